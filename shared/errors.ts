@@ -1,0 +1,65 @@
+/** Every way that a whole request can fail. The API's reference page is generated from this table. */
+export const REQUEST_ERRORS = {
+  invalid_json: { status: 400, meaning: "The body is not JSON in UTF-8." },
+  invalid_request: { status: 400, meaning: "A field is missing, unknown or of the wrong form; `param` names it." },
+  unauthorized: { status: 401, meaning: "The key is missing or unknown." },
+  forbidden: { status: 403, meaning: "Only the operator can do this." },
+  not_found: { status: 404, meaning: "There is no such route." },
+  model_not_found: { status: 404, meaning: "The model, revision or folder does not exist, or is private or gated." },
+  method_not_allowed: { status: 405, meaning: "The route exists, but not for this method." },
+  fingerprint_mismatch: { status: 409, meaning: "The scorer's fingerprint is not `expect_fingerprint`." },
+  model_changed: { status: 409, meaning: "The model's files are not those recorded at its first use." },
+  limit_exceeded: { status: 413, meaning: "The request is past a limit, which the message gives." },
+  model_unsupported: { status: 422, meaning: "The checkpoint cannot be run faithfully; the message names the part." },
+  model_too_large: { status: 422, meaning: "The model does not fit the worker's memory budget." },
+  cancelled: { status: 499, meaning: "The caller hung up." },
+  internal: { status: 500, meaning: "A fault of the platform; its log has the request id." },
+  download_failed: { status: 502, meaning: "The hub could not be reached, or sent a damaged file." },
+  overloaded: { status: 503, meaning: "The queue is full. Send again after `Retry-After` seconds." },
+  worker_unavailable: { status: 503, meaning: "No worker answered. Send again after `Retry-After` seconds." },
+  storage_failed: { status: 507, meaning: "A write failed, as on a full disk." },
+} as const;
+
+export type RequestErrorCode = keyof typeof REQUEST_ERRORS;
+
+/** A refusal of a whole request. Its message names the cause and the remedy, and is shown to the caller. */
+export class RequestError extends Error {
+  override readonly name = "RequestError";
+  readonly code: RequestErrorCode;
+  readonly param: string | undefined;
+
+  constructor(code: RequestErrorCode, message: string, param?: string) {
+    super(message);
+    this.code = code;
+    this.param = param;
+  }
+}
+
+export const FAULTS = ["completion", "reference", "endpoint", "platform"] as const;
+export type Fault = (typeof FAULTS)[number];
+
+/** Every way that one completion can fail while the rest of its request is scored. */
+export const RESULT_ERRORS = {
+  input_too_long: { fault: "completion", meaning: "More tokens than the model's limit or the memory budget allows." },
+  invalid_completion: { fault: "completion", meaning: "There is nothing to score, or a part is not text." },
+  template_failed: { fault: "completion", meaning: "The chat template rejects the conversation, or drops a message." },
+  non_finite_score: { fault: "completion", meaning: "The model gave NaN or an infinity for this input." },
+  inference_failed: { fault: "platform", meaning: "Inference crashed twice on this input." },
+} as const satisfies Record<string, { fault: Fault; meaning: string }>;
+
+export type ResultErrorCode = keyof typeof RESULT_ERRORS;
+
+/** Why one completion has no score. */
+export class ResultError extends Error {
+  override readonly name = "ResultError";
+  readonly code: ResultErrorCode;
+
+  constructor(code: ResultErrorCode, message: string) {
+    super(message);
+    this.code = code;
+  }
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
