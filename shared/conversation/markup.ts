@@ -1,0 +1,121 @@
+import { ResultError } from "../errors.ts";
+import type { Message } from "../schemas/group.ts";
+
+/** The chat markup of a family of policies. */
+interface Markup {
+  /** Starts a turn. Its one capture is the role, or a key of ROLE_NAMES. */
+  header: RegExp;
+  /** What the policy's template adds to a system turn, and the reward model's would add again. */
+  preamble?: RegExp;
+  /** Whether the template pads content with whitespace. */
+  isPadded?: boolean;
+}
+
+const MARKUPS: Markup[] = [
+  { header: /<\|im_start\|>(\w+)(?:\n|<\|im_sep\|>|$)/ },
+  {
+    header: /<\|start_header_id\|>(\w+)<\|end_header_id\|>\n{0,2}/,
+    preamble: /^Cutting Knowledge Date: .*\nToday Date: .*\n{0,2}/,
+  },
+  { header: /<start_of_turn>(\w+)(?:\n|$)/ },
+  { header: /<｜(User|Assistant)｜>/ },
+  { header: /<\|(system|user|assistant)\|>\n?/, isPadded: true },
+  { header: /\[(INST|\/INST|SYSTEM_PROMPT)\]/, isPadded: true },
+];
+
+const ROLE_NAMES = new Map([
+  ["model", "assistant"],
+  ["User", "user"],
+  ["Assistant", "assistant"],
+  ["INST", "user"],
+  ["/INST", "assistant"],
+  ["SYSTEM_PROMPT", "system"],
+]);
+
+/** Tokens that begin, end or pad a turn or a text. */
+const DELIMITERS = [
+  ...["im_end", "endoftext", "begin_of_text", "end_of_text", "eot_id", "eom_id", "end"].map((name) => `<|${name}|>`),
+  ...["s", "/s", "bos", "eos", "pad", "end_of_turn", "|finetune_right_pad_id|"].map((name) => `<${name}>`),
+  ...["begin▁of▁sentence", "end▁of▁sentence"].map((name) => `<｜${name}｜>`),
+  "[PAD]",
+  "[/SYSTEM_PROMPT]",
+];
+
+function withoutTrailingDelimiters(text: string): string {
+  for (let rest = text; ; ) {
+    const trimmed = rest.trimEnd();
+    const delimiter = DELIMITERS.find((candidate) => trimmed.endsWith(candidate));
+    if (!delimiter) return rest;
+    rest = trimmed.slice(0, -delimiter.length);
+  }
+}
+
+function withoutLeadingDelimiters(text: string): string {
+  for (let rest = text; ; ) {
+    const delimiter = DELIMITERS.find((candidate) => rest.startsWith(candidate));
+    if (!delimiter) return rest;
+    rest = rest.slice(delimiter.length);
+  }
+}
+
+/** The markup whose header comes first. A later one may be quoted inside a turn. */
+function markupOf(text: string): Markup | undefined {
+  const found = MARKUPS.map((markup) => ({ markup, at: text.search(markup.header) })).filter(({ at }) => at !== -1);
+  return found.sort((a, b) => a.at - b.at)[0]?.markup;
+}
+
+/** Turns whose content still has its delimiters. */
+function splitTurns(text: string, markup: Markup): { role: string; content: string }[] {
+  const [before = "", ...rest] = text.split(markup.header);
+  // DeepSeek's markup puts the system prompt first, with no header.
+  const lead = withoutTrailingDelimiters(withoutLeadingDelimiters(before));
+  const turns = lead.trim() === "" ? [] : [{ role: "system", content: lead }];
+  for (let index = 0; index < rest.length; index += 2) {
+    const name = rest[index] ?? "";
+    turns.push({ role: ROLE_NAMES.get(name) ?? name, content: rest[index + 1] ?? "" });
+  }
+  return turns;
+}
+
+function tidy(turns: { role: string; content: string }[], markup: Markup): Message[] {
+  return turns.flatMap(({ role, content }) => {
+    let text = withoutTrailingDelimiters(content);
+    if (markup.isPadded) text = text.trim();
+    if (role === "system" && markup.preamble?.test(text)) {
+      text = text.replace(markup.preamble, "");
+      if (text === "") return [];
+    }
+    return [{ role, content: text }];
+  });
+}
+
+/**
+ * Reads a policy's rendered prompt and completion back into messages. Markup inside the completion stays text,
+ * so that a policy cannot forge a turn, unless the prompt is empty and the completion is the whole conversation.
+ */
+export function readRendered(
+  prompt: string,
+  completion: string,
+): { prompt: string | Message[]; completion: string | Message[] } {
+  const markup = markupOf(prompt === "" ? completion : prompt);
+  if (!markup) {
+    if (/<[|｜][^\s<>]{1,40}[|｜]>/.test(withoutTrailingDelimiters(withoutLeadingDelimiters(prompt || completion)))) {
+      throw new ResultError("invalid_completion", "This chat markup is not one that is known. Send messages instead.");
+    }
+    return { prompt: withoutLeadingDelimiters(prompt), completion: withoutTrailingDelimiters(completion) };
+  }
+  if (prompt === "") return { prompt: [], completion: tidy(splitTurns(completion, markup), markup) };
+
+  const turns = splitTurns(prompt, markup);
+  const last = turns.at(-1);
+  const isOpen = last?.role === "assistant" && withoutTrailingDelimiters(last.content) === last.content;
+  const content = isOpen ? `${turns.pop()?.content}${completion}` : withoutAssistantHeader(completion, markup);
+  return { prompt: tidy(turns, markup), completion: tidy([{ role: "assistant", content }], markup) };
+}
+
+function withoutAssistantHeader(completion: string, markup: Markup): string {
+  const match = markup.header.exec(completion);
+  if (!match || completion.slice(0, match.index).trim() !== "") return completion;
+  const name = match[1] ?? "";
+  return (ROLE_NAMES.get(name) ?? name) === "assistant" ? completion.slice(match.index + match[0].length) : completion;
+}

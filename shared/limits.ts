@@ -1,0 +1,19 @@
+export const MIB = 2 ** 20;
+
+export const LIMITS = {
+  requestBytes: 16 * MIB,
+  requestCompletions: 8192,
+  jsonDepth: 64,
+  jsonValues: 500_000,
+  rowBytes: 8 * MIB,
+  /** A JSON document is parsed whole. JSON Lines are read a row at a time, and have no limit. */
+  documentBytes: 256 * MIB,
+} as const;
+
+export function formatBytes(bytes: number): string {
+  return `${Math.ceil(bytes / MIB).toLocaleString("en-US")} MiB`;
+}
+
+export function formatCount(count: number): string {
+  return count.toLocaleString("en-US");
+}

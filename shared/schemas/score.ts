@@ -1,0 +1,66 @@
+import { z } from "zod";
+import { FAULTS } from "../errors.ts";
+import { groupIdSchema, groupSchema } from "./group.ts";
+import { scorerInfoSchema, scorerSchema } from "./scorer.ts";
+
+export const advantageTypeSchema = z.enum(["grpo", "dr_grpo", "rloo", "gdpo"]);
+
+const advantageSchema = z.union([
+  advantageTypeSchema,
+  z
+    .strictObject({
+      type: advantageTypeSchema,
+      epsilon: z.number().nonnegative().nullish().describe("Added to a standard deviation. Default 1e-4."),
+    })
+    .meta({ id: "AdvantageOptions" }),
+]);
+
+export const scoreRequestSchema = z
+  .strictObject({
+    scorer: scorerSchema,
+    groups: z.array(groupSchema),
+    advantage: advantageSchema.nullish().describe("Adds an advantage to each result."),
+    params: z.record(z.string(), z.unknown()).nullish().describe("Values for formulas. Models do not read them."),
+    expect_fingerprint: z.string().nullish().describe("Answer 409 unless the scorer has this fingerprint."),
+  })
+  .meta({ id: "ScoreRequest" });
+
+export const resultSchema = z
+  .object({
+    score: z.number().nullable().describe("Finite, or null when the completion could not be scored."),
+    error: z
+      .object({
+        code: z.string(),
+        message: z.string(),
+        fault: z.enum(FAULTS).describe("Whose it is. `endpoint` and `platform` are worth a retry."),
+      })
+      .meta({ id: "ResultError" })
+      .nullable(),
+    advantage: z.number().optional().describe("0 for a completion with no score."),
+    truncated: z.boolean().optional().describe("Present when the scorer has `truncate`: whether input was cut."),
+    details: z.record(z.string(), z.unknown()).optional().describe("`logits`, when the head has several outputs."),
+  })
+  .meta({ id: "Result" });
+
+const groupResultsSchema = z
+  .object({ id: groupIdSchema.nullable(), results: z.array(resultSchema).describe("In the order of `completions`.") })
+  .meta({ id: "GroupResults" });
+
+export const usageSchema = z
+  .object({
+    input_tokens: z.int().describe("The tokens of every scored completion, each with its prompt."),
+    cached_tokens: z.int().describe("The part of `input_tokens` that did not have to be computed."),
+    cost_micros: z.int().describe("What was charged. The operator's own calls are not."),
+  })
+  .meta({ id: "Usage" });
+
+export const scoreResponseSchema = z
+  .object({ id: z.string(), scorer: scorerInfoSchema, groups: z.array(groupResultsSchema), usage: usageSchema })
+  .meta({ id: "ScoreResponse" });
+
+export type Advantage = z.infer<typeof advantageSchema>;
+export type ScoreRequest = z.infer<typeof scoreRequestSchema>;
+export type Result = z.infer<typeof resultSchema>;
+export type GroupResults = z.infer<typeof groupResultsSchema>;
+export type Usage = z.infer<typeof usageSchema>;
+export type ScoreResponse = z.infer<typeof scoreResponseSchema>;

@@ -1,0 +1,10 @@
+/** How a worker is run. The launcher passes these as JSON in the variable REWARDLINE_WORKER. */
+export interface WorkerOptions {
+  port: number;
+  /** Authenticates the edge. */
+  token: string;
+  threads: number;
+  memoryBytes: number;
+  cacheBytes: number;
+  maxQueuedCompletions: number;
+}
