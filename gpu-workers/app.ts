@@ -1,0 +1,72 @@
+import { Hono } from "hono";
+import { bearerAuth } from "hono/bearer-auth";
+import { streamText } from "hono/streaming";
+import { RequestError } from "../shared/errors.ts";
+import { countCompletions } from "../shared/schemas/group.ts";
+import type { AnswerLine, CallLine, CancelRequest, WorkerStatus } from "../shared/worker-protocol.ts";
+import type { Backlog } from "./backlog.ts";
+import type { Hub } from "./hub/hub.ts";
+import { answerCall, type Services } from "./scoring/calls.ts";
+
+export interface WorkerParts extends Services {
+  token: string;
+  hub: Hub;
+  backlog: Backlog;
+  log(message: string): void;
+}
+
+const HEARTBEAT_MS = 10_000;
+
+/** The worker's HTTP interface, which only the edge calls. */
+export function workerApp(parts: WorkerParts): Hono {
+  const running = new Map<string, AbortController>();
+  const cancel = (id: string): void => running.get(id)?.abort(new RequestError("cancelled", "The caller hung up."));
+
+  async function answer({ id, call }: CallLine, characters: number): Promise<AnswerLine> {
+    const controller = new AbortController();
+    running.set(id, controller);
+    try {
+      const completions = call.type === "score" ? countCompletions(call.groups) : 0;
+      const work = (): ReturnType<typeof answerCall> => answerCall(call, parts, controller.signal);
+      return { id, answer: await parts.backlog.hold(completions, characters, work) };
+    } catch (error) {
+      if (error instanceof RequestError)
+        return { id, error: { code: error.code, message: error.message, param: error.param } };
+      parts.log(`${id} failed: ${error instanceof Error ? error.stack : error}`);
+      return {
+        id,
+        error: { code: "internal", message: "The worker failed. Its log has the cause.", param: undefined },
+      };
+    } finally {
+      running.delete(id);
+    }
+  }
+
+  const app = new Hono();
+  app.get("/health", (c) => c.json({ status: "ok" }));
+  app.use(bearerAuth({ token: parts.token }));
+
+  app.post("/calls", async (c) => {
+    const calls = (await c.req.text()).split("\n").map((line): [CallLine, number] => [JSON.parse(line), line.length]);
+    const ids = calls.map(([{ id }]) => id);
+    const answers = calls.map(([call, characters]) => answer(call, characters));
+    // The headers go out at once: the edge can await only six at a time, and sends a cancellation only after them.
+    return streamText(c, async (stream) => {
+      stream.onAbort(() => ids.forEach(cancel));
+      const heartbeat = setInterval(() => void stream.write("\n"), HEARTBEAT_MS);
+      await stream.write("\n");
+      await Promise.all(answers.map(async (line) => stream.writeln(JSON.stringify(await line))));
+      clearInterval(heartbeat);
+    });
+  });
+
+  app.post("/cancel", async (c) => {
+    (await c.req.json<CancelRequest>()).ids.forEach(cancel);
+    return c.body(null, 204);
+  });
+
+  app.get("/status", (c) =>
+    c.json<WorkerStatus>({ loaded_digests: parts.models.loadedDigests(), downloads: parts.hub.progress() }),
+  );
+  return app;
+}

@@ -1,0 +1,181 @@
+import { messageOf, RequestError, ResultError } from "../../shared/errors.ts";
+import { formatBytes, formatCount } from "../../shared/limits.ts";
+import { unsupported } from "../checkpoint/refusal.ts";
+import { type InferenceProcess, RuntimeRefusal } from "./inference-process.ts";
+import { type EngineModel, sequenceBytes } from "./model.ts";
+import { type Budgets, type PlannedRun, Scheduler } from "./scheduler.ts";
+import type { Job, Sequence, Task } from "./task-queue.ts";
+
+export interface EngineOptions extends Budgets {
+  threads: number;
+  startProcess(): InferenceProcess;
+  log(message: string): void;
+}
+
+export type Outcome = { logits: Float32Array[]; cachedTokens: number } | ResultError;
+
+interface Caller {
+  outcomes: Map<Task, Outcome>;
+  resolve(outcomes: Outcome[]): void;
+  reject(error: unknown): void;
+}
+
+const MAX_CRASHES = 2;
+
+/** Takes token ids and read positions, and gives logits. It carries out the scheduler's steps, one run at a time. */
+export class Engine {
+  readonly #options: EngineOptions;
+  readonly #scheduler: Scheduler;
+  readonly #processes = new Map<EngineModel, InferenceProcess>();
+  readonly #callers = new Map<Job, Caller>();
+  #isWorking = false;
+  #hasNews = false;
+
+  constructor(options: EngineOptions) {
+    this.#options = options;
+    this.#scheduler = new Scheduler(options);
+  }
+
+  isLoaded(model: EngineModel): boolean {
+    return this.#processes.has(model);
+  }
+
+  /** An outcome for each sequence, in order. Rejects when the model cannot be loaded, or the signal aborts. */
+  async run(model: EngineModel, account: string, sequences: Sequence[], signal: AbortSignal): Promise<Outcome[]> {
+    signal.throwIfAborted();
+    const { memoryBytes } = this.#options;
+    const remedy = `the memory budget is ${formatBytes(memoryBytes)}. Raise --memory`;
+    if (model.residentBytes > memoryBytes) {
+      const message = `${model.name} needs ${formatBytes(model.residentBytes)}, and ${remedy} or use a smaller model.`;
+      throw new RequestError("model_too_large", message);
+    }
+    if (sequences.length === 0) return [];
+
+    const job: Job = { model, account, tasks: [], queuedTokens: 0 };
+    job.tasks = sequences.map((sequence) => ({ ...sequence, job, logits: [], computedTokens: 0, crashes: 0 }));
+    const outcomes = new Promise<Outcome[]>((resolve, reject) => {
+      this.#callers.set(job, { outcomes: new Map(), resolve, reject });
+    });
+    this.#scheduler.submit(job);
+    for (const task of job.tasks) {
+      const bytes = model.residentBytes + sequenceBytes(model, task.tokens.length);
+      if (bytes <= memoryBytes) continue;
+      const message = `${formatCount(task.tokens.length)} tokens need ${formatBytes(bytes)}, and ${remedy} or shorten them.`;
+      this.#settle(task, new ResultError("input_too_long", message));
+    }
+    const abandon = (): void => this.#fail(job, signal.reason);
+    signal.addEventListener("abort", abandon);
+    this.#wake();
+    return outcomes.finally(() => signal.removeEventListener("abort", abandon));
+  }
+
+  retire(model: EngineModel): void {
+    this.#scheduler.retire(model);
+    this.#wake();
+  }
+
+  async close(): Promise<void> {
+    for (const job of this.#callers.keys())
+      this.#fail(job, new RequestError("worker_unavailable", "The worker stopped."));
+    await Promise.all([...this.#processes.keys()].map((model) => this.#stop(model)));
+  }
+
+  #wake(): void {
+    this.#hasNews = true;
+    if (this.#isWorking) return;
+    this.#isWorking = true;
+    // A fault in the loop is a bug that leaves its state unknown, so it ends the worker.
+    setImmediate(() => void this.#work());
+  }
+
+  async #work(): Promise<void> {
+    while (this.#hasNews) {
+      this.#hasNews = false;
+      const { finished, unload, releases, load, run } = this.#scheduler.next();
+      const runner = run && this.#processes.get(run.model);
+      for (const task of finished) this.#settle(task, outcomeOf(task));
+      for (const [model, release] of releases) this.#processes.get(model)?.release(release);
+      await Promise.all(unload.map((model) => this.#stop(model)));
+      for (const model of load) void this.#load(model);
+      if (run && runner) await this.#execute(run, runner);
+      this.#hasNews ||= run !== undefined || finished.length > 0;
+    }
+    this.#isWorking = false;
+  }
+
+  async #execute(run: PlannedRun, runner: InferenceProcess): Promise<void> {
+    const output = await runner.run(run).catch((error: Error) => error);
+    if (!(output instanceof Error)) {
+      // The process may have died just after it answered, and then its cache is gone.
+      if (this.#processes.get(run.model) !== runner) return;
+      for (const task of this.#scheduler.complete(run, output)) this.#settle(task, outcomeOf(task));
+      return;
+    }
+    if (this.#processes.get(run.model) === runner) {
+      this.#options.log(`Inference failed for ${run.model.name}, and is restarted: ${output.message}`);
+      await this.#lose(run.model);
+    }
+    for (const { task } of run.stretches) {
+      if (++task.crashes < MAX_CRASHES) continue;
+      const message = `Inference failed twice on this input (${output.message.slice(0, 300)}).`;
+      this.#settle(task, new ResultError("inference_failed", message));
+    }
+  }
+
+  async #load(model: EngineModel, attempt = 1): Promise<void> {
+    const runner = this.#options.startProcess();
+    this.#processes.set(model, runner);
+    try {
+      await runner.load(model.program, this.#options.threads);
+      this.#scheduler.loaded(model);
+      void runner.exited.then((reason) => {
+        if (this.#processes.get(model) !== runner) return;
+        this.#options.log(`Inference for ${model.name} stopped (${reason}). It restarts when it has work.`);
+        void this.#lose(model);
+      });
+    } catch (error) {
+      if (this.#processes.get(model) !== runner) return;
+      const isRefused = error instanceof RuntimeRefusal;
+      if (!isRefused && attempt < MAX_CRASHES) return this.#load(model, attempt + 1);
+      const failure = isRefused
+        ? unsupported(`ONNX Runtime cannot load it (${error.message})`)
+        : new RequestError("internal", `Loading ${model.name} crashed twice (${messageOf(error)}). Is memory short?`);
+      for (const job of this.#callers.keys()) if (job.model === model) this.#fail(job, failure);
+      await this.#lose(model);
+    }
+    this.#wake();
+  }
+
+  #lose(model: EngineModel): Promise<void> {
+    this.#scheduler.lost(model);
+    this.#wake();
+    return this.#stop(model);
+  }
+
+  async #stop(model: EngineModel): Promise<void> {
+    const runner = this.#processes.get(model);
+    this.#processes.delete(model);
+    await runner?.stop();
+  }
+
+  #settle(task: Task, outcome: Outcome): void {
+    this.#scheduler.withdraw(task);
+    const { job } = task;
+    const caller = this.#callers.get(job);
+    if (caller?.outcomes.set(task, outcome).size !== job.tasks.length) return;
+    this.#callers.delete(job);
+    caller.resolve(job.tasks.flatMap((each) => caller.outcomes.get(each) ?? []));
+  }
+
+  #fail(job: Job, error: unknown): void {
+    for (const task of job.tasks) this.#scheduler.withdraw(task);
+    this.#callers.get(job)?.reject(error);
+    this.#callers.delete(job);
+    this.#wake();
+  }
+}
+
+function outcomeOf({ logits, tokens, computedTokens }: Task): Outcome {
+  // A task that started again after a crash has computed some tokens twice.
+  return { logits, cachedTokens: Math.max(0, tokens.length - computedTokens) };
+}

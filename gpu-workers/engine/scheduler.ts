@@ -1,0 +1,212 @@
+import type { Release, Run, RunOutput, Segment } from "../inference/protocol.ts";
+import { type EngineModel, RESIDENT_PAST_TOKENS } from "./model.ts";
+import { fitsRun, nextStretch, type Stretch } from "./packing.ts";
+import { type Prefix, PrefixCache, pathTo } from "./prefix-cache.ts";
+import { Residency } from "./residency.ts";
+import { type Job, type Task, TaskQueue } from "./task-queue.ts";
+
+export interface Budgets {
+  /** For models, running sequences and the cache together. */
+  memoryBytes: number;
+  cacheBytes: number;
+}
+
+export interface PlannedRun extends Run {
+  model: EngineModel;
+  stretches: Stretch[];
+}
+
+/** What to do next, in this order. */
+export interface Step {
+  /** Tasks that the cache answered. */
+  finished: Task[];
+  unload: EngineModel[];
+  releases: Map<EngineModel, Release>;
+  load: EngineModel[];
+  run: PlannedRun | undefined;
+}
+
+/** How many tasks are tried for a run that already has one. */
+const MAX_CANDIDATES = 32;
+
+/**
+ * Decides what runs, loads and unloads, and does none of it. Turns alternate between the oldest task, so that
+ * nothing starves, and the shortest request, so that it waits for one run and not for a long request.
+ * No task knows of another's prompt: each finds in the cache what an earlier one left there.
+ */
+export class Scheduler {
+  readonly #queue = new TaskQueue();
+  readonly #cache = new PrefixCache();
+  readonly #residency: Residency;
+  readonly #cacheBytes: number;
+  readonly #retired = new WeakSet<EngineModel>();
+  readonly #pastCapacities = new WeakMap<EngineModel, number>();
+  #unwantedBlocks: { model: EngineModel; block: number; rows: number }[] = [];
+  #isOldestTurn = true;
+  /** While the oldest task lacks memory, no other starts. */
+  #isOldestStarved = false;
+  #lastBlock = 0;
+
+  constructor({ memoryBytes, cacheBytes }: Budgets) {
+    this.#residency = new Residency(memoryBytes);
+    this.#cacheBytes = cacheBytes;
+  }
+
+  submit(job: Job): void {
+    for (const task of job.tasks) this.#queue.add(task);
+  }
+
+  withdraw(task: Task): void {
+    this.#leave(task, this.#residency.started.get(task));
+  }
+
+  /** Unloads a model as soon as it has no work. */
+  retire(model: EngineModel): void {
+    this.#retired.add(model);
+  }
+
+  loaded(model: EngineModel): void {
+    this.#residency.use(model);
+  }
+
+  /** The model's process is gone, and its cache with it. Its tasks stay queued, and start again. */
+  lost(model: EngineModel): void {
+    this.#residency.remove(model);
+    this.#cache.clear(model);
+    this.#pastCapacities.delete(model);
+    this.#unwantedBlocks = this.#unwantedBlocks.filter((unwanted) => unwanted.model !== model);
+  }
+
+  /** Must not be called again until the step's run is completed or its model is lost. */
+  next(): Step {
+    const step: Step = { finished: [], unload: [], releases: new Map(), load: [], run: undefined };
+    const stretches = this.#choose(step);
+    for (const [model, state] of this.#residency.models) {
+      if (state === "ready" && this.#retired.has(model) && !this.#queue.hasWorkFor(model)) this.#unload(model, step);
+    }
+    const model = stretches[0]?.task.job.model;
+    if (model) {
+      this.#isOldestTurn = !this.#isOldestTurn;
+      this.#residency.use(model);
+      const segments = stretches.map((stretch) => this.#segmentOf(stretch));
+      step.run = { model, stretches, segments, pastCapacity: this.#residency.pastCapacity(model) };
+    }
+    this.#release(step);
+    return step;
+  }
+
+  /** Records a run's output, and returns the tasks that it finished. */
+  complete({ model, stretches, segments }: PlannedRun, output: RunOutput): Task[] {
+    const finished: Task[] = [];
+    for (const [index, { task, prefix }] of stretches.entries()) {
+      const { tokens, reads, block } = segments[index] as Segment;
+      const logits = output[index] ?? [];
+      task.computedTokens += tokens.length;
+      let reached: Prefix | undefined;
+      if (model.isCausal) {
+        reached = prefix.children.get(tokens[0] ?? -1);
+        if (reached) this.#unwantedBlocks.push({ model, block, rows: 0 });
+        else reached = this.#cache.extend(prefix, tokens, block);
+        for (const [at, read] of reads.entries())
+          reached.readouts.set(prefix.length + read, logits[at] as Float32Array);
+        reached = this.#cache.match(prefix, task.tokens, task.reads);
+      }
+      if (!this.#queue.has(task)) continue;
+      if (reached && reached.length < task.tokens.length) this.#residency.started.set(task, reached);
+      else finished.push(this.#finish(task, reached, logits));
+    }
+    return finished;
+  }
+
+  #choose(step: Step): Stretch[] {
+    const { started } = this.#residency;
+    const run: Stretch[] = [];
+    const [oldest] = this.#queue.oldestFirst();
+    const isOldestFirst = this.#isOldestTurn || this.#isOldestStarved;
+    this.#isOldestStarved = false;
+    let candidates = 0;
+    for (const task of isOldestFirst ? this.#queue.oldestFirst() : this.#queue.shortestFirst()) {
+      const { model, account } = task.job;
+      if (run.length > 0 && ++candidates > MAX_CANDIDATES) break;
+      if (run.length > 0 && model !== run[0]?.task.job.model) continue;
+      if (!started.has(task) && !this.#makeReady(task, task === oldest && run.length === 0, step)) continue;
+
+      const prefix = this.#cache.match(started.get(task) ?? this.#cache.root(model, account), task.tokens, task.reads);
+      if (prefix.length === task.tokens.length) {
+        step.finished.push(this.#finish(task, prefix, []));
+        continue;
+      }
+      const stretch = nextStretch(task, prefix);
+      if (run.length > 0 && !fitsRun(run, stretch)) continue;
+      run.push(stretch);
+      started.set(task, prefix);
+    }
+    return run;
+  }
+
+  /** Whether a task can start now. Only the oldest may unload a model that has work, or two would take turns loading. */
+  #makeReady(task: Task, isOldest: boolean, step: Step): boolean {
+    const { model } = task.job;
+    if (this.#isOldestStarved || this.#residency.models.get(model) === "loading") return false;
+    const unloaded = this.#residency.roomFor(task, (other) => isOldest || !this.#queue.hasWorkFor(other));
+    if (!unloaded) {
+      this.#isOldestStarved = isOldest;
+      return false;
+    }
+    for (const other of unloaded) this.#unload(other, step);
+    if (this.#residency.models.has(model)) return true;
+    this.#residency.models.set(model, "loading");
+    step.load.push(model);
+    return false;
+  }
+
+  #unload(model: EngineModel, step: Step): void {
+    this.lost(model);
+    step.unload.push(model);
+  }
+
+  #finish(task: Task, prefix: Prefix | undefined, logits: Float32Array[]): Task {
+    const path = prefix && pathTo(prefix);
+    const cached = (read: number): Float32Array | undefined =>
+      path?.find(({ length }) => read < length)?.readouts.get(read);
+    task.logits = path ? task.reads.flatMap((read) => cached(read) ?? []) : logits;
+    this.#leave(task, prefix);
+    return task;
+  }
+
+  #leave(task: Task, prefix: Prefix | undefined): void {
+    if (prefix) this.#cache.touch(prefix);
+    this.#queue.remove(task, prefix);
+    this.#residency.started.delete(task);
+  }
+
+  #segmentOf({ task, prefix, end }: Stretch): Segment {
+    const start = prefix.length;
+    return {
+      past: pathTo(prefix).map(({ range }) => range),
+      tokens: task.tokens.slice(start, end),
+      types: task.types.slice(start, end),
+      reads: task.reads.filter((read) => read >= start && read < end).map((read) => read - start),
+      block: ++this.#lastBlock,
+    };
+  }
+
+  /** The cache's own budget spares the prompts that queued tasks need. The memory budget spares only started tasks. */
+  #release(step: Step): void {
+    const started = [...this.#residency.started.values()];
+    const runTokens = step.run?.segments.reduce((sum, { tokens }) => sum + tokens.length, 0) ?? 0;
+    const roomBytes = this.#residency.cacheRoomBytes() - runTokens * (step.run?.model.tokenBytes ?? 0);
+    const evictions = [
+      ...this.#unwantedBlocks.splice(0),
+      ...this.#cache.evict(this.#cacheBytes, new Set([...started, ...this.#queue.wantedPrefixes()])),
+      ...this.#cache.evict(roomBytes, new Set(started)),
+    ];
+    for (const model of this.#residency.models.keys()) {
+      const blocks = evictions.filter((evicted) => evicted.model === model).map(({ block, rows }) => ({ block, rows }));
+      const pastCapacity = this.#residency.pastCapacity(model);
+      const hasShrunk = pastCapacity < (this.#pastCapacities.get(model) ?? RESIDENT_PAST_TOKENS);
+      this.#pastCapacities.set(model, pastCapacity);
+      if (blocks.length > 0 || hasShrunk) step.releases.set(model, { blocks, pastCapacity });
+    }
+  }
+}

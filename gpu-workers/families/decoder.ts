@@ -1,0 +1,99 @@
+import { z } from "zod";
+import { readSettings, unsupported } from "../checkpoint/refusal.ts";
+import type { PackedAttention, Rows } from "../graph/attention.ts";
+import type { Value } from "../graph/graph.ts";
+import { activationSchema, type Layers } from "../graph/layers.ts";
+import { type Network, size } from "./family.ts";
+import { readRotary } from "./rotary.ts";
+
+/** How a family differs from the plain Llama block. */
+export interface DecoderTraits {
+  /** What transformers assumes where config.json is silent. */
+  defaults: { max_position_embeddings: number; num_key_value_heads?: number; head_dim?: number };
+  qkvBias?: boolean;
+  outputBias?: boolean;
+  mlpBias?: boolean;
+  normsQueriesAndKeys?: boolean;
+  windowOf?: (layer: number) => number | undefined;
+}
+
+const configSchema = z.object({
+  vocab_size: size,
+  hidden_size: size,
+  intermediate_size: size,
+  num_hidden_layers: size,
+  num_attention_heads: size,
+  num_key_value_heads: size.nullish(),
+  head_dim: size.nullish(),
+  max_position_embeddings: size,
+  hidden_act: activationSchema.default("silu"),
+  rms_norm_eps: z.number().nonnegative().default(1e-6),
+  is_causal: z.literal(true).nullish(),
+});
+
+/** A pre-norm decoder with rotary positions, grouped keys and a gated MLP, scored by a linear head. */
+export function decoder(rawConfig: unknown, traits: DecoderTraits): Network {
+  const config = readSettings(configSchema, Object.assign({}, traits.defaults, rawConfig), "config.json");
+  const { hidden_size: width, intermediate_size: mlpWidth, num_attention_heads: heads, rms_norm_eps: epsilon } = config;
+  const keyHeads = config.num_key_value_heads ?? heads;
+  const headWidth = config.head_dim ?? Math.floor(width / heads);
+  if (heads % keyHeads !== 0 || headWidth % 2 !== 0 || headWidth > 4096) {
+    throw unsupported(`config.json has ${heads} heads of width ${headWidth} over ${keyHeads} key heads`);
+  }
+
+  function attend(layers: Layers, attention: PackedAttention, x: Value, index: number, rows: Rows): Value {
+    const name = `model.layers.${index}.self_attn`;
+    const project = (role: string, input: Value, count: number): Value =>
+      layers.linear(`${name}.${role}_proj`, input, width, count * headWidth, traits.qkvBias ?? false);
+    const positioned = (role: string, inputRows: Rows, count: number): Value => {
+      let projected = project(role, attention.select(x, inputRows), count);
+      if (traits.normsQueriesAndKeys) {
+        const byHead = layers.graph.reshape(projected, [-1, headWidth]);
+        projected = layers.rmsNorm(`${name}.${role}_norm`, byHead, headWidth, epsilon);
+      }
+      return attention.rotate(projected, inputRows, count, headWidth);
+    };
+    const attended = attention.attend(
+      positioned("q", rows, heads),
+      positioned("k", "all", keyHeads),
+      project("v", x, keyHeads),
+      { rows, heads, keyHeads, headWidth, window: traits.windowOf?.(index) },
+    );
+    return layers.linear(`${name}.o_proj`, attended, heads * headWidth, width, traits.outputBias ?? false);
+  }
+
+  function mlp(layers: Layers, x: Value, name: string): Value {
+    const hasBias = traits.mlpBias ?? false;
+    const gate = layers.activate(config.hidden_act, layers.linear(`${name}.gate_proj`, x, width, mlpWidth, hasBias));
+    const gated = layers.graph.op("Mul", [gate, layers.linear(`${name}.up_proj`, x, width, mlpWidth, hasBias)]);
+    return layers.linear(`${name}.down_proj`, gated, mlpWidth, width, hasBias);
+  }
+
+  return {
+    isCausal: true,
+    maxTokens: config.max_position_embeddings,
+    vocabularySize: config.vocab_size,
+    heads,
+    widestLayer: Math.max(mlpWidth, heads * headWidth),
+    rotary: readRotary(rawConfig, headWidth, config.max_position_embeddings),
+    harmlessTensors: /^lm_head\.weight$|\.rotary_emb\.inv_freq$/,
+    build(layers, attention, labels) {
+      const norm = (name: string, x: Value): Value => layers.rmsNorm(name, x, width, epsilon);
+      let x = layers.weights.rows(
+        "model.embed_tokens.weight",
+        [config.vocab_size, width],
+        attention.perToken("tokens"),
+      );
+      for (let index = 0; index < config.num_hidden_layers; index++) {
+        const name = `model.layers.${index}`;
+        const rows = index === config.num_hidden_layers - 1 ? "read" : "all";
+        x = layers.graph.within(name, () => {
+          const attended = attend(layers, attention, norm(`${name}.input_layernorm`, x), index, rows);
+          const mixed = layers.add(attention.select(x, rows), attended);
+          return layers.add(mixed, mlp(layers, norm(`${name}.post_attention_layernorm`, mixed), `${name}.mlp`));
+        });
+      }
+      return layers.linear("score", norm("model.norm", x), width, labels, false);
+    },
+  };
+}

@@ -1,0 +1,42 @@
+import { InferenceSession, Tensor } from "onnxruntime-node";
+import { KeyValueStore } from "./key-value-store.ts";
+import type { BuiltProgram, Run, RunOutput, Session } from "./protocol.ts";
+import { type Inputs, keyInputs, placeSegments, queryInputs, tokenInputs } from "./run-inputs.ts";
+import { sessionOptions } from "./session-options.ts";
+
+export async function openBuiltSession(program: BuiltProgram, threads: number): Promise<Session> {
+  const { isCausal, cacheWidths, rotary } = program;
+  const session = await InferenceSession.create(program.graph, sessionOptions(threads, program.weightsFolder));
+  const store = new KeyValueStore(cacheWidths);
+
+  async function run(work: Run): Promise<RunOutput> {
+    const segments = placeSegments(work.segments);
+    const keys = keyInputs(segments);
+    const inputs: Inputs = {
+      ...tokenInputs(segments, rotary),
+      ...queryInputs(segments, "all", isCausal),
+      ...queryInputs(segments, "read", isCausal),
+      ...keys.inputs,
+    };
+    for (const [index, data] of store.layOut(keys.past, work.pastCapacity).entries()) {
+      inputs[`past.${index}`] = { data, shape: [keys.pastRows, cacheWidths[index] ?? 0] };
+    }
+    const feeds = Object.entries(inputs)
+      .filter(([name]) => session.inputNames.includes(name))
+      .map(([name, { data, shape }]) => [name, new Tensor(data as Float32Array, shape)]);
+    const outputs = await session.run(Object.fromEntries(feeds));
+
+    const floats = (name: string): Float32Array => outputs[name]?.data as Float32Array;
+    if (isCausal) {
+      const fresh = cacheWidths.map((_, index) => floats(`new.${index}`));
+      for (const { block, row, tokens } of segments) store.keep(block, fresh, row, row + tokens.length);
+    }
+    const labels = outputs.logits?.dims[1] ?? 0;
+    let next = 0;
+    return segments.map(({ reads, lastLayerRows }) =>
+      lastLayerRows.map(() => floats("logits").slice(labels * next, labels * ++next)).slice(0, reads.length),
+    );
+  }
+
+  return { run, release: (release) => store.release(release) };
+}

@@ -1,0 +1,17 @@
+import type { InferenceSession } from "onnxruntime-node";
+
+export function sessionOptions(threads: number, weightsFolder: string): InferenceSession.SessionOptions {
+  return {
+    intraOpNumThreads: threads,
+    // Memory patterns are recorded for each shape, and hardly two runs have the same.
+    enableMemPattern: false,
+    logSeverityLevel: 4,
+    extra: {
+      session: {
+        model_external_initializers_file_folder_path: weightsFolder,
+        // Threads spin between operators. Between runs the cores are wanted for HTTP and for other models.
+        force_spinning_stop: "1",
+      },
+    },
+  };
+}

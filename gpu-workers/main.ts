@@ -1,0 +1,32 @@
+import type { Server } from "node:http";
+import { serve } from "@hono/node-server";
+import type { WorkerOptions } from "../shared/worker-options.ts";
+import { workerApp } from "./app.ts";
+import { Backlog } from "./backlog.ts";
+import { Engine } from "./engine/engine.ts";
+import { InferenceProcess } from "./engine/inference-process.ts";
+import { Hub } from "./hub/hub.ts";
+import { ModelStore } from "./scoring/model-store.ts";
+
+const options: WorkerOptions = JSON.parse(process.env.REWARDLINE_WORKER ?? "");
+const log = (message: string): void => console.error(`worker: ${message}`);
+
+const hub = new Hub();
+const engine = new Engine({
+  ...options,
+  log,
+  startProcess: () => new InferenceProcess(new URL("./inference.js", import.meta.url)),
+});
+const models = new ModelStore(hub, engine);
+const backlog = new Backlog(options.maxQueuedCompletions);
+const app = workerApp({ token: options.token, hub, engine, models, backlog, log });
+
+const server = serve({ fetch: app.fetch, hostname: "127.0.0.1", port: options.port }, ({ port }) => {
+  process.send?.(`http://127.0.0.1:${port}`);
+}) as Server;
+// The edge closes idle connections. Closing them here too could drop a call that is just being sent.
+server.keepAliveTimeout = 0;
+
+for (const event of ["SIGTERM", "SIGINT", "disconnect"]) {
+  process.on(event, () => void engine.close().then(() => process.exit()));
+}
