@@ -1,0 +1,75 @@
+import { randomBytes } from "node:crypto";
+import { closeSync, existsSync, mkdirSync, openSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+import { tryLock } from "fs-native-extensions";
+
+export const DEFAULT_DATA_FOLDER = join(homedir(), ".rewardline");
+
+/** Where a local platform keeps its database and its operator's key. */
+export class DataFolder {
+  readonly path: string;
+  readonly storagePath: string;
+  readonly keyPath: string;
+  readonly #urlPath: string;
+  #lock: number | undefined;
+
+  constructor(path: string) {
+    this.path = resolve(path);
+    this.storagePath = join(this.path, "storage");
+    this.keyPath = join(this.path, "operator-key");
+    this.#urlPath = join(this.path, "url");
+  }
+
+  /** Takes the folder, unless another process has it. The lock is the system's, so it ends with this process. */
+  tryOwn(): boolean {
+    mkdirSync(this.path, { recursive: true, mode: 0o700 });
+    const lock = openSync(join(this.path, "lock"), "a+");
+    if (!tryLock(lock)) {
+      closeSync(lock);
+      return false;
+    }
+    this.#lock = lock;
+    rmSync(this.#urlPath, { force: true });
+    return true;
+  }
+
+  disown(): void {
+    if (this.#lock === undefined) return;
+    rmSync(this.#urlPath, { force: true });
+    closeSync(this.#lock);
+    this.#lock = undefined;
+  }
+
+  /** Lets other commands attach to this process's platform. */
+  publishUrl(url: string): void {
+    writeWhole(this.#urlPath, url);
+  }
+
+  publishedUrl(): string | undefined {
+    return readIfPresent(this.#urlPath);
+  }
+
+  storedKey(): string | undefined {
+    return readIfPresent(this.keyPath);
+  }
+
+  storeNewKey(): string {
+    const key = newKey();
+    writeWhole(this.keyPath, key);
+    return key;
+  }
+}
+
+export function newKey(): string {
+  return `rl_${randomBytes(24).toString("hex")}`;
+}
+
+function readIfPresent(path: string): string | undefined {
+  return (existsSync(path) && readFileSync(path, "utf8").trim()) || undefined;
+}
+
+function writeWhole(path: string, line: string): void {
+  writeFileSync(`${path}.partial`, `${line}\n`, { mode: 0o600, flush: true });
+  renameSync(`${path}.partial`, path);
+}

@@ -1,0 +1,45 @@
+// The process that runs the edge on workerd. It is apart from the launcher so that it can still end workerd
+// when the launcher is killed outright.
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { Miniflare } from "miniflare";
+import { messageOf } from "../../shared/errors.ts";
+import { applyMigrations } from "./migrations.ts";
+
+export interface EdgeHostOptions {
+  storageFolder: string;
+  bindings: { OPERATOR_KEY_SHA256: string; WORKER_URL: string; WORKER_TOKEN: string };
+}
+
+const { storageFolder, bindings }: EdgeHostOptions = JSON.parse(process.env.REWARDLINE_EDGE ?? "");
+const built = (path: string): string => fileURLToPath(new URL(path, import.meta.url));
+
+const miniflare = new Miniflare({
+  ...JSON.parse(await readFile(built("edge-options.json"), "utf8")),
+  name: "rewardline",
+  modules: [{ type: "ESModule", path: built("edge/index.js") }],
+  modulesRoot: built("edge"),
+  bindings,
+  // This socket leads straight to the edge, past Miniflare's own routes, which take no key.
+  unsafeDirectSockets: [{ host: "127.0.0.1", port: 0 }],
+  host: "127.0.0.1",
+  port: 0,
+  cf: false,
+  d1Persist: join(storageFolder, "d1"),
+  durableObjectsPersist: join(storageFolder, "durable-objects"),
+});
+
+async function stop(status: number): Promise<void> {
+  await miniflare.dispose().finally(() => process.exit(status));
+}
+process.on("disconnect", () => void stop(0));
+
+try {
+  await applyMigrations(await miniflare.getD1Database("DB"), built("../migrations"));
+  const { origin } = await miniflare.unsafeGetDirectURL();
+  process.send?.(origin, undefined, undefined, (error) => error && stop(0));
+} catch (error) {
+  console.error(`The edge could not start: ${messageOf(error)}`);
+  await stop(1);
+}

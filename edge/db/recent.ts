@@ -1,0 +1,24 @@
+/** Remembers what D1 said for a few seconds, since a query costs several times what the rest of a request does. */
+export class Recent<Value> {
+  readonly #entries = new Map<string, { value: Value; expiresAt: number }>();
+  readonly #lifetimeMs: number;
+
+  constructor(lifetimeMs: number) {
+    this.#lifetimeMs = lifetimeMs;
+  }
+
+  get(key: string): Value | undefined {
+    const entry = this.#entries.get(key);
+    return entry && entry.expiresAt > Date.now() ? entry.value : undefined;
+  }
+
+  set(key: string, value: Value): void {
+    const now = Date.now();
+    this.#entries.delete(key);
+    for (const [oldKey, { expiresAt }] of this.#entries) {
+      if (expiresAt > now) break;
+      this.#entries.delete(oldKey);
+    }
+    this.#entries.set(key, { value, expiresAt: now + this.#lifetimeMs });
+  }
+}

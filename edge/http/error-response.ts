@@ -1,0 +1,20 @@
+import { REQUEST_ERRORS, RequestError } from "../../shared/errors.ts";
+import type { ErrorResponse } from "../../shared/schemas/error.ts";
+
+const RETRY_AFTER_SECONDS = 1;
+
+/** The one place where errors become statuses. */
+export function errorResponse(error: unknown, requestId: string): Response {
+  if (!(error instanceof RequestError)) {
+    console.error(`${requestId} failed:`, error);
+    const message = "The platform failed. Retry, and give the operator the request id if it happens again.";
+    return errorResponse(new RequestError("internal", message), requestId);
+  }
+  const { code, message, param } = error;
+  const { status } = REQUEST_ERRORS[code];
+  const headers = new Headers();
+  if (status === 503) headers.set("retry-after", `${RETRY_AFTER_SECONDS}`);
+  if (status === 401) headers.set("www-authenticate", "Bearer");
+  const body: ErrorResponse = { error: { code, message, param, request_id: requestId } };
+  return Response.json(body, { status, headers });
+}

@@ -1,0 +1,50 @@
+import { Hono } from "hono";
+import { RequestError } from "../shared/errors.ts";
+import { forwardToAccount } from "./account/forward.ts";
+import { authenticate } from "./auth/authenticate.ts";
+import { type Env, OPERATOR } from "./env.ts";
+import { errorResponse } from "./http/error-response.ts";
+import { openApiDocument } from "./reference/openapi.ts";
+import { referencePage } from "./reference/page.ts";
+import { ROUTES } from "./routes/table.ts";
+
+export { Account } from "./account/account.ts";
+
+const app = new Hono<{ Bindings: Env; Variables: { requestId: string } }>();
+
+app.use(async (c, next) => {
+  c.set("requestId", `req_${crypto.randomUUID().replaceAll("-", "")}`);
+  await next();
+  c.header("x-request-id", c.var.requestId);
+});
+
+for (const route of ROUTES) {
+  app.on(route.method, route.path, async (c) => {
+    const account = route.access === "anyone" ? undefined : await authenticate(c.req.raw, c.env);
+    if (route.access === "operator" && account !== OPERATOR) {
+      throw new RequestError("forbidden", `Only the operator's key can call ${route.path}.`);
+    }
+    if ("atEdge" in route) return Response.json(await route.atEdge(c.env, account));
+    const caller = { requestId: c.var.requestId, account: account as string, operation: route.operation };
+    return forwardToAccount(c.req.raw, caller, c.env, (work) => c.executionCtx.waitUntil(work));
+  });
+}
+
+app.get("/openapi.json", (c) => c.json(openApiDocument()));
+app.get("/docs", (c) => c.html(referencePage(openApiDocument())));
+app.get("/", (c) => c.redirect("/docs"));
+
+app.notFound((c) => {
+  const allowed = ROUTES.find(({ path }) => path === c.req.path)?.method.toUpperCase();
+  if (!allowed)
+    return errorResponse(new RequestError("not_found", "There is no such route. See /docs."), c.var.requestId);
+  const response = errorResponse(
+    new RequestError("method_not_allowed", `This route takes ${allowed}.`),
+    c.var.requestId,
+  );
+  response.headers.set("allow", allowed);
+  return response;
+});
+app.onError((error, c) => errorResponse(error, c.var.requestId));
+
+export default app;

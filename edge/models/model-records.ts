@@ -1,0 +1,68 @@
+import { eq } from "drizzle-orm";
+import { type DrizzleD1Database, drizzle } from "drizzle-orm/d1";
+import { RequestError } from "../../shared/errors.ts";
+import type { ModelSource } from "../../shared/model-name.ts";
+import type { Model } from "../../shared/schemas/models.ts";
+import { Recent } from "../db/recent.ts";
+import { models } from "../db/tables.ts";
+import { written } from "../db/write.ts";
+import { type Caller, OPERATOR } from "../env.ts";
+import type { WorkerCalls } from "../workers/worker-calls.ts";
+
+/** Which revision each model name stands for. First use records it, and only a pull moves it. */
+export class ModelRecords {
+  readonly #db: DrizzleD1Database;
+  readonly #workers: WorkerCalls;
+  readonly #recent = new Recent<Model>(10_000);
+  readonly #finding = new Map<string, Promise<Model>>();
+
+  constructor(db: D1Database, workers: WorkerCalls) {
+    this.#db = drizzle(db);
+    this.#workers = workers;
+  }
+
+  async find(source: ModelSource, caller: Caller): Promise<Model> {
+    if (source.kind === "folder" && caller.account !== OPERATOR) {
+      throw new RequestError("forbidden", "Only the operator can name a folder. Name a model from GET /v1/models.");
+    }
+    const known = this.#recent.get(source.name) ?? this.#finding.get(source.name);
+    if (known) return known;
+    const finding = this.#readOrRecord(source, caller).finally(() => this.#finding.delete(source.name));
+    this.#finding.set(source.name, finding);
+    return finding;
+  }
+
+  async pull(source: ModelSource, caller: Caller): Promise<Model> {
+    const model = await this.#resolve(source, caller, false);
+    const upsert = this.#db.insert(models).values(model).onConflictDoUpdate({ target: models.name, set: model });
+    await written(upsert, "the model's revision");
+    this.#recent.set(source.name, model);
+    return model;
+  }
+
+  async #readOrRecord(source: ModelSource, caller: Caller): Promise<Model> {
+    const read = (): Promise<Model | undefined> =>
+      this.#db.select().from(models).where(eq(models.name, source.name)).get();
+    let model = await read();
+    if (!model) {
+      const resolved = await this.#resolve(source, caller, true);
+      await written(this.#db.insert(models).values(resolved).onConflictDoNothing(), "the model's revision");
+      model = (await read()) ?? resolved;
+    }
+    // A pull that ended meanwhile is newer than what was read.
+    model = this.#recent.get(source.name) ?? model;
+    this.#recent.set(source.name, model);
+    return model;
+  }
+
+  /** Goes on when its caller hangs up, since others may be waiting, and a retry should find the download further on. */
+  async #resolve(source: ModelSource, caller: Caller, acceptCached: boolean): Promise<Model> {
+    if (caller.account !== OPERATOR) {
+      const message = `Only the operator can fetch ${source.name}. Name a model from GET /v1/models.`;
+      throw new RequestError("forbidden", message);
+    }
+    const call = { type: "resolve", source, accept_cached: acceptCached } as const;
+    const resolved = await this.#workers.call(`${caller.requestId}/resolve`, call);
+    return { name: source.name, ...resolved, pulled_at: new Date().toISOString() };
+  }
+}

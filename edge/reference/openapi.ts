@@ -1,0 +1,51 @@
+import { OpenAPIHono, type RouteConfig } from "@hono/zod-openapi";
+import manifest from "../../package.json" with { type: "json" };
+import { REQUEST_ERRORS, type RequestErrorCode } from "../../shared/errors.ts";
+import { errorResponseSchema } from "../../shared/schemas/error.ts";
+import type { Route } from "../routes/route.ts";
+import { ROUTES } from "../routes/table.ts";
+
+export type OpenApiDocument = ReturnType<OpenAPIHono["getOpenAPI31Document"]>;
+
+const ACCESS_ERRORS: Record<Route["access"], RequestErrorCode[]> = {
+  anyone: [],
+  account: ["unauthorized"],
+  operator: ["unauthorized", "forbidden"],
+};
+const BODY_ERRORS: RequestErrorCode[] = ["invalid_json", "invalid_request", "limit_exceeded", "overloaded"];
+
+function responsesOf(route: Route): RouteConfig["responses"] {
+  const responses: Record<number, { description: string; content: object }> = {
+    200: { description: "Done.", content: { "application/json": { schema: route.answer } } },
+  };
+  for (const code of [...ACCESS_ERRORS[route.access], ...("body" in route ? BODY_ERRORS : []), ...route.errors]) {
+    const { status, meaning } = REQUEST_ERRORS[code];
+    responses[status] = {
+      description: `${responses[status]?.description ?? ""} \`${code}\`: ${meaning}`.trim(),
+      content: { "application/json": { schema: errorResponseSchema } },
+    };
+  }
+  return responses as RouteConfig["responses"];
+}
+
+export function openApiDocument(): OpenApiDocument {
+  const app = new OpenAPIHono();
+  app.openAPIRegistry.registerComponent("securitySchemes", "key", { type: "http", scheme: "bearer" });
+  for (const route of ROUTES) {
+    const { method, path, summary, description } = route;
+    const content = "body" in route && { "application/json": { schema: route.body, example: route.example } };
+    app.openAPIRegistry.registerPath({
+      ...{ method, path, summary, description, operationId: route.operation },
+      security: route.access === "anyone" ? [] : [{ key: [] }],
+      ...(content && { request: { body: { required: true, content } } }),
+      responses: responsesOf(route),
+    });
+  }
+  const description =
+    "Scores language-model outputs. Send a key as `Authorization: Bearer KEY`. " +
+    "Unknown fields are refused, except inside messages and `metadata`. An optional field that is null is absent.";
+  return app.getOpenAPI31Document({
+    openapi: "3.1.0",
+    info: { title: "Rewardline", version: manifest.version, description },
+  });
+}

@@ -1,0 +1,24 @@
+import { parseModelName } from "../../shared/model-name.ts";
+import { type Model, modelSchema, pullRequestSchema } from "../../shared/schemas/models.ts";
+import type { AccountRoute } from "./route.ts";
+
+export const pullModelRoute: AccountRoute<{ model: string }, Model> = {
+  operation: "pullModel",
+  method: "post",
+  path: "/v1/models/pull",
+  summary: "Fetch a model, or move it to its latest revision",
+  description: "Answers once the model has loaded. Nothing else changes which weights a name stands for.",
+  access: "operator",
+  body: pullRequestSchema,
+  example: { model: "Skywork/Skywork-Reward-V2-Qwen3-0.6B" },
+  answer: modelSchema,
+  errors: [
+    "model_not_found",
+    "model_unsupported",
+    "model_too_large",
+    "download_failed",
+    "worker_unavailable",
+    "storage_failed",
+  ],
+  inAccount: ({ model }, { models, caller }) => models.pull(parseModelName(model, "model"), caller),
+};

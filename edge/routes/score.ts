@@ -1,0 +1,38 @@
+import {
+  type ScoreRequest,
+  type ScoreResponse,
+  scoreRequestSchema,
+  scoreResponseSchema,
+} from "../../shared/schemas/score.ts";
+import { score } from "../account/score.ts";
+import type { AccountRoute } from "./route.ts";
+
+export const scoreRoute: AccountRoute<ScoreRequest, ScoreResponse> = {
+  operation: "score",
+  method: "post",
+  path: "/v1/score",
+  summary: "Score groups of completions",
+  description:
+    "Order is kept. A completion that cannot be scored fails alone, with a null score and an error. " +
+    "The operator's first request for a model fetches it, and waits.",
+  access: "account",
+  body: scoreRequestSchema,
+  example: {
+    scorer: "Skywork/Skywork-Reward-V2-Qwen3-0.6B",
+    advantage: "grpo",
+    groups: [{ id: "q1", prompt: "What is 12 * 12?", completions: ["144", "124"] }],
+  },
+  answer: scoreResponseSchema,
+  errors: [
+    "forbidden",
+    "model_not_found",
+    "fingerprint_mismatch",
+    "model_changed",
+    "model_unsupported",
+    "model_too_large",
+    "download_failed",
+    "worker_unavailable",
+    "storage_failed",
+  ],
+  inAccount: score,
+};

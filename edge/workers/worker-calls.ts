@@ -1,0 +1,98 @@
+import { RequestError } from "../../shared/errors.ts";
+import { splitLines } from "../../shared/lines.ts";
+import type { AnswerLine, Answers, Call, CallLine, CancelRequest } from "../../shared/worker-protocol.ts";
+import type { Env } from "../env.ts";
+import { workerFetch, workerUnavailable } from "./worker-fetch.ts";
+
+interface Pending {
+  resolve(answer: Answers[keyof Answers]): void;
+  reject(error: unknown): void;
+}
+
+/** Of the six connections that may await headers, these leave room for D1 and for cancellations. */
+const MAX_SENDING = 2;
+
+/**
+ * An account's calls to the worker. Those that arrive while others are being sent leave together, in one request,
+ * and each is answered as soon as it is done. A lone call waits for nothing.
+ */
+export class WorkerCalls {
+  readonly #env: Env;
+  readonly #pending = new Map<string, Pending>();
+  readonly #unsent = new Map<string, string>();
+  /** Calls that the worker has, and whose callers have left. */
+  readonly #abandoned = new Set<string>();
+  #sending = 0;
+  #isCancelling = false;
+
+  constructor(env: Env) {
+    this.#env = env;
+  }
+
+  call<Asked extends Call>(id: string, call: Asked, signal?: AbortSignal): Promise<Answers[Asked["type"]]> {
+    return new Promise((resolve, reject) => {
+      signal?.throwIfAborted();
+      this.#pending.set(id, { resolve, reject } as Pending);
+      this.#unsent.set(id, JSON.stringify({ id, call } satisfies CallLine));
+      signal?.addEventListener("abort", () => {
+        this.#take(id)?.reject(signal.reason);
+        if (!this.#unsent.delete(id)) this.#cancel([id]);
+      });
+      void this.#send();
+    });
+  }
+
+  async #send(): Promise<void> {
+    if (this.#sending >= MAX_SENDING || this.#unsent.size === 0) return;
+    const ids = [...this.#unsent.keys()];
+    try {
+      const response = await this.#post();
+      // A cancellation may have reached the worker before the call that it names.
+      this.#cancel(ids.filter((id) => !this.#pending.has(id)));
+      for await (const line of splitLines(
+        response.body?.pipeThrough(new TextDecoderStream()) as AsyncIterable<string>,
+      )) {
+        if (line !== "") this.#deliver(JSON.parse(line));
+      }
+    } catch {
+      // Whatever went wrong, the calls that are left get the same answer below.
+    }
+    for (const id of ids) this.#take(id)?.reject(workerUnavailable());
+  }
+
+  #post(): Promise<Response> {
+    const body = [...this.#unsent.values()].join("\n");
+    this.#unsent.clear();
+    this.#sending++;
+    return workerFetch(this.#env, "/calls", { method: "POST", body }).finally(() => {
+      this.#sending--;
+      void this.#send();
+    });
+  }
+
+  #deliver(line: AnswerLine): void {
+    const pending = this.#take(line.id);
+    if ("answer" in line) pending?.resolve(line.answer);
+    else pending?.reject(new RequestError(line.error.code, line.error.message, line.error.param));
+  }
+
+  #cancel(ids: string[]): void {
+    for (const id of ids) this.#abandoned.add(id);
+    if (this.#isCancelling || this.#abandoned.size === 0) return;
+    const body = JSON.stringify({ ids: [...this.#abandoned] } satisfies CancelRequest);
+    this.#abandoned.clear();
+    this.#isCancelling = true;
+    const next = (): void => {
+      this.#isCancelling = false;
+      this.#cancel([]);
+    };
+    // A worker that cannot be reached has lost the work anyway.
+    workerFetch(this.#env, "/cancel", { method: "POST", body }).then(next, next);
+  }
+
+  #take(id: string): Pending | undefined {
+    const pending = this.#pending.get(id);
+    this.#pending.delete(id);
+    return pending;
+  }
+}

@@ -1,0 +1,69 @@
+// Builds dist/. It runs before most npm scripts, so it does nothing when no source has changed.
+import { execFileSync } from "node:child_process";
+import { createHash } from "node:crypto";
+import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+
+const SOURCES = ["cli", "edge", "gpu-workers", "scripts", "shared", "package.json", "tsconfig.json", "wrangler.toml"];
+const STAMP = "dist/.sources";
+
+function hashSources(): string {
+  const hash = createHash("sha256");
+  const visit = (path: string): void => {
+    if (statSync(path).isFile()) hash.update(path).update(readFileSync(path));
+    else for (const name of readdirSync(path).sort()) visit(join(path, name));
+  };
+  SOURCES.forEach(visit);
+  return hash.digest("hex");
+}
+
+async function bundle(): Promise<void> {
+  const { build } = await import("esbuild");
+  const { dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
+  await build({
+    entryPoints: { index: "edge/index.ts" },
+    outdir: "dist/edge",
+    bundle: true,
+    format: "esm",
+    conditions: ["workerd"],
+    external: ["cloudflare:*"],
+  });
+  await build({
+    entryPoints: {
+      rewardline: "cli/main.ts",
+      client: "cli/client/index.ts",
+      "edge-host": "cli/platform/edge-host.ts",
+      worker: "gpu-workers/main.ts",
+      inference: "gpu-workers/inference/main.ts",
+    },
+    outdir: "dist",
+    bundle: true,
+    format: "esm",
+    platform: "node",
+    target: "node20",
+    external: Object.keys(dependencies),
+  });
+}
+
+/** Importing wrangler takes seconds, so its reading of wrangler.toml is saved for the launcher. */
+async function saveEdgeOptions(): Promise<void> {
+  Object.assign(process.env, {
+    WRANGLER_SEND_METRICS: "false",
+    WRANGLER_SEND_ERROR_REPORTS: "false",
+    WRANGLER_HIDE_BANNER: "true",
+  });
+  const { unstable_getMiniflareWorkerOptions } = await import("wrangler");
+  const { workerOptions } = unstable_getMiniflareWorkerOptions("wrangler.toml");
+  const { compatibilityDate, compatibilityFlags, d1Databases, durableObjects } = workerOptions;
+  const options = { compatibilityDate, compatibilityFlags, d1Databases, durableObjects };
+  writeFileSync("dist/edge-options.json", JSON.stringify(options, null, 2));
+}
+
+const stamp = hashSources();
+if (!existsSync(STAMP) || readFileSync(STAMP, "utf8") !== stamp) {
+  rmSync("dist", { recursive: true, force: true });
+  await bundle();
+  await saveEdgeOptions();
+  execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", "-p", "cli/client"], { stdio: "inherit" });
+  writeFileSync(STAMP, stamp);
+}
