@@ -1,0 +1,13 @@
+export type { Completion, Group, Message } from "../../shared/schemas/group.ts";
+export type { Download, Model, ModelList } from "../../shared/schemas/models.ts";
+export type {
+  Advantage,
+  GroupResults,
+  Result,
+  ScoreRequest,
+  ScoreResponse,
+  Usage,
+} from "../../shared/schemas/score.ts";
+export type { ModelScorer, Scorer, ScorerInfo } from "../../shared/schemas/scorer.ts";
+export { type CallOptions, type ClientOptions, Rewardline } from "./rewardline.ts";
+export { RewardlineError } from "./rewardline-error.ts";

@@ -1,0 +1,50 @@
+import type { Model, ModelList } from "../../shared/schemas/models.ts";
+import type { ScoreRequest, ScoreResponse } from "../../shared/schemas/score.ts";
+import { scoreInParts } from "./score.ts";
+import { Transport } from "./transport.ts";
+
+export const DEFAULT_PORT = 8787;
+
+export interface ClientOptions {
+  /** Default: REWARDLINE_URL, or else http://127.0.0.1:8787. */
+  url?: string | undefined;
+  /** Default: REWARDLINE_API_KEY. */
+  key?: string | undefined;
+  /** How often a request is sent again after a lost connection or a fault of the platform. Default 6. */
+  retries?: number | undefined;
+  /** How long a request waits for room in a full queue. Default one hour. */
+  overloadWaitMs?: number | undefined;
+}
+
+export interface CallOptions {
+  /** Aborting it stops the work on the platform too. */
+  signal?: AbortSignal | undefined;
+}
+
+/** A client of the HTTP API. Its methods reject with a RewardlineError. */
+export class Rewardline {
+  readonly #transport: Transport;
+
+  constructor(options: ClientOptions = {}) {
+    this.#transport = new Transport({
+      url: options.url ?? (process.env.REWARDLINE_URL || `http://127.0.0.1:${DEFAULT_PORT}`),
+      key: (options.key ?? process.env.REWARDLINE_API_KEY)?.trim() || undefined,
+      retries: options.retries ?? 6,
+      overloadWaitMs: options.overloadWaitMs ?? 3_600_000,
+    });
+  }
+
+  /** Takes any number of groups. They are sent in parts that fit the limits, and all scored by the same weights. */
+  score(request: ScoreRequest, { signal }: CallOptions = {}): Promise<ScoreResponse> {
+    return scoreInParts(this.#transport, request, signal);
+  }
+
+  listModels({ signal }: CallOptions = {}): Promise<ModelList> {
+    return this.#transport.send("/v1/models", undefined, signal);
+  }
+
+  /** Fetches a model, or moves it to its latest revision. It needs the operator's key. */
+  pullModel(model: string, { signal }: CallOptions = {}): Promise<Model> {
+    return this.#transport.send("/v1/models/pull", JSON.stringify({ model }), signal);
+  }
+}

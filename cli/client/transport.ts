@@ -1,0 +1,90 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { Agent, request } from "undici";
+import { messageOf } from "../../shared/errors.ts";
+import { errorResponseSchema } from "../../shared/schemas/error.ts";
+import { RewardlineError } from "./rewardline-error.ts";
+
+export interface TransportOptions {
+  url: string;
+  key: string | undefined;
+  retries: number;
+  overloadWaitMs: number;
+}
+
+type Attempt = { answer: unknown } | { error: RewardlineError; retryAfterMs?: number };
+
+const FIRST_DELAY_MS = 250;
+const MAX_DELAY_MS = 8000;
+/** The platform's own errors that pass by themselves. It has already retried a failed download. */
+const PASSING_CODES = new Set(["unreachable", "worker_unavailable", "internal"]);
+const PASSING_STATUSES = new Set([408, 429, 500, 502, 503, 504]);
+
+/** Sends a request until it is answered, or has failed in a way that sending it again will not mend. */
+export class Transport {
+  readonly #options: TransportOptions;
+  // Scoring can take longer than any default timeout, and a caller that wants one passes a signal.
+  readonly #dispatcher = new Agent({ headersTimeout: 0, bodyTimeout: 0 });
+
+  constructor(options: TransportOptions) {
+    if (!/^https?:\/\//i.test(options.url) || !URL.canParse(options.url)) {
+      throw new TypeError(`${JSON.stringify(options.url)} is not a URL that starts with http:// or https://.`);
+    }
+    this.#options = options;
+  }
+
+  async send<Answer>(path: string, body: string | undefined, signal: AbortSignal | undefined): Promise<Answer> {
+    const overloadEndsAt = Date.now() + this.#options.overloadWaitMs;
+    for (let attempts = 0, failures = 0; ; attempts++) {
+      const attempt = await this.#attempt(path, body, signal);
+      if ("answer" in attempt) return attempt.answer as Answer;
+      const { error, retryAfterMs = 0 } = attempt;
+      // A full queue is a platform at work, so it uses up time and not retries.
+      const goesOn =
+        error.code === "overloaded"
+          ? Date.now() < overloadEndsAt
+          : isPassing(error) && failures++ < this.#options.retries;
+      if (!goesOn) throw error;
+      const backoffMs = Math.min(FIRST_DELAY_MS * 2 ** attempts, MAX_DELAY_MS) * (0.5 + Math.random() / 2);
+      await sleep(Math.max(retryAfterMs, backoffMs), undefined, { signal }).catch(() => signal?.throwIfAborted());
+    }
+  }
+
+  async #attempt(path: string, body: string | undefined, signal: AbortSignal | undefined): Promise<Attempt> {
+    const { url, key } = this.#options;
+    const { origin } = new URL(url);
+    try {
+      const response = await request(url.replace(/\/+$/, "") + path, {
+        method: body === undefined ? "GET" : "POST",
+        headers: { "content-type": "application/json", authorization: key && `Bearer ${key}` },
+        dispatcher: this.#dispatcher,
+        body,
+        signal,
+      });
+      const { statusCode: status } = response;
+      const answer = jsonOf(await response.body.text());
+      if (status === 200 && answer !== undefined) return { answer };
+      const error = errorResponseSchema.safeParse(answer).data?.error ?? {
+        code: "unexpected_answer",
+        message: `${origin} answered ${status}, and not as Rewardline does. Check the URL.`,
+      };
+      const retryAfterMs = 1000 * (Number(response.headers["retry-after"]) || 0);
+      return { error: new RewardlineError(error, status), retryAfterMs };
+    } catch (error) {
+      signal?.throwIfAborted();
+      const message = `No answer from ${origin} (${messageOf(error)}). Check that it is running.`;
+      return { error: new RewardlineError({ code: "unreachable", message }) };
+    }
+  }
+}
+
+function isPassing({ code, status = 0 }: RewardlineError): boolean {
+  return PASSING_CODES.has(code) || (code === "unexpected_answer" && PASSING_STATUSES.has(status));
+}
+
+function jsonOf(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,41 @@
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import { InvalidArgumentError, Option } from "commander";
+import { messageOf } from "../../shared/errors.ts";
+import { parseJson } from "../../shared/json.ts";
+import { type Scorer, scorerSchema } from "../../shared/schemas/scorer.ts";
+import { validate } from "../../shared/schemas/validate.ts";
+import { DEFAULT_DATA_FOLDER } from "../platform/data-folder.ts";
+
+export function dataOption(): Option {
+  return new Option("--data <dir>", "the data folder").default(DEFAULT_DATA_FOLDER, "~/.rewardline");
+}
+
+export function wholeNumber(least: number, most = Infinity): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
+    throw new InvalidArgumentError(`Give a whole number from ${least}${most === Infinity ? " up" : ` to ${most}`}.`);
+  };
+}
+
+export function byteSize(text: string): number {
+  const [, amount, unit = ""] = /^(\d+(?:\.\d+)?) ?([mgt])(?:i?b)?$/i.exec(text) ?? [];
+  if (amount) return Math.floor(Number(amount) * 1024 ** (2 + "mgt".indexOf(unit.toLowerCase())));
+  if (text === "0") return 0;
+  throw new InvalidArgumentError("Give a size such as 512M or 8G.");
+}
+
+/** As in transformers, a name that is also a checkpoint's folder here means the folder. */
+export function modelArgument(text: string): string {
+  return /^\.\.?([\\/]|$)/.test(text) || existsSync(resolve(text, "config.json")) ? resolve(text) : text;
+}
+
+export function scorerArgument(text: string): Scorer {
+  if (!text.trimStart().startsWith("{")) return modelArgument(text);
+  try {
+    const scorer = validate(scorerSchema, parseJson(text));
+    return typeof scorer === "string" ? scorer : { ...scorer, model: modelArgument(scorer.model) };
+  } catch (error) {
+    throw new InvalidArgumentError(messageOf(error));
+  }
+}

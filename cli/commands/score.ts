@@ -1,0 +1,90 @@
+import { pipeline } from "node:stream/promises";
+import { Command, Option } from "commander";
+import { formatCount } from "../../shared/limits.ts";
+import { type Advantage, advantageTypeSchema } from "../../shared/schemas/score.ts";
+import type { Scorer, ScorerInfo } from "../../shared/schemas/scorer.ts";
+import type { Rewardline } from "../client/index.ts";
+import { withClient } from "../platform/connect.ts";
+import { checkOutput, writeOutput } from "../scoring/output-file.ts";
+import { formatRanking } from "../scoring/ranking.ts";
+import { openRowFile, type RowFile } from "../scoring/row-file.ts";
+import { type ScoredRow, scoreRows } from "../scoring/score-rows.ts";
+import { progressBar, showingDownloads } from "../terminal/progress.ts";
+import { printable } from "../terminal/table.ts";
+import { dataOption, scorerArgument } from "./arguments.ts";
+
+interface ScoreOptions {
+  scorer: Scorer;
+  advantage?: Advantage;
+  out?: string;
+  table?: boolean;
+}
+
+const MAX_REPORTED_ROWS = 10;
+
+export function scoreCommand(signal: AbortSignal): Command {
+  return new Command("score")
+    .description("score a JSON Lines or JSON file: a table on a terminal, and JSON Lines otherwise")
+    .argument("<file>", 'rows with "prompt", and "completions" or one "completion"')
+    .requiredOption("--scorer <scorer>", "a model's name or folder, or a scorer as JSON", scorerArgument)
+    .addOption(new Option("--advantage <type>", "add advantages").choices(advantageTypeSchema.options))
+    .option("--out <file>", "write the JSON Lines to this file, which appears only when it is whole")
+    .addOption(dataOption())
+    .action(async (path: string, options: ScoreOptions & { data: string }) => {
+      if (options.out !== undefined) await checkOutput(options.out, path);
+      const file = await openRowFile(path, !!options.advantage, signal);
+      const table = process.stdout.isTTY;
+      const badRows = await withClient(options.data, signal, (client) =>
+        scoreFile(client, file, { ...options, table }, signal),
+      );
+      if (badRows > 0) process.exitCode = 1;
+    });
+}
+
+/** Scores a file and writes its results. Returns how many rows could not be read. */
+export async function scoreFile(
+  client: Rewardline,
+  file: RowFile,
+  { scorer: asked, advantage, out, table }: ScoreOptions,
+  signal: AbortSignal,
+): Promise<number> {
+  const { scorer } = await showingDownloads(client, client.score({ scorer: asked, groups: [] }, { signal }));
+  const bar = progressBar("Scoring", "rows", file.rowCount);
+  const request = { scorer: asked, advantage };
+  const tally = { completions: 0, unscored: 0, badRows: 0, problems: [] as string[] };
+
+  async function* scored(): AsyncGenerator<ScoredRow> {
+    const onProgress = (rows: number): void => bar.increment(rows);
+    for await (const each of scoreRows(file.read(), { client, request, scorer, signal, onProgress })) {
+      const errors = each.results.flatMap(({ error }) => error ?? []);
+      tally.completions += each.results.length;
+      tally.unscored += errors.length;
+      if ("problem" in each.row) tally.badRows++;
+      if (errors[0] && tally.problems.length < MAX_REPORTED_ROWS) {
+        tally.problems.push(`${each.row.place}: ${"problem" in each.row ? each.row.problem : errors[0].message}`);
+      }
+      yield each;
+    }
+    bar.stop();
+  }
+  try {
+    if (out !== undefined) await writeOutput(out, jsonLines(scored(), scorer));
+    else if (table) process.stdout.write(await formatRanking(scored(), process.stdout.columns || 120));
+    else await pipeline(jsonLines(scored(), scorer), process.stdout, { end: false });
+  } finally {
+    bar.stop();
+  }
+
+  for (const problem of tally.problems) console.error(printable(problem));
+  const counts = `${formatCount(tally.completions - tally.unscored)} of ${formatCount(tally.completions)}`;
+  if (tally.unscored > 0) console.error(`Scored ${counts} completions. The others are null, each with its reason.`);
+  else if (out !== undefined) console.error(`Scored ${counts} completions into ${out}.`);
+  return tally.badRows;
+}
+
+/** Each line carries the settings, so that it can be traced after files are split or joined. */
+async function* jsonLines(scored: AsyncIterable<ScoredRow>, scorer: ScorerInfo): AsyncGenerator<string> {
+  for await (const { row, results } of scored) {
+    yield `${JSON.stringify({ row: row.index, id: row.id, results, scorer })}\n`;
+  }
+}

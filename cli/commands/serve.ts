@@ -1,0 +1,84 @@
+import { once } from "node:events";
+import { Command, Option } from "commander";
+import { formatBytes } from "../../shared/limits.ts";
+import { DEFAULT_PORT } from "../client/rewardline.ts";
+import { keyFromEnvironment } from "../platform/connect.ts";
+import { DataFolder } from "../platform/data-folder.ts";
+import { DEFAULT_WORKER } from "../platform/defaults.ts";
+import { type LaunchOptions, launch, type Platform } from "../platform/launch.ts";
+import { byteSize, dataOption, wholeNumber } from "./arguments.ts";
+import { runExample } from "./example.ts";
+
+interface ServeOptions {
+  port?: number;
+  host: string;
+  data: string;
+  threads: number;
+  memory: number;
+  cache: number;
+  maxQueue: number;
+  example?: boolean;
+}
+
+export function serveCommand(signal: AbortSignal): Command {
+  const size = (flags: string, description: string, bytes: number): Option =>
+    new Option(flags, description).argParser(byteSize).default(bytes, formatBytes(bytes));
+  return new Command("serve")
+    .description("start the edge and a worker")
+    .option("--port <n>", `the port, or 0 for any free one (default: ${DEFAULT_PORT})`, wholeNumber(0, 65_535))
+    .option("--host <host>", "the address to listen on", "127.0.0.1")
+    .addOption(dataOption())
+    .option("--threads <n>", "threads for inference", wholeNumber(1, 1024), DEFAULT_WORKER.threads)
+    .addOption(size("--memory <size>", "the budget for models, inputs and the cache", DEFAULT_WORKER.memoryBytes))
+    .addOption(size("--cache <size>", "the most that the prefix cache keeps", DEFAULT_WORKER.cacheBytes))
+    .option("--max-queue <n>", "completions that may wait", wholeNumber(1), DEFAULT_WORKER.maxQueuedCompletions)
+    .option("--example", "score the example file once started")
+    .action(async (options: ServeOptions) => {
+      const folder = new DataFolder(options.data);
+      if (!folder.tryOwn()) {
+        const owner = folder.publishedUrl() ?? "another rewardline command";
+        throw new Error(`${folder.path} is in use by ${owner}. Stop that, or choose another folder with --data.`);
+      }
+      try {
+        await serve(folder, options, signal);
+      } catch (error) {
+        if (!signal.aborted) throw error;
+      } finally {
+        folder.disown();
+      }
+    });
+}
+
+async function serve(folder: DataFolder, options: ServeOptions, signal: AbortSignal): Promise<void> {
+  const stopped = once(signal, "abort");
+  const givenKey = keyFromEnvironment();
+  const key = givenKey ?? folder.storedKey() ?? folder.storeNewKey();
+  const { host, threads, memory: memoryBytes, cache: cacheBytes, maxQueue: maxQueuedCompletions } = options;
+  const worker = { threads, memoryBytes, cacheBytes, maxQueuedCompletions };
+  const platform = await listen({ folder, key, host, port: options.port ?? DEFAULT_PORT, worker }, options);
+  try {
+    folder.publishUrl(platform.url);
+    await Promise.race([platform.ready, stopped]);
+    signal.throwIfAborted();
+    console.log(`Rewardline is serving on ${platform.url}, with its API reference at /docs.`);
+    console.log(givenKey ? "The operator's key is REWARDLINE_API_KEY." : `Operator key: ${key} (in ${folder.keyPath})`);
+    if (options.example) {
+      await runExample(platform.url, key, !givenKey, signal);
+      console.log("Still serving. Ctrl-C stops it.");
+    }
+    await Promise.race([platform.failed, stopped]);
+  } finally {
+    await platform.stop();
+  }
+}
+
+async function listen(launchOptions: LaunchOptions, { port, example }: ServeOptions): Promise<Platform> {
+  try {
+    return await launch(launchOptions);
+  } catch (error) {
+    const { code, message } = error as NodeJS.ErrnoException;
+    // The example prints its own URL, so any port will do for it.
+    if (code === "EADDRINUSE" && example && port === undefined) return launch({ ...launchOptions, port: 0 });
+    throw new Error(`Cannot listen (${message}). Choose another --port or --host.`);
+  }
+}

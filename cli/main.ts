@@ -1,0 +1,33 @@
+#!/usr/bin/env node
+import { readFileSync } from "node:fs";
+import { constants } from "node:os";
+import { Command } from "commander";
+import { messageOf } from "../shared/errors.ts";
+import { modelsCommand } from "./commands/models.ts";
+import { scoreCommand } from "./commands/score.ts";
+import { serveCommand } from "./commands/serve.ts";
+import { printable } from "./terminal/table.ts";
+
+const stop = new AbortController();
+let stoppedBy: NodeJS.Signals | undefined;
+for (const name of ["SIGINT", "SIGTERM", "SIGHUP"] as const) {
+  process.on(name, () => {
+    stoppedBy ??= name;
+    stop.abort();
+  });
+}
+
+const { version, description } = JSON.parse(readFileSync(new URL("../package.json", import.meta.url), "utf8"));
+const program = new Command("rewardline").description(description).version(version);
+for (const command of [serveCommand, scoreCommand, modelsCommand]) program.addCommand(command(stop.signal));
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  // A reader such as `head` has had enough, which needs no message.
+  const isPipeClosed = (error as NodeJS.ErrnoException).code === "EPIPE";
+  if (!stoppedBy && !isPipeClosed) console.error(`error: ${printable(messageOf(error))}`);
+  process.exitCode = stoppedBy ? 128 + constants.signals[stoppedBy] : 1;
+}
+// Ends any request that a failure left in flight.
+stop.abort();

@@ -1,0 +1,47 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { Rewardline } from "../client/index.ts";
+import { DataFolder, newKey } from "./data-folder.ts";
+import { DEFAULT_WORKER } from "./defaults.ts";
+import { launch } from "./launch.ts";
+
+const POLL_MS = 100;
+
+export function keyFromEnvironment(): string | undefined {
+  const key = process.env.REWARDLINE_API_KEY?.trim() || undefined;
+  if (key && !/^[ -~]+$/.test(key))
+    throw new Error("REWARDLINE_API_KEY travels in a header, so it must be plain ASCII.");
+  return key;
+}
+
+/** Runs `use` against REWARDLINE_URL, or the platform that owns the data folder, or one started for the purpose. */
+export async function withClient<Done>(
+  dataPath: string,
+  signal: AbortSignal,
+  use: (client: Rewardline) => Promise<Done>,
+): Promise<Done> {
+  const key = keyFromEnvironment();
+  if (process.env.REWARDLINE_URL) {
+    if (!key) throw new Error("REWARDLINE_URL is set, so REWARDLINE_API_KEY must be set too.");
+    return use(new Rewardline());
+  }
+  const folder = new DataFolder(dataPath);
+  for (let polls = 0; !folder.tryOwn(); polls++) {
+    const url = folder.publishedUrl();
+    if (url) return use(new Rewardline({ url, key: key ?? folder.storedKey() }));
+    // An embedded platform ends with its command, so it is waited for and not shared.
+    if (polls === 10) console.error(`Waiting for another command to finish with ${folder.path}.`);
+    await sleep(POLL_MS, undefined, { signal });
+  }
+  try {
+    const ownKey = newKey();
+    const platform = await launch({ folder, key: ownKey, host: "127.0.0.1", port: 0, worker: DEFAULT_WORKER });
+    try {
+      await platform.ready;
+      return await use(new Rewardline({ url: platform.url, key: ownKey }));
+    } finally {
+      await platform.stop();
+    }
+  } finally {
+    folder.disown();
+  }
+}

@@ -1,0 +1,33 @@
+import { createWriteStream } from "node:fs";
+import { access, constants, realpath, rename, rm, stat } from "node:fs/promises";
+import { dirname } from "node:path";
+import { pipeline } from "node:stream/promises";
+import { messageOf } from "../../shared/errors.ts";
+
+/** Refuses a path that cannot or must not be written, before any time is spent on scoring. */
+export async function checkOutput(path: string, inputPath: string): Promise<void> {
+  const [output, input] = await Promise.all([path, inputPath].map((each) => stat(each).catch(() => undefined)));
+  if (output?.isDirectory()) throw new Error(`--out ${path} is a folder. Name a file.`);
+  if (output?.isFile() && output.ino === input?.ino && output.dev === input.dev) {
+    throw new Error("--out names the input file, which would be lost. Name another file.");
+  }
+  await access(output ? path : dirname(path), constants.W_OK).catch((error: unknown) => {
+    throw new Error(`Cannot write ${path} (${messageOf(error)}).`);
+  });
+}
+
+/** The file appears only once it is whole. Until then an earlier one stays as it is. */
+export async function writeOutput(path: string, lines: AsyncIterable<string>): Promise<void> {
+  const existing = await stat(path).catch(() => undefined);
+  // A device or a pipe cannot be replaced, and a link should go on pointing where it does.
+  const isStream = existing && !existing.isFile();
+  const target = existing?.isFile() ? await realpath(path) : path;
+  const partial = `${target}.${process.pid}.partial`;
+  try {
+    await pipeline(lines, createWriteStream(isStream ? path : partial, { flush: !isStream, mode: existing?.mode }));
+    if (!isStream) await rename(partial, target);
+  } catch (error) {
+    await rm(partial, { force: true });
+    throw error instanceof Error && "syscall" in error ? new Error(`Cannot write ${path} (${error.message}).`) : error;
+  }
+}

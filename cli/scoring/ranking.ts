@@ -1,0 +1,45 @@
+import { completionContent } from "../../shared/conversation/turns.ts";
+import type { Message } from "../../shared/schemas/group.ts";
+import { clipped, formatTable, printable } from "../terminal/table.ts";
+import type { ScoredRow } from "./score-rows.ts";
+
+interface Entry {
+  score: number | null;
+  cells: string[];
+}
+
+/** A table for a person: under each prompt its completions, best first. */
+export async function formatRanking(scored: AsyncIterable<ScoredRow>, width: number): Promise<string> {
+  const blocks: { key: string | undefined; heading: string; entries: Entry[] }[] = [];
+  let hasAdvantage = false;
+  for await (const { row, results } of scored) {
+    const group = "group" in row ? row.group : undefined;
+    const key = "group" in row && row.isSingle ? JSON.stringify(row.group.prompt) : undefined;
+    if (key === undefined || key !== blocks.at(-1)?.key) {
+      const heading = `${row.id ?? row.place}: ${group ? textOf(group.prompt) : "not read"}`;
+      blocks.push({ key, heading: clipped(printable(heading.slice(0, 4 * width)), width), entries: [] });
+    }
+    for (const [index, { score, advantage, error }] of results.entries()) {
+      hasAdvantage ||= advantage !== undefined;
+      const text = error?.message ?? textOf(completionContent(group?.completions[index] ?? "")).slice(0, 4 * width);
+      const figures = advantage === undefined ? [score] : [score, advantage];
+      blocks.at(-1)?.entries.push({ score, cells: [...figures.map((figure) => figure?.toFixed(4) ?? "null"), text] });
+    }
+  }
+  const header = ["  rank", "   score", ...(hasAdvantage ? ["advantage"] : []), "completion"];
+  const tables = blocks.map(({ heading, entries }) => {
+    const ranked = entries.toSorted((a, b) => (b.score ?? -Number.MAX_VALUE) - (a.score ?? -Number.MAX_VALUE));
+    let rank = 0;
+    const lines = ranked.map(({ score, cells }, place) => {
+      if (score !== ranked[place - 1]?.score) rank = place + 1;
+      return [score === null ? "-" : `${rank}`, ...cells];
+    });
+    return `${heading}\n${formatTable([header, ...lines], { width, rightAligned: header.length - 1 })}`;
+  });
+  return tables.join("\n");
+}
+
+function textOf(content: string | Message[]): string {
+  const last = typeof content === "string" ? content : (content.at(-1)?.content ?? "");
+  return typeof last === "string" ? last : last.map(({ text }) => text ?? "").join("");
+}

@@ -1,0 +1,39 @@
+import type { Group } from "../schemas/group.ts";
+import type { GoodRow, Row } from "./row.ts";
+
+/** Adjacent rows, with the group that the good ones among them make. */
+export interface RowGroup {
+  rows: Row[];
+  group: Group | undefined;
+}
+
+/** Each row is its own group. */
+export async function* rowsApart(rows: AsyncIterable<Row>): AsyncGenerator<RowGroup> {
+  for await (const row of rows) yield joined([row]);
+}
+
+/** Adjacent rows of one completion each are one group when their prompt is the same. A bad row does not end it. */
+export async function* rowsByPrompt(rows: AsyncIterable<Row>): AsyncGenerator<RowGroup> {
+  let open: { key: string; rows: Row[] } | undefined;
+  for await (const row of rows) {
+    const key = "group" in row ? keyOf(row) : open?.key;
+    if (open && key !== open.key) {
+      yield joined(open.rows);
+      open = undefined;
+    }
+    if (key === undefined) yield joined([row]);
+    else if (open) open.rows.push(row);
+    else open = { key, rows: [row] };
+  }
+  if (open) yield joined(open.rows);
+}
+
+function keyOf({ group, isSingle }: GoodRow): string | undefined {
+  // With an empty prompt each completion is a whole conversation, and nothing says that two belong together.
+  return isSingle && group.prompt.length > 0 ? JSON.stringify([group.prompt, group.tools, group.reference]) : undefined;
+}
+
+function joined(rows: Row[]): RowGroup {
+  const groups = rows.flatMap((row) => ("group" in row ? [row.group] : []));
+  return { rows, group: groups[0] && { ...groups[0], completions: groups.flatMap(({ completions }) => completions) } };
+}

@@ -1,0 +1,86 @@
+import { messageOf, RequestError } from "../errors.ts";
+import { parseJson } from "../json.ts";
+import { formatBytes, LIMITS } from "../limits.ts";
+import { splitLines } from "../lines.ts";
+
+/** A row as its file has it. `place` is where its user would look for it, as in "Line 3". */
+export type FileRow = { place: string; value: unknown } | { place: string; problem: string };
+
+/** A document of this many values parses to about a gigabyte at worst. */
+const DOCUMENT_VALUES = 10 * LIMITS.jsonValues;
+
+/**
+ * Reads JSON Lines, or one JSON document: a list of rows, a request with `groups`, or a single row.
+ * The first line tells them apart, since either is often saved under the other's extension.
+ */
+export async function* readJsonRows(bytes: AsyncIterable<Uint8Array>): AsyncGenerator<FileRow> {
+  const lines = splitLines(decodeUtf8(bytes), LIMITS.documentBytes);
+  let isFirst = true;
+  let number = 0;
+  for await (const line of lines) {
+    number++;
+    if (line.trim() === "") continue;
+    if (isFirst && opensDocument(line.trim())) return yield* rowsOfDocument(await joinLines(line, lines));
+    isFirst = false;
+    yield rowOfLine(line, `Line ${number}`);
+  }
+}
+
+async function* decodeUtf8(bytes: AsyncIterable<Uint8Array>): AsyncGenerator<string> {
+  const decoder = new TextDecoder("utf-8", { fatal: true, ignoreBOM: false });
+  const decode = (chunk?: Uint8Array): string => {
+    try {
+      return decoder.decode(chunk, { stream: chunk !== undefined });
+    } catch {
+      throw new RequestError("invalid_json", "It is not UTF-8 text. Save it as JSON or JSON Lines in UTF-8.");
+    }
+  };
+  for await (const chunk of bytes) yield decode(chunk);
+  yield decode();
+}
+
+function opensDocument(line: string): boolean {
+  if (line.startsWith("[")) return true;
+  if (!line.startsWith("{")) return false;
+  if (/[{[,]/.test(line.slice(-1))) return true;
+  try {
+    return groupsOf(parseJson(line, DOCUMENT_VALUES)) !== undefined;
+  } catch {
+    return false;
+  }
+}
+
+function groupsOf(document: unknown): unknown[] | undefined {
+  const { groups, prompt } = (document ?? {}) as Record<string, unknown>;
+  return Array.isArray(groups) && prompt === undefined ? groups : undefined;
+}
+
+async function joinLines(first: string, rest: AsyncIterable<string>): Promise<string> {
+  let text = first;
+  for await (const line of rest) {
+    if (text.length > LIMITS.documentBytes) break;
+    text += `\n${line}`;
+  }
+  if (text.length <= LIMITS.documentBytes) return text;
+  const limit = formatBytes(LIMITS.documentBytes);
+  throw new RequestError("limit_exceeded", `It is one JSON document of over ${limit}. Save it as JSON Lines.`);
+}
+
+function* rowsOfDocument(text: string): Generator<FileRow> {
+  const document = parseJson(text, DOCUMENT_VALUES);
+  const values = Array.isArray(document) ? document : (groupsOf(document) ?? [document]);
+  for (const [index, value] of values.entries()) yield { place: `Item ${index + 1}`, value };
+}
+
+function rowOfLine(line: string, place: string): FileRow {
+  // A character takes at most three bytes, so most lines need no encoding to be measured.
+  const mayBeTooLong = 3 * line.length > LIMITS.rowBytes;
+  if (line.length > LIMITS.rowBytes || (mayBeTooLong && new TextEncoder().encode(line).length > LIMITS.rowBytes)) {
+    return { place, problem: `The row is over the limit of ${formatBytes(LIMITS.rowBytes)}. Make it several rows.` };
+  }
+  try {
+    return { place, value: parseJson(line) };
+  } catch (error) {
+    return { place, problem: messageOf(error) };
+  }
+}

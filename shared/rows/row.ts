@@ -1,0 +1,62 @@
+import { messageOf } from "../errors.ts";
+import { completionSchema, type Group, groupIdSchema, groupSchema } from "../schemas/group.ts";
+import { validate } from "../schemas/validate.ts";
+import type { FileRow } from "./json-rows.ts";
+
+interface Placed {
+  /** Counts rows from 0. Blank lines are not rows. */
+  index: number;
+  place: string;
+  id: string | number | null;
+}
+
+export interface GoodRow extends Placed {
+  group: Group;
+  /** Whether it was written with one `completion`, so that its group may go on in the next row. */
+  isSingle: boolean;
+}
+
+export interface BadRow extends Placed {
+  problem: string;
+  /** How many null results stand for it. */
+  completions: number;
+}
+
+export type Row = GoodRow | BadRow;
+
+// Files carry columns of their own, so unknown ones are left out and not refused.
+const groupRowSchema = groupSchema.strip();
+const singleRowSchema = groupRowSchema.omit({ completions: true }).extend({ completion: completionSchema });
+
+export async function* readRows(fileRows: AsyncIterable<FileRow>): AsyncGenerator<Row> {
+  let index = 0;
+  for await (const fileRow of fileRows) {
+    const placed = { index: index++, place: fileRow.place };
+    if ("problem" in fileRow) {
+      yield { ...placed, id: null, problem: fileRow.problem, completions: 1 };
+      continue;
+    }
+    const columns = (fileRow.value ?? {}) as Record<string, unknown>;
+    const id = groupIdSchema.safeParse(columns.id).data ?? null;
+    try {
+      yield { ...placed, id, ...groupOf(fileRow.value) };
+    } catch (error) {
+      const completions = (Array.isArray(columns.completions) && columns.completions.length) || 1;
+      yield { ...placed, id, problem: messageOf(error), completions };
+    }
+  }
+}
+
+function groupOf(value: unknown): Pick<GoodRow, "group" | "isSingle"> {
+  const wanted = 'A row is an object with "prompt", and "completions" or one "completion"';
+  if (typeof value !== "object" || value === null || Array.isArray(value)) throw new Error(`${wanted}.`);
+  const { prompt, completion, completions } = value as Record<string, unknown>;
+  if (completion != null && completions != null) throw new Error(`${wanted}, not both.`);
+  if (prompt == null || (completion ?? completions) == null) {
+    const filled = Object.entries(value).flatMap(([name, field]) => (field === null ? [] : JSON.stringify(name)));
+    throw new Error(`${wanted}. This one has ${filled.slice(0, 20).join(", ").slice(0, 400) || "nothing"}.`);
+  }
+  if (completions != null) return { group: validate(groupRowSchema, value), isSingle: false };
+  const { completion: only, ...rest } = validate(singleRowSchema, value);
+  return { group: { ...rest, completions: [only] }, isSingle: true };
+}
