@@ -4,6 +4,7 @@ import { messageOf, ResultError } from "../../shared/errors.ts";
 import type { Group } from "../../shared/schemas/group.ts";
 import { sha256 } from "../checkpoint/digest.ts";
 import { unsupported } from "../checkpoint/refusal.ts";
+import { pythonStrip, rewriteStrips, STRIP_VARIABLE } from "./python-strip.ts";
 
 // A score must not depend on the day. This is the date that Llama 3's templates fall back on.
 const FIXED_DATE = { Y: "2024", y: "24", m: "07", d: "26", b: "Jul", B: "July", a: "Fri", A: "Friday" };
@@ -16,7 +17,9 @@ function formatFixedDate(format: string): string {
 function compile(source: string): Template {
   // The library will not take its built-in names as variables, but a template can rebind them.
   // Python's Jinja also reads every line ending as a line feed.
-  return new Template(`{% set strftime_now = format_fixed_date %}\n${source.replace(/\r\n?/g, "\n")}`);
+  const template = new Template(`{% set strftime_now = format_fixed_date %}\n${source.replace(/\r\n?/g, "\n")}`);
+  rewriteStrips(template.parsed);
+  return template;
 }
 
 export class ChatTemplate {
@@ -59,6 +62,7 @@ export class ChatTemplate {
         add_generation_prompt: false,
         date_string: formatFixedDate("%d %b %Y"),
         format_fixed_date: formatFixedDate,
+        [STRIP_VARIABLE]: pythonStrip,
       });
     } catch (error) {
       const reason = messageOf(error).slice(0, 300);
