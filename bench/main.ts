@@ -1,0 +1,34 @@
+// Prints the tables of docs/benchmarks.md. Run it with nothing else going on.
+import { availableParallelism, cpus } from "node:os";
+import { Command, Option } from "commander";
+import { wholeNumber } from "../cli/commands/arguments.ts";
+import { measureFootprint } from "./footprint.ts";
+import { markdown } from "./table.ts";
+import { measureThroughput } from "./throughput.ts";
+import { checkpointOf, installedPython } from "./transformers.ts";
+
+const SHAPES: Record<string, { title: string; groups: number }> = {
+  "135m": { title: "SmolLM2-135M", groups: 4 },
+  "0.6b": { title: "Qwen3-0.6B", groups: 1 },
+};
+
+const options = new Command("npm run bench --")
+  .addOption(new Option("--shape <shape>", "measure one shape only").choices(Object.keys(SHAPES)))
+  .addOption(new Option("--only <part>", "measure one part only").choices(["throughput", "footprint"]))
+  .option("--runs <n>", "timed runs", wholeNumber(1), 5)
+  .option("--threads <n>", "threads on each side", wholeNumber(1), availableParallelism())
+  .option("--python <path>", "a Python that has bench/requirements.txt (default: one is set up in .cache/)")
+  .parse()
+  .opts<{ shape?: string; only?: string; runs: number; threads: number; python?: string }>();
+const { runs, threads, python = installedPython() } = options;
+
+console.log(`${cpus()[0]?.model}, ${threads} threads, Node ${process.version}, median of ${runs} runs\n`);
+for (const [shape, { title, groups }] of Object.entries(SHAPES)) {
+  if (options.shape && options.shape !== shape) continue;
+  const checkpoint = checkpointOf(shape, python);
+  console.log(`## The ${title} shape\n`);
+  if (options.only !== "footprint") {
+    console.log(markdown(await measureThroughput({ python, checkpoint, threads, runs, groups })));
+  }
+  if (options.only !== "throughput") console.log(markdown(await measureFootprint(checkpoint, threads, runs)));
+}

@@ -1,0 +1,53 @@
+import { execFileSync, spawn } from "node:child_process";
+import { existsSync, writeFileSync } from "node:fs";
+import { resolve } from "node:path";
+import { createInterface } from "node:readline";
+import type { TextGroup, Timed } from "./workloads.ts";
+
+export type Method = "padded" | "reused";
+export type Dtype = "bfloat16" | "float32";
+
+const CACHE = resolve(".cache/bench");
+const env = { ...process.env, HF_HUB_DISABLE_TELEMETRY: "1" };
+
+function run(command: string, args: string[]): void {
+  execFileSync(command, args, { env, stdio: ["ignore", 2, 2] });
+}
+
+/** A Python with the pinned torch and transformers, installed on first use. */
+export function installedPython(): string {
+  const python = `${CACHE}/python/bin/python`;
+  const stamp = `${CACHE}/python/installed`;
+  if (!existsSync(stamp)) {
+    console.error(`Installing torch and transformers into ${CACHE}.`);
+    run("python3", ["-m", "venv", `${CACHE}/python`]);
+    run(python, ["-m", "pip", "install", "--quiet", "--disable-pip-version-check", "-r", "bench/requirements.txt"]);
+    writeFileSync(stamp, "");
+  }
+  return python;
+}
+
+export function checkpointOf(shape: string, python: string): string {
+  const folder = `${CACHE}/${shape}`;
+  if (!existsSync(folder)) run(python, ["bench/checkpoints.py", shape, folder]);
+  return folder;
+}
+
+/** transformers in a process that stays loaded. It times itself, so the pipe costs it nothing. */
+export function startTransformers(
+  python: string,
+  checkpoint: string,
+  threads: number,
+): { score(method: Method, dtype: Dtype, groups: TextGroup[]): Promise<Timed>; stop(): void } {
+  const child = spawn(python, ["bench/baseline.py", checkpoint, `${threads}`], { env, stdio: ["pipe", "pipe", 2] });
+  const answers = createInterface(child.stdout as NodeJS.ReadableStream)[Symbol.asyncIterator]();
+  return {
+    async score(method, dtype, groups) {
+      child.stdin?.write(`${JSON.stringify({ method, dtype, groups })}\n`);
+      const { done, value } = await answers.next();
+      if (done) throw new Error("The transformers baseline stopped.");
+      return JSON.parse(value);
+    },
+    stop: () => void child.stdin?.end(),
+  };
+}
