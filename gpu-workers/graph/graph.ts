@@ -7,6 +7,7 @@ export type Value = string;
 export class Graph {
   readonly #graph: OnnxGraph = { nodes: [], initializers: [], inputs: [], outputs: [] };
   readonly #declared = new Set<string>();
+  readonly #outputNames = new Map<Value, string>();
   #scope = "model";
 
   within<Built>(scope: string, build: () => Built): Built {
@@ -30,7 +31,7 @@ export class Graph {
   }
 
   output(name: string, value: Value, shape: OnnxValue["shape"]): void {
-    this.#graph.nodes.push({ op: "Identity", inputs: [value], output: name, attributes: {} });
+    this.#outputNames.set(value, name);
     this.#graph.outputs.push({ name, type: ElementType.float32, shape });
   }
 
@@ -55,7 +56,14 @@ export class Graph {
   }
 
   encode(): Uint8Array {
-    return encodeModel(this.#graph);
+    // Outputs are renamed in place, since the runtime would copy through an Identity node.
+    const renamed = (value: Value): string => this.#outputNames.get(value) ?? value;
+    const nodes = this.#graph.nodes.map((node) => ({
+      ...node,
+      inputs: node.inputs.map(renamed),
+      output: renamed(node.output),
+    }));
+    return encodeModel({ ...this.#graph, nodes });
   }
 
   #isNew(name: string): boolean {

@@ -48,14 +48,22 @@ export function tokenInputs(segments: PlacedSegment[], rotary: Rotary | undefine
     positions: integers(positions),
     "read.rows": integers(segments.flatMap(({ row, lastLayerRows }) => lastLayerRows.map((index) => row + index))),
   };
-  if (rotary) {
-    const angles = positions.flatMap((position) => rotary.frequencies.map((rate) => Math.fround(position * rate)));
-    const shape = [positions.length, rotary.frequencies.length];
-    for (const name of ["cos", "sin"] as const) {
-      inputs[name] = { data: new Float32Array(angles.map((angle) => Math[name](angle) * rotary.scale)), shape };
+  return rotary ? { ...inputs, ...rotaryInputs(positions, rotary) } : inputs;
+}
+
+function rotaryInputs(positions: number[], { frequencies, scale }: Rotary): Inputs {
+  const cos = new Float32Array(positions.length * frequencies.length);
+  const sin = new Float32Array(cos.length);
+  let index = 0;
+  for (const position of positions) {
+    for (const frequency of frequencies) {
+      const angle = Math.fround(position * frequency);
+      cos[index] = Math.cos(angle) * scale;
+      sin[index++] = Math.sin(angle) * scale;
     }
   }
-  return inputs;
+  const shape = [positions.length, frequencies.length];
+  return { cos: { data: cos, shape }, sin: { data: sin, shape } };
 }
 
 /** Lays a layer's rows out as [sequences, queries], and says how far each sees and where each ends up. */
