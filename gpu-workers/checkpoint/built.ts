@@ -68,9 +68,9 @@ function compile(network: Network, labels: number, tensors: Map<string, StoredTe
   weights.refuseUnused(network.harmlessTensors);
 
   const { isCausal, rotary, maxTokens, vocabularySize, heads, widestLayer } = network;
-  const { cacheWidths } = attention;
+  const layout = { cacheWidths: attention.cacheWidths, windows: [...attention.windows] };
   return {
-    program: { kind: "built", graph: graph.encode(), weightsFolder: weights.folder, isCausal, cacheWidths, rotary },
+    program: { kind: "built", graph: graph.encode(), weightsFolder: weights.folder, isCausal, rotary, ...layout },
     isEncoder: !isCausal,
     maxTokens,
     vocabularySize,

@@ -42,6 +42,22 @@ export class Engine {
 
   /** An outcome for each sequence, in order. Rejects when the model cannot be loaded, or the signal aborts. */
   async run(model: EngineModel, account: string, sequences: Sequence[], signal: AbortSignal): Promise<Outcome[]> {
+    const outcomes = await this.#submit(model, account, sequences, signal);
+    // A NaN reaches the earlier tokens of its run, as 0 * NaN. So a cached prefix may hold another sequence's.
+    const suspects = [...outcomes.keys()].filter((index) => mayHaveCaughtNaN(outcomes[index] as Outcome));
+    const again = suspects.map((index) => sequences[index] as Sequence);
+    for (const [place, outcome] of (await this.#submit(model, null, again, signal)).entries()) {
+      outcomes[suspects[place] as number] = outcome;
+    }
+    return outcomes;
+  }
+
+  async #submit(
+    model: EngineModel,
+    account: Job["account"],
+    sequences: Sequence[],
+    signal: AbortSignal,
+  ): Promise<Outcome[]> {
     signal.throwIfAborted();
     const { memoryBytes } = this.#options;
     const remedy = `the memory budget is ${formatBytes(memoryBytes)}. Raise --memory`;
@@ -178,4 +194,9 @@ export class Engine {
 function outcomeOf({ logits, tokens, computedTokens }: Task): Outcome {
   // A task that started again after a crash has computed some tokens twice.
   return { logits, cachedTokens: Math.max(0, tokens.length - computedTokens) };
+}
+
+function mayHaveCaughtNaN(outcome: Outcome): boolean {
+  if (outcome instanceof ResultError) return false;
+  return outcome.cachedTokens > 0 && outcome.logits.some((logits) => logits.some(Number.isNaN));
 }

@@ -34,9 +34,11 @@ export class PrefixCache {
     return this.#bytes;
   }
 
-  root(model: EngineModel, account: string): Prefix {
+  root(model: EngineModel, account: string | null): Prefix {
+    const empty = stretch(model, undefined, new Int32Array(), { block: 0, start: 0, end: 0 });
+    if (account === null) return empty;
     const roots = this.#roots.get(model) ?? new Map<string, Prefix>();
-    const root = roots.get(account) ?? stretch(model, undefined, new Int32Array(), { block: 0, start: 0, end: 0 });
+    const root = roots.get(account) ?? empty;
     this.#roots.set(model, roots.set(account, root));
     return root;
   }

@@ -14,7 +14,8 @@ export interface Sequence {
 /** The sequences that one request submitted together. */
 export interface Job {
   model: EngineModel;
-  account: string;
+  /** Whose cached prefixes its tasks share. With null, each starts from nothing. */
+  account: string | null;
   tasks: Task[];
   /** The tokens of the tasks that are still queued. */
   queuedTokens: number;
