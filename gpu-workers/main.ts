@@ -11,12 +11,12 @@ import { ModelStore } from "./scoring/model-store.ts";
 const options: WorkerOptions = JSON.parse(process.env.REWARDLINE_WORKER ?? "");
 const log = (message: string): void => console.error(`worker: ${message}`);
 
+const startProcess = (): InferenceProcess => new InferenceProcess(new URL("./inference.js", import.meta.url));
+// The first model's process starts while the edge does.
+const startedEarly = [startProcess()];
+
 const hub = new Hub();
-const engine = new Engine({
-  ...options,
-  log,
-  startProcess: () => new InferenceProcess(new URL("./inference.js", import.meta.url)),
-});
+const engine = new Engine({ ...options, log, startProcess: () => startedEarly.pop() ?? startProcess() });
 const models = new ModelStore(hub, engine);
 const backlog = new Backlog(options.maxQueuedCompletions);
 const app = workerApp({ token: options.token, hub, engine, models, backlog, log });
