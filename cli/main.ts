@@ -16,6 +16,11 @@ for (const name of ["SIGINT", "SIGTERM", "SIGHUP"] as const) {
     stop.abort();
   });
 }
+// npm runs a command in a shell and signals only that, and some shells then leave without passing the signal on.
+if (/^[^&]*\brewardline\b[^&]*$/.test(process.env.npm_lifecycle_script ?? "")) {
+  const shell = process.ppid;
+  setInterval(() => process.ppid === shell || process.emit("SIGTERM", "SIGTERM"), 200).unref();
+}
 
 const { version, description } = JSON.parse(readFileSync(new URL("../package.json", import.meta.url), "utf8"));
 const program = new Command("rewardline").description(description).version(version);

@@ -3,6 +3,7 @@ import { RequestError } from "../shared/errors.ts";
 import { forwardToAccount } from "./account/forward.ts";
 import { authenticate } from "./auth/authenticate.ts";
 import { type Env, OPERATOR } from "./env.ts";
+import { discardBody } from "./http/discard-body.ts";
 import { errorResponse } from "./http/error-response.ts";
 import { openApiDocument } from "./reference/openapi.ts";
 import { referencePage } from "./reference/page.ts";
@@ -15,6 +16,7 @@ const app = new Hono<{ Bindings: Env; Variables: { requestId: string } }>();
 app.use(async (c, next) => {
   c.set("requestId", `req_${crypto.randomUUID().replaceAll("-", "")}`);
   await next();
+  if (!c.res.ok) await discardBody(c.req.raw);
   c.header("x-request-id", c.var.requestId);
 });
 

@@ -51,7 +51,11 @@ export function parseJson(text: string, maxValues?: number): unknown {
   try {
     return JSON.parse(standard);
   } catch (error) {
-    throw new RequestError("invalid_json", `This is not valid JSON: ${messageOf(error)}`);
+    const lineAt = (position: number): number => standard.slice(0, position).replace(/[^\n]+/g, "").length + 1;
+    const reason = messageOf(error).replace(/at position (\d+).*/, (_, position: string) =>
+      standard.includes("\n") ? `on line ${lineAt(Number(position))}` : `at position ${position}`,
+    );
+    throw new RequestError("invalid_json", `This is not valid JSON: ${reason}`);
   }
 }
 

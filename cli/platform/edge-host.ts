@@ -2,6 +2,7 @@
 // when the launcher is killed outright.
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
+import type { Readable } from "node:stream";
 import { fileURLToPath } from "node:url";
 import { Miniflare } from "miniflare";
 import { messageOf } from "../../shared/errors.ts";
@@ -26,6 +27,11 @@ const miniflare = new Miniflare({
   host: "127.0.0.1",
   port: 0,
   cf: false,
+  handleRuntimeStdio(stdout: Readable, stderr: Readable) {
+    stderr.pipe(process.stderr);
+    // Miniflare does not report that workerd has died. Ending this process has the launcher start both again.
+    stdout.on("end", () => void stop(1)).pipe(process.stderr);
+  },
   d1Persist: join(storageFolder, "d1"),
   durableObjectsPersist: join(storageFolder, "durable-objects"),
 });

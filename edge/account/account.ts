@@ -2,6 +2,7 @@ import { DurableObject } from "cloudflare:workers";
 import { RequestError } from "../../shared/errors.ts";
 import { validate } from "../../shared/schemas/validate.ts";
 import type { Caller, Env } from "../env.ts";
+import { discardBody } from "../http/discard-body.ts";
 import { errorResponse } from "../http/error-response.ts";
 import { ModelRecords } from "../models/model-records.ts";
 import type { AccountRoute } from "../routes/route.ts";
@@ -30,6 +31,7 @@ export class Account extends DurableObject<Env> {
       const handle = (json: unknown): Promise<unknown> => route.inAccount(validate(route.body, json), context);
       return Response.json(await this.#bodies.withJson(request, signal, handle));
     } catch (error) {
+      await discardBody(request);
       return errorResponse(error, caller.requestId);
     } finally {
       this.#running.delete(caller.requestId);

@@ -11,18 +11,25 @@ const DOCUMENT_VALUES = 10 * LIMITS.jsonValues;
 
 /**
  * Reads JSON Lines, or one JSON document: a list of rows, a request with `groups`, or a single row.
- * The first line tells them apart, since either is often saved under the other's extension.
+ * The first lines tell them apart, since either is often saved under the other's extension.
  */
 export async function* readJsonRows(bytes: AsyncIterable<Uint8Array>): AsyncGenerator<FileRow> {
   const lines = splitLines(decodeUtf8(bytes), LIMITS.documentBytes);
-  let isFirst = true;
+  const head: string[] = [];
+  const filled: string[] = [];
+  while (filled.length < 2) {
+    const { done, value } = await lines.next();
+    if (done) break;
+    head.push(value);
+    if (value.trim() !== "") filled.push(value.trim());
+  }
+  if (opensDocument(filled)) return yield* rowsOfDocument(await joinLines(head.join("\n"), lines));
   let number = 0;
-  for await (const line of lines) {
-    number++;
-    if (line.trim() === "") continue;
-    if (isFirst && opensDocument(line.trim())) return yield* rowsOfDocument(await joinLines(line, lines));
-    isFirst = false;
-    yield rowOfLine(line, `Line ${number}`);
+  for (const part of [head, lines]) {
+    for await (const line of part) {
+      number++;
+      if (line.trim() !== "") yield rowOfLine(line, `Line ${number}`);
+    }
   }
 }
 
@@ -39,14 +46,19 @@ async function* decodeUtf8(bytes: AsyncIterable<Uint8Array>): AsyncGenerator<str
   yield decode();
 }
 
-function opensDocument(line: string): boolean {
-  if (line.startsWith("[")) return true;
-  if (!line.startsWith("{")) return false;
-  if (/[{[,]/.test(line.slice(-1))) return true;
+function opensDocument([first = "", second]: string[]): boolean {
+  if (!first.startsWith("{")) return first.startsWith("[");
+  const whole = parsedAlone(first);
+  if (whole !== undefined) return groupsOf(whole) !== undefined;
+  // An unfinished line that a whole row follows is a damaged row, unless it opens the list of groups.
+  return /[{[,]/.test(first.slice(-1)) && (first.includes('"groups"') || parsedAlone(second ?? "") === undefined);
+}
+
+function parsedAlone(line: string): unknown {
   try {
-    return groupsOf(parseJson(line, DOCUMENT_VALUES)) !== undefined;
+    return line.startsWith("{") ? parseJson(line, DOCUMENT_VALUES) : undefined;
   } catch {
-    return false;
+    return undefined;
   }
 }
 

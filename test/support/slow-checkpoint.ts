@@ -3,8 +3,6 @@ import { floats, readJson, type Tensor, withConfig, writeTensors } from "./check
 
 const WIDTH = 256;
 const LAYERS = 8;
-/** A key and a value of four bytes a channel, in each layer. */
-export const SLOW_TOKEN_BYTES = 2 * 4 * WIDTH * LAYERS;
 
 /** A Llama large enough that inference, and not HTTP or tokenizing, is what takes the time. */
 export function slowCheckpoint(seed = 1) {
