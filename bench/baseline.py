@@ -32,7 +32,7 @@ def padded(model: Any, rows: Rows) -> list[float]:
 def reused(model: Any, rows: Rows) -> list[float]:
     """The prompt once, then each completion on its keys and values, with no padding."""
     shared = next(index for index, column in enumerate(zip(*rows, strict=False)) if len(set(column)) > 1)
-    past = model.model(input_ids=torch.tensor([rows[0][:shared]]), use_cache=True).past_key_values
+    past = model.model(input_ids=torch.tensor([rows[0][:shared]]), use_cache=True).cache
     scores = []
     for row in rows:
         scores.append(float(model(input_ids=torch.tensor([row[shared:]]), cache=past).logits[0, 0]))

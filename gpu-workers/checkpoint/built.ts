@@ -68,9 +68,9 @@ function compile(network: Network, labels: number, tensors: Map<string, StoredTe
   weights.refuseUnused(network.harmlessTensors);
 
   const { isCausal, rotary, maxTokens, vocabularySize, heads, widestLayer } = network;
-  const layout = { cacheWidths: attention.cacheWidths, windows: [...attention.windows] };
+  const { cacheWidths } = attention;
   return {
-    program: { kind: "built", graph: graph.encode(), weightsFolder: weights.folder, isCausal, rotary, ...layout },
+    program: { kind: "built", graph: graph.encode(), weightsFolder: weights.folder, isCausal, cacheWidths, rotary },
     isEncoder: !isCausal,
     maxTokens,
     vocabularySize,

@@ -2,8 +2,12 @@ import { MIB } from "../../shared/limits.ts";
 import type { ModelSize } from "../checkpoint/format.ts";
 import type { Program } from "../inference/protocol.ts";
 
+/** The most tokens of a causal model in one run. Other requests and cancellations wait for a run to end. */
+export const RUN_TOKENS = 256;
 /** The most query-key pairs in one run, which bounds the memory of attention however long the sequence. */
 export const RUN_CELLS = 2 ** 20;
+/** The most keys that a run of several sequences lays out. */
+export const PACKED_KEYS = 8192;
 /** Room for this many tokens of past is always kept, and more is made for a longer sequence while it runs. */
 export const RESIDENT_PAST_TOKENS = 1024;
 
@@ -15,8 +19,6 @@ export interface EngineModel {
   program: Program;
   /** Whether a sequence can be cut into runs, and so reuse a prefix. */
   isCausal: boolean;
-  /** The most tokens in one run, unless one sequence must run whole. */
-  runTokens: number;
   /** What its process takes with nothing cached. */
   residentBytes: number;
   /** The keys and values of one token. */
@@ -29,18 +31,15 @@ export function engineModel(name: string, program: Program, size: ModelSize, max
   const widths = program.kind === "built" ? program.cacheWidths : [];
   const isCausal = widths.length > 0;
   const tokenBytes = 4 * widths.reduce((sum, width) => sum + width, 0);
-  // Each run reads all the weights, so a longer one is a little faster. But other requests wait for it to end.
-  const runTokens = size.weightBytes < 1024 * MIB ? 512 : 256;
   // Any other model runs a sequence whole. Beyond 2,048 tokens its attention is not counted.
-  const mostTokens = isCausal ? runTokens : Math.max(runTokens, Math.min(maxTokens, 2048));
-  const runBytes = 4 * (size.heads * Math.max(RUN_CELLS, mostTokens ** 2) + 4 * mostTokens * size.widestLayer);
+  const runTokens = isCausal ? RUN_TOKENS : Math.min(maxTokens, 2048);
+  const runBytes = 4 * (size.heads * Math.max(RUN_CELLS, runTokens ** 2) + 4 * runTokens * size.widestLayer);
   // The runtime's arena grows by doubling, so it may hold twice what a run needs.
-  const workingBytes = 2 * runBytes + (RESIDENT_PAST_TOKENS + 2 * runTokens) * tokenBytes;
+  const workingBytes = 2 * runBytes + (RESIDENT_PAST_TOKENS + 2 * RUN_TOKENS) * tokenBytes;
   return {
     name,
     program,
     isCausal,
-    runTokens,
     residentBytes: PROCESS_BYTES + size.weightBytes + workingBytes,
     tokenBytes,
     stretchBytes: 1024 + 256 * widths.length,

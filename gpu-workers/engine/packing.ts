@@ -1,4 +1,4 @@
-import { RESIDENT_PAST_TOKENS, RUN_CELLS } from "./model.ts";
+import { PACKED_KEYS, RESIDENT_PAST_TOKENS, RUN_CELLS, RUN_TOKENS } from "./model.ts";
 import { type Prefix, pathTo } from "./prefix-cache.ts";
 import type { Task } from "./task-queue.ts";
 
@@ -10,16 +10,17 @@ export interface Stretch {
 }
 
 const MIN_RUN_TOKENS = 16;
+/** A run of its own would read all the weights again, which costs about as much as this much padding in attention. */
+const PADDING_CELLS_PER_STRETCH = 2 ** 14;
 
 /** What a task computes next, given its longest cached prefix. */
 export function nextStretch(task: Task, prefix: Prefix): Stretch {
   const start = prefix.length;
   const left = task.tokens.length - start;
-  const { isCausal, runTokens } = task.job.model;
-  if (!isCausal) return { task, prefix, end: task.tokens.length };
+  if (!task.job.model.isCausal) return { task, prefix, end: task.tokens.length };
   // The next token is cached, but was not read then.
   if (prefix.children.has(task.tokens[start] ?? -1)) return { task, prefix, end: start + 1 };
-  const most = Math.min(runTokens, Math.max(MIN_RUN_TOKENS, Math.floor(RUN_CELLS / (start + runTokens))));
+  const most = Math.min(RUN_TOKENS, Math.max(MIN_RUN_TOKENS, Math.floor(RUN_CELLS / (start + RUN_TOKENS))));
   // Even parts, since a short last one would cost nearly as much as a longer one.
   return { task, prefix, end: start + Math.ceil(left / Math.ceil(left / most)) };
 }
@@ -36,9 +37,14 @@ export function fitsRun(run: Stretch[], candidate: Stretch): boolean {
   if (task.job.model.isCausal && run.some(sharesStart)) return false;
 
   const tokensOf = (stretch: Stretch): number => stretch.end - stretch.prefix.length;
+  const keys = all.length * Math.max(...all.map((stretch) => stretch.end));
+  const cells = keys * Math.max(...all.map(tokensOf));
+  const padding = cells - sum(all.map((stretch) => stretch.end * tokensOf(stretch)));
   return (
-    sum(all.map(tokensOf)) <= task.job.model.runTokens &&
-    sum(all.map((stretch) => stretch.end * tokensOf(stretch))) <= RUN_CELLS &&
+    sum(all.map(tokensOf)) <= RUN_TOKENS &&
+    keys <= PACKED_KEYS &&
+    cells <= RUN_CELLS &&
+    padding <= run.length * PADDING_CELLS_PER_STRETCH &&
     pastTokens(all) <= Math.max(RESIDENT_PAST_TOKENS, ...all.map((stretch) => stretch.task.tokens.length))
   );
 }

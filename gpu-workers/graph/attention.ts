@@ -9,23 +9,22 @@ export interface AttentionLayer {
   heads: number;
   keyHeads: number;
   headWidth: number;
-  /** How many tokens, itself included, a token of a causal layer can see. */
+  /** How many tokens, itself included, a token can see. */
   window?: number | undefined;
 }
 
 /**
- * How the tokens of a run meet. A run packs stretches of several sequences as [tokens, width], and attention loops
- * over tiles of one sequence's queries, so nothing is padded. In a tile each key sits at its own position, whether
- * it is cached or new, which gives the same bits however sequences are cut or packed.
- * `inference/run-inputs.ts` and `inference/tiles.ts` fill the inputs that are declared here.
+ * How the tokens of a run meet. A run packs stretches of several sequences as [tokens, width], so that norms and
+ * matrix products see no padding, and only attention lays them out by sequence. There each key sits at its own
+ * position, whether it is cached or new, which gives the same bits however sequences are cut or packed.
+ * `inference/run-inputs.ts` fills the inputs that are declared here.
  */
 export class PackedAttention {
   /** The widths of the cached tensors, `past.N` in and `new.N` out: a key and a value for each causal layer. */
   readonly cacheWidths: number[] = [];
-  /** The windows of the layers that need a mask. That of a causal layer with no window is Infinity. */
-  readonly windows = new Set<number>();
   readonly #graph: Graph;
   readonly #isCausal: boolean;
+  readonly #masks = new Map<string, Value>();
 
   constructor(graph: Graph, isCausal: boolean) {
     this.#graph = graph;
@@ -57,29 +56,20 @@ export class PackedAttention {
   /** `query` has the layer's rows, and `key` and `value` have all rows. */
   attend(query: Value, key: Value, value: Value, layer: AttentionLayer): Value {
     const graph = this.#graph;
-    const { rows, heads, keyHeads, headWidth, window = Infinity } = layer;
-    const indices = (name: string): Value => graph.input(name, ElementType.int32, [`${name}.length`]);
-    const keysAndValues = [key, value].map((fresh) => this.#afterPast(fresh, keyHeads * headWidth));
-    const attended = graph.joinedLoop(graph.input(`${rows}.tile_count`, ElementType.int64, []), (tile) => {
-      const entry = (name: string, width = 1): Value =>
-        graph.op("Gather", [graph.input(`${rows}.${name}`, ElementType.int64, [`${rows}.tiles`, width]), tile]);
-      const partOf = (whole: Value, name: string): Value =>
-        graph.op("Slice", [whole, entry(`${name}_starts`), entry(`${name}_ends`)]);
-      const queryRows = graph.reshape(partOf(indices(`${rows}.query_rows`), "query"), [1, -1]);
-      const keyRows = graph.reshape(partOf(indices("key_rows"), "key"), [1, -1]);
-      const inputs = [
+    const { rows, heads, keyHeads, headWidth } = layer;
+    const queryRows = graph.input(`${rows}.query_rows`, ElementType.int32, ["sequences", `${rows}.queries`]);
+    const keyRows = graph.input("key_rows", ElementType.int32, ["sequences", "keys"]);
+    const attended = graph.op(
+      "Attention",
+      [
         graph.op("Gather", [query, queryRows]),
-        ...keysAndValues.map((all) => graph.op("Gather", [all, keyRows])),
-      ];
-      if (this.#isCausal) {
-        this.windows.add(window);
-        const masks = graph.input(`${rows}.mask.${window}`, ElementType.float32, [`${rows}.cells`]);
-        inputs.push(graph.op("Reshape", [partOf(masks, "mask"), entry("mask_shapes", 2)]));
-      }
-      const mixed = graph.op("Attention", inputs, { q_num_heads: heads, kv_num_heads: keyHeads });
-      return graph.reshape(mixed, [-1, heads * headWidth]);
-    });
-    return graph.op("Gather", [attended, graph.input(`${rows}.slots`, ElementType.int32, [rows])]);
+        ...[key, value].map((fresh) => graph.op("Gather", [this.#afterPast(fresh, keyHeads * headWidth), keyRows])),
+        this.#mask(layer),
+      ],
+      { q_num_heads: heads, kv_num_heads: keyHeads },
+    );
+    const slots = graph.input(`${rows}.slots`, ElementType.int32, [rows]);
+    return graph.op("Gather", [graph.reshape(attended, [-1, heads * headWidth]), slots]);
   }
 
   #afterPast(fresh: Value, width: number): Value {
@@ -88,5 +78,24 @@ export class PackedAttention {
     this.#graph.output(`new.${index}`, fresh, ["all", width]);
     const past = this.#graph.input(`past.${index}`, ElementType.float32, ["past", width]);
     return this.#graph.op("Concat", [past, fresh], { axis: 0 });
+  }
+
+  /** [sequences, 1, queries, keys]: 0 where a query sees a key, and minus infinity elsewhere. */
+  #mask({ rows, window }: AttentionLayer): Value {
+    const name = `${rows}/${window}`;
+    const known = this.#masks.get(name);
+    if (known) return known;
+
+    const graph = this.#graph;
+    const keyPositions = graph.input("key_positions", ElementType.int32, ["keys"]);
+    const lastSeen = graph.input(`${rows}.last_seen`, ElementType.int32, ["sequences", 1, `${rows}.queries`, 1]);
+    let isSeen = graph.op("LessOrEqual", [keyPositions, lastSeen]);
+    if (window !== undefined) {
+      const lastForgotten = graph.op("Sub", [lastSeen, graph.scalar("int32", window)]);
+      isSeen = graph.op("And", [isSeen, graph.op("Greater", [keyPositions, lastForgotten])]);
+    }
+    const mask = graph.op("Where", [isSeen, graph.scalar("float32", 0), graph.scalar("float32", -Infinity)]);
+    this.#masks.set(name, mask);
+    return mask;
   }
 }

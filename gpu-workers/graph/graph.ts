@@ -9,7 +9,6 @@ export class Graph {
   readonly #declared = new Set<string>();
   readonly #outputNames = new Map<Value, string>();
   #scope = "model";
-  #names = 0;
 
   within<Built>(scope: string, build: () => Built): Built {
     const outer = this.#scope;
@@ -20,30 +19,9 @@ export class Graph {
   }
 
   op(op: string, inputs: Value[], attributes: Record<string, Attribute> = {}): Value {
-    const output = this.#newName(op);
+    const output = `${this.#scope}/${op}_${this.#graph.nodes.length}`;
     this.#graph.nodes.push({ op, inputs, output, attributes });
     return output;
-  }
-
-  /** Runs `body` `count` times, a number that is known only at run time, and joins the rows that it gives. */
-  joinedLoop(count: Value, body: (index: Value) => Value): Value {
-    const outer = this.#graph.nodes;
-    const [index, goesOn, before] = [this.#newName("index"), this.#newName("goes_on"), this.#newName("before")];
-    this.#graph.nodes = [];
-    const after = this.op("SequenceInsert", [before, body(index)]);
-    const carried = (condition: Value, pieces: Value): OnnxValue[] => [
-      { name: condition, type: ElementType.bool, shape: [] },
-      { name: pieces, type: ElementType.float32, shape: "sequence" },
-    ];
-    const graph: OnnxGraph = {
-      inputs: [{ name: index, type: ElementType.int64, shape: [] }, ...carried(goesOn, before)],
-      outputs: carried(this.op("Identity", [goesOn]), after),
-      nodes: this.#graph.nodes,
-      initializers: [],
-    };
-    this.#graph.nodes = outer;
-    const pieces = this.op("Loop", [count, "", this.op("SequenceEmpty", [])], { body: { graph } });
-    return this.op("ConcatFromSequence", [pieces], { axis: 0 });
   }
 
   /** Declares an input on first use, so that a graph asks only for what it reads. */
@@ -86,10 +64,6 @@ export class Graph {
       output: renamed(node.output),
     }));
     return encodeModel({ ...this.#graph, nodes });
-  }
-
-  #newName(kind: string): Value {
-    return `${this.#scope}/${kind}_${this.#names++}`;
   }
 
   #isNew(name: string): boolean {

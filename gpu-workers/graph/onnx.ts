@@ -4,11 +4,11 @@ import { BinaryWriter, WireType } from "@bufbuild/protobuf/wire";
 const IR_VERSION = 11;
 const OPSET = 24;
 
-export const ElementType = { float32: 1, int32: 6, int64: 7, bool: 9, float16: 10, bfloat16: 16 } as const;
+export const ElementType = { float32: 1, int32: 6, int64: 7, float16: 10, bfloat16: 16 } as const;
 export type ElementType = (typeof ElementType)[keyof typeof ElementType];
 
 /** A plain number is an integer attribute. */
-export type Attribute = number | number[] | string | { float: number } | { graph: OnnxGraph };
+export type Attribute = number | number[] | string | { float: number };
 
 export interface OnnxNode {
   op: string;
@@ -27,8 +27,8 @@ export interface OnnxTensor {
 export interface OnnxValue {
   name: string;
   type: ElementType;
-  /** A string names a dimension that changes from run to run. A "sequence" is a list of tensors of any shape. */
-  shape: (number | string)[] | "sequence";
+  /** A string names a dimension that changes from run to run. */
+  shape: (number | string)[];
 }
 
 export interface OnnxGraph {
@@ -78,7 +78,6 @@ function writeAttribute(out: MessageWriter, name: string, value: Attribute): voi
   if (typeof value === "number") out.integer(3, value).integer(20, 2);
   else if (typeof value === "string") out.text(4, value).integer(20, 3);
   else if ("float" in value) out.float(2, value.float).integer(20, 1);
-  else if ("graph" in value) out.message(6, () => writeGraph(out, value.graph)).integer(20, 5);
   else {
     for (const item of value) out.integer(8, item);
     out.integer(20, 7);
@@ -102,31 +101,24 @@ function writeTensor(out: MessageWriter, tensor: OnnxTensor): void {
   out.integer(14, 1);
 }
 
-function writeValue(out: MessageWriter, { name, type, shape }: OnnxValue): void {
-  const writeTensorType = (): void => {
-    out.integer(1, type);
-    if (shape === "sequence") return;
-    out.message(2, () => {
-      for (const size of shape)
-        out.message(1, () => (typeof size === "number" ? out.integer(1, size) : out.text(2, size)));
-    });
+function writeValue(out: MessageWriter, value: OnnxValue): void {
+  const writeShape = (): void => {
+    for (const size of value.shape) {
+      out.message(1, () => (typeof size === "number" ? out.integer(1, size) : out.text(2, size)));
+    }
   };
-  const writeType = (): unknown => out.message(1, writeTensorType);
-  out
-    .text(1, name)
-    .message(2, shape === "sequence" ? () => out.message(4, () => out.message(1, writeType)) : writeType);
-}
-
-function writeGraph(out: MessageWriter, graph: OnnxGraph): void {
-  out.text(2, "rewardline");
-  for (const node of graph.nodes) out.message(1, () => writeNode(out, node));
-  for (const tensor of graph.initializers) out.message(5, () => writeTensor(out, tensor));
-  for (const input of graph.inputs) out.message(11, () => writeValue(out, input));
-  for (const output of graph.outputs) out.message(12, () => writeValue(out, output));
+  out.text(1, value.name).message(2, () => out.message(1, () => out.integer(1, value.type).message(2, writeShape)));
 }
 
 export function encodeModel(graph: OnnxGraph): Uint8Array {
   const out = new MessageWriter();
   out.integer(1, IR_VERSION).message(8, () => out.text(1, "").integer(2, OPSET));
-  return out.message(7, () => writeGraph(out, graph)).finish();
+  out.message(7, () => {
+    out.text(2, "rewardline");
+    for (const node of graph.nodes) out.message(1, () => writeNode(out, node));
+    for (const tensor of graph.initializers) out.message(5, () => writeTensor(out, tensor));
+    for (const input of graph.inputs) out.message(11, () => writeValue(out, input));
+    for (const output of graph.outputs) out.message(12, () => writeValue(out, output));
+  });
+  return out.finish();
 }

@@ -1,12 +1,11 @@
 import { InferenceSession, Tensor } from "onnxruntime-node";
 import { KeyValueStore } from "./key-value-store.ts";
 import type { BuiltProgram, Run, RunOutput, Session } from "./protocol.ts";
-import { type Inputs, keyInputs, placeSegments, tokenInputs } from "./run-inputs.ts";
+import { type Inputs, keyInputs, placeSegments, queryInputs, tokenInputs } from "./run-inputs.ts";
 import { sessionOptions } from "./session-options.ts";
-import { tileInputs } from "./tiles.ts";
 
 export async function openBuiltSession(program: BuiltProgram, threads: number): Promise<Session> {
-  const { isCausal, cacheWidths, windows, rotary } = program;
+  const { isCausal, cacheWidths, rotary } = program;
   const session = await InferenceSession.create(program.graph, sessionOptions(threads, program.weightsFolder));
   const store = new KeyValueStore(cacheWidths);
 
@@ -15,8 +14,8 @@ export async function openBuiltSession(program: BuiltProgram, threads: number): 
     const keys = keyInputs(segments);
     const inputs: Inputs = {
       ...tokenInputs(segments, rotary),
-      ...tileInputs(segments, "all", isCausal, windows),
-      ...tileInputs(segments, "read", isCausal, windows),
+      ...queryInputs(segments, "all", isCausal),
+      ...queryInputs(segments, "read", isCausal),
       ...keys.inputs,
     };
     for (const [index, data] of store.layOut(keys.past, work.pastCapacity).entries()) {

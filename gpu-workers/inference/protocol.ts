@@ -9,8 +9,6 @@ export interface BuiltProgram {
   weightsFolder: string;
   isCausal: boolean;
   cacheWidths: number[];
-  /** The graph takes a mask for each. */
-  windows: number[];
   rotary: Rotary | undefined;
 }
 

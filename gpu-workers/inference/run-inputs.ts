@@ -1,7 +1,8 @@
 import type { Rotary } from "../families/rotary.ts";
+import type { Rows } from "../graph/attention.ts";
 import type { BlockRange, Segment } from "./protocol.ts";
 
-export type Inputs = Record<string, { data: Int32Array | BigInt64Array | Float32Array; shape: number[] }>;
+export type Inputs = Record<string, { data: Int32Array | Float32Array; shape: number[] }>;
 
 /** A segment with its place in the run. */
 export interface PlacedSegment extends Segment {
@@ -13,6 +14,9 @@ export interface PlacedSegment extends Segment {
   lastLayerRows: number[];
 }
 
+// With a single query the runtime takes a matrix-vector kernel, which rounds differently.
+const MIN_QUERIES = 2;
+
 export function placeSegments(segments: Segment[]): PlacedSegment[] {
   let nextRow = 0;
   return segments.map((segment) => {
@@ -23,12 +27,17 @@ export function placeSegments(segments: Segment[]): PlacedSegment[] {
   });
 }
 
-export function integers(values: number[]): Inputs[string] {
-  return { data: new Int32Array(values), shape: [values.length] };
+function integers(values: number[], shape = [values.length]): Inputs[string] {
+  return { data: Int32Array.from(values), shape };
 }
 
-export function sequence(length: number, first = 0): number[] {
+function sequence(length: number, first = 0): number[] {
   return Array.from({ length }, (_, index) => first + index);
+}
+
+/** Repeats the last item, so that padding points only at the sequence's own rows and a mate's NaN cannot reach it. */
+function padded(values: number[], length: number): number[] {
+  return Array.from({ length }, (_, index) => values[Math.min(index, values.length - 1)] ?? 0);
 }
 
 export function tokenInputs(segments: PlacedSegment[], rotary: Rotary | undefined): Inputs {
@@ -57,7 +66,29 @@ function rotaryInputs(positions: number[], { frequencies, scale }: Rotary): Inpu
   return { cos: { data: cos, shape }, sin: { data: sin, shape } };
 }
 
-/** Lists each sequence's keys in turn, as rows of the distinct `past` ranges followed by the run's own tokens. */
+/** Lays a layer's rows out as [sequences, queries], and says how far each sees and where each ends up. */
+export function queryInputs(segments: PlacedSegment[], rows: Rows, isCausal: boolean): Inputs {
+  const chosen = segments.map((segment) => ({
+    ...segment,
+    indices: rows === "all" ? sequence(segment.tokens.length) : segment.lastLayerRows,
+  }));
+  const queries = Math.max(MIN_QUERIES, ...chosen.map(({ indices }) => indices.length));
+  const queryRows: number[][] = [];
+  const lastSeen: number[][] = [];
+  const slots: number[] = [];
+  for (const [place, { indices, position, tokens }] of chosen.entries()) {
+    queryRows.push(padded(sequence(indices.length, slots.length), queries));
+    lastSeen.push(padded(indices, queries).map((index) => position + (isCausal ? index : tokens.length - 1)));
+    slots.push(...sequence(indices.length, place * queries));
+  }
+  return {
+    [`${rows}.query_rows`]: integers(queryRows.flat(), [segments.length, queries]),
+    [`${rows}.last_seen`]: integers(lastSeen.flat(), [segments.length, 1, queries, 1]),
+    [`${rows}.slots`]: integers(slots),
+  };
+}
+
+/** Lays keys out as [sequences, positions], as rows of the distinct `past` ranges followed by the run's own tokens. */
 export function keyInputs(segments: PlacedSegment[]): { inputs: Inputs; past: BlockRange[]; pastRows: number } {
   const past: BlockRange[] = [];
   const firstRows = new Map<string, number>();
@@ -73,9 +104,10 @@ export function keyInputs(segments: PlacedSegment[]): { inputs: Inputs; past: Bl
       return sequence(range.end - range.start, firstRows.get(name));
     }),
   );
-  const keyRows = segments.flatMap(({ row, tokens }, place) => [
-    ...(cachedRows[place] ?? []),
-    ...sequence(tokens.length, pastRows + row),
-  ]);
-  return { inputs: { key_rows: integers(keyRows) }, past, pastRows };
+  const keys = Math.max(...segments.map(({ position, tokens }) => position + tokens.length));
+  const keyRows = segments.flatMap(({ row, tokens }, place) =>
+    padded([...(cachedRows[place] ?? []), ...sequence(tokens.length, pastRows + row)], keys),
+  );
+  const inputs = { key_rows: integers(keyRows, [segments.length, keys]), key_positions: integers(sequence(keys)) };
+  return { inputs, past, pastRows };
 }

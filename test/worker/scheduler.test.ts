@@ -8,7 +8,6 @@ const hashOf = (tokens: number[]) => tokens.reduce((hash, token) => (hash * 31 +
 const MODELS = ["a", "b"].map((name) => ({
   name,
   isCausal: true,
-  runTokens: 256,
   residentBytes: 5000,
   tokenBytes: 1,
   stretchBytes: 4,
