@@ -93,6 +93,7 @@ function rowOfLine(line: string, place: string): FileRow {
   try {
     return { place, value: parseJson(line) };
   } catch (error) {
-    return { place, problem: messageOf(error) };
+    const endsInReturns = line.includes("}\r{");
+    return { place, problem: endsInReturns ? "Its lines end in CR alone. Save it with LF or CRLF." : messageOf(error) };
   }
 }

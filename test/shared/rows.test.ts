@@ -53,6 +53,7 @@ test("Python's JSON is read in a file", async () => {
 test.for([
   ['{"prompt": "cut sh', "not valid JSON"],
   ['{"prompt": "cut short",', "not valid JSON"],
+  ["{}\r{}", "CR alone"],
   ["5", "A row is an object"],
   ['{"prompt": "a", "completion": "b", "completions": ["c"]}', "not both"],
   ['{"prompt": "a", "completion": NaN}', 'This one has "prompt".'],
