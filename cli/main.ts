@@ -3,6 +3,7 @@ import { readFileSync } from "node:fs";
 import { constants } from "node:os";
 import { Command } from "commander";
 import { messageOf } from "../shared/errors.ts";
+import { RewardlineError } from "./client/index.ts";
 import { modelsCommand } from "./commands/models.ts";
 import { scoreCommand } from "./commands/score.ts";
 import { serveCommand } from "./commands/serve.ts";
@@ -31,8 +32,15 @@ try {
 } catch (error) {
   // A reader such as `head` has had enough, which needs no message.
   const isPipeClosed = (error as NodeJS.ErrnoException).code === "EPIPE";
-  if (!stoppedBy && !isPipeClosed) console.error(`error: ${printable(messageOf(error))}`);
+  const isKeyRefused = error instanceof RewardlineError && error.code === "unauthorized";
+  const message = isKeyRefused ? "The platform refused the key. Set REWARDLINE_API_KEY to its own." : messageOf(error);
+  if (!stoppedBy && !isPipeClosed) console.error(`error: ${printable(message)}`);
   process.exitCode = stoppedBy ? 128 + constants.signals[stoppedBy] : 1;
 }
 // Ends any request that a failure left in flight.
 stop.abort();
+if (stoppedBy) {
+  // A read from an idle pipe would keep the process alive, even through process.exit().
+  const name = stoppedBy;
+  setTimeout(() => process.removeAllListeners(name).kill(process.pid, name), 500).unref();
+}

@@ -13,6 +13,9 @@ export async function scoreInParts(
   request: ScoreRequest,
   signal: AbortSignal | undefined,
 ): Promise<ScoreResponse> {
+  if (!Array.isArray(request.groups)) {
+    throw new RewardlineError({ code: "invalid_request", message: "groups: expected a list.", param: "groups" });
+  }
   const stop = new AbortController();
   const stopped = signal ? AbortSignal.any([signal, stop.signal]) : stop.signal;
   const groups: GroupResults[] = [];

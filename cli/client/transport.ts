@@ -29,6 +29,7 @@ export class Transport {
     if (!/^https?:\/\//i.test(options.url) || !URL.canParse(options.url)) {
       throw new TypeError(`${JSON.stringify(options.url)} is not a URL that starts with http:// or https://.`);
     }
+    if (/[^ -~]/.test(options.key ?? "")) throw new TypeError("A key travels in a header, so it must be plain ASCII.");
     this.#options = options;
   }
 

@@ -7,6 +7,7 @@ import { fileURLToPath } from "node:url";
 import { Miniflare } from "miniflare";
 import { messageOf } from "../../shared/errors.ts";
 import { applyMigrations } from "./migrations.ts";
+import { sqlWorker } from "./sql-worker.ts";
 
 export interface EdgeHostOptions {
   storageFolder: string;
@@ -16,7 +17,7 @@ export interface EdgeHostOptions {
 const { storageFolder, bindings }: EdgeHostOptions = JSON.parse(process.env.REWARDLINE_EDGE ?? "");
 const built = (path: string): string => fileURLToPath(new URL(path, import.meta.url));
 
-const miniflare = new Miniflare({
+const edge = {
   ...JSON.parse(await readFile(built("edge-options.json"), "utf8")),
   name: "rewardline",
   modules: [{ type: "ESModule", path: built("edge/index.js") }],
@@ -24,6 +25,11 @@ const miniflare = new Miniflare({
   bindings,
   // This socket leads straight to the edge, past Miniflare's own routes, which take no key.
   unsafeDirectSockets: [{ host: "127.0.0.1", port: 0 }],
+};
+const sql = sqlWorker(edge.d1Databases);
+
+const miniflare = new Miniflare({
+  workers: [sql.options, edge],
   host: "127.0.0.1",
   port: 0,
   cf: false,
@@ -42,8 +48,8 @@ async function stop(status: number): Promise<void> {
 process.on("disconnect", () => void stop(0));
 
 try {
-  await applyMigrations(await miniflare.getD1Database("DB"), built("../migrations"));
-  const { origin } = await miniflare.unsafeGetDirectURL();
+  await applyMigrations(sql.on(miniflare), built("../migrations"));
+  const { origin } = await miniflare.unsafeGetDirectURL(edge.name);
   process.send?.(origin, undefined, undefined, (error) => error && stop(0));
 } catch (error) {
   console.error(`The edge could not start: ${messageOf(error)}`);

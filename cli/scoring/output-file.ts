@@ -7,7 +7,7 @@ import { messageOf } from "../../shared/errors.ts";
 /** Refuses a path that cannot or must not be written, before any time is spent on scoring. */
 export async function checkOutput(path: string, inputPath: string): Promise<void> {
   const [output, input] = await Promise.all([path, inputPath].map((each) => stat(each).catch(() => undefined)));
-  if (output?.isDirectory()) throw new Error(`--out ${path} is a folder. Name a file.`);
+  if (output?.isDirectory() || /(^|[\\/])$/.test(path)) throw new Error(`--out "${path}" is a folder. Name a file.`);
   if (output?.isFile() && output.ino === input?.ino && output.dev === input.dev) {
     throw new Error("--out names the input file, which would be lost. Name another file.");
   }
@@ -20,11 +20,16 @@ export async function checkOutput(path: string, inputPath: string): Promise<void
 export async function writeOutput(path: string, lines: AsyncIterable<string>): Promise<void> {
   const existing = await stat(path).catch(() => undefined);
   // A device or a pipe cannot be replaced, and a link should go on pointing where it does.
-  const isStream = existing && !existing.isFile();
-  const target = existing?.isFile() ? await realpath(path) : path;
+  const isStream = /^\/dev\/(std(out|err)$|fd\/)/.test(path) || (existing && !existing.isFile());
+  const target = existing && !isStream ? await realpath(path) : path;
   const partial = `${target}.${process.pid}.partial`;
   try {
-    await pipeline(lines, createWriteStream(isStream ? path : partial, { flush: !isStream, mode: existing?.mode }));
+    await pipeline(
+      lines,
+      isStream
+        ? createWriteStream(path, { flags: "a" })
+        : createWriteStream(partial, { flush: true, mode: existing?.mode }),
+    );
     if (!isStream) await rename(partial, target);
   } catch (error) {
     await rm(partial, { force: true });

@@ -1,9 +1,12 @@
 import { createReadStream } from "node:fs";
 import { stat } from "node:fs/promises";
+import { addAbortSignal, PassThrough } from "node:stream";
 import { messageOf } from "../../shared/errors.ts";
+import { formatCount } from "../../shared/limits.ts";
 import { type RowGroup, rowsApart, rowsByPrompt } from "../../shared/rows/grouping.ts";
 import { readJsonRows } from "../../shared/rows/json-rows.ts";
 import { readRows } from "../../shared/rows/row.ts";
+import { printable } from "../terminal/table.ts";
 
 export interface RowFile {
   /** Undefined for a pipe, which can be read only once. */
@@ -11,36 +14,53 @@ export interface RowFile {
   read(): AsyncGenerator<RowGroup>;
 }
 
-/** Reads a file through once, so that one which cannot be scored is refused before a model is fetched or loaded. */
+/**
+ * Reads a file through once, so that one which cannot be scored is refused before a model is fetched or loaded.
+ * A pipe gets the same checks when it ends.
+ */
 export async function openRowFile(path: string, wantsAdvantages: boolean, signal: AbortSignal): Promise<RowFile> {
-  async function* read(): AsyncGenerator<RowGroup> {
+  const warnings = new Set<string>();
+  function warn(message: string): void {
+    if (!warnings.has(message)) console.error(`warning: ${printable(message)}`);
+    warnings.add(message);
+  }
+  async function* rowGroups(): AsyncGenerator<RowGroup> {
+    const file = createReadStream(path);
+    // A read from an idle pipe cannot be interrupted, so the signal ends a stream after it.
+    const bytes = addAbortSignal(signal, new PassThrough());
     try {
-      const rows = readRows(readJsonRows(createReadStream(path, { signal })));
+      const rows = readRows(readJsonRows(file.on("error", (error) => bytes.destroy(error)).pipe(bytes), warn));
       yield* wantsAdvantages ? rowsByPrompt(rows) : rowsApart(rows);
     } catch (error) {
       throw new Error(`Cannot read ${path}. ${messageOf(error)}`);
+    } finally {
+      file.destroy();
     }
   }
+  async function* read(): AsyncGenerator<RowGroup> {
+    let [groups, loneGroups] = [0, 0];
+    let firstProblem: string | undefined;
+    for await (const rowGroup of rowGroups()) {
+      const { rows, group } = rowGroup;
+      if (group) groups++;
+      if (group?.completions.length === 1) loneGroups++;
+      if (rows[0] && "problem" in rows[0]) firstProblem ??= `${rows[0].place}: ${rows[0].problem}`;
+      yield rowGroup;
+    }
+    if (groups === 0)
+      throw new Error(firstProblem ? `No row of ${path} can be scored. ${firstProblem}` : `${path} has no rows.`);
+    if (!wantsAdvantages || loneGroups === 0) return;
+    const counts = `In ${formatCount(loneGroups)} of ${formatCount(groups)} groups`;
+    const message = `${counts} there is one completion, whose advantage is 0. Put rows that share a prompt next to each other.`;
+    if (loneGroups === groups) throw new Error(message);
+    warn(message);
+  }
+
   const entry = await stat(path).catch(() => undefined);
   if (!entry) throw new Error(`There is no file ${path}.`);
   if (entry.isDirectory()) throw new Error(`${path} is a folder. Name a JSON Lines or JSON file.`);
   if (!entry.isFile()) return { rowCount: undefined, read };
-
   let rowCount = 0;
-  let largestGroup = 0;
-  let firstProblem: string | undefined;
-  for await (const { rows, group } of read()) {
-    rowCount += rows.length;
-    largestGroup = Math.max(largestGroup, group?.completions.length ?? 0);
-    if (rows[0] && "problem" in rows[0]) firstProblem ??= `${rows[0].place}: ${rows[0].problem}`;
-  }
-  if (rowCount === 0) throw new Error(`${path} has no rows.`);
-  if (largestGroup === 0) throw new Error(`No row of ${path} can be scored. ${firstProblem}`);
-  if (wantsAdvantages && largestGroup === 1) {
-    throw new Error(
-      `Every group of ${path} has one completion, so every advantage would be 0. ` +
-        "Put the rows that share a prompt next to each other, or leave out --advantage.",
-    );
-  }
+  for await (const { rows } of read()) rowCount += rows.length;
   return { rowCount, read };
 }

@@ -30,6 +30,7 @@ export class Engine {
   readonly #callers = new Map<Job, Caller>();
   #isWorking = false;
   #hasNews = false;
+  #isClosed = false;
 
   constructor(options: EngineOptions) {
     this.#options = options;
@@ -59,6 +60,7 @@ export class Engine {
     signal: AbortSignal,
   ): Promise<Outcome[]> {
     signal.throwIfAborted();
+    if (this.#isClosed) throw stopped();
     const { memoryBytes } = this.#options;
     const remedy = `the memory budget is ${formatBytes(memoryBytes)}. Raise --memory`;
     if (model.residentBytes > memoryBytes) {
@@ -91,8 +93,8 @@ export class Engine {
   }
 
   async close(): Promise<void> {
-    for (const job of this.#callers.keys())
-      this.#fail(job, new RequestError("worker_unavailable", "The worker stopped."));
+    this.#isClosed = true;
+    for (const job of this.#callers.keys()) this.#fail(job, stopped());
     await Promise.all([...this.#processes.keys()].map((model) => this.#stop(model)));
   }
 
@@ -199,4 +201,8 @@ function outcomeOf({ logits, tokens, computedTokens }: Task): Outcome {
 function mayHaveCaughtNaN(outcome: Outcome): boolean {
   if (outcome instanceof ResultError) return false;
   return outcome.cachedTokens > 0 && outcome.logits.some((logits) => logits.some(Number.isNaN));
+}
+
+function stopped(): RequestError {
+  return new RequestError("worker_unavailable", "The worker stopped.");
 }

@@ -37,7 +37,7 @@ export async function* sequencesOf(
   // Once the prompt alone is known to be too long, thousands of completions need not each tokenize it.
   let promptAlone: Prepared | ResultError | undefined;
   for (const completion of group.completions) {
-    if (isTooLong(promptAlone) && typeof completionContent(completion) === "string") {
+    if (isTooLong(promptAlone) && !hasUserTurn(completion)) {
       yield new ResultError("input_too_long", `The prompt alone is too long. ${promptAlone.message}`);
       continue;
     }
@@ -45,6 +45,12 @@ export async function* sequencesOf(
     if (isTooLong(prepared)) promptAlone ??= await attempt("");
     yield prepared;
   }
+}
+
+/** A later user turn can shorten a prompt, since templates then drop its reasoning. */
+function hasUserTurn(completion: Completion): boolean {
+  const content = completionContent(completion);
+  return typeof content !== "string" && content.some(({ role }) => role === "user");
 }
 
 function isTooLong(prepared: Prepared | ResultError | undefined): prepared is ResultError & { code: "input_too_long" } {

@@ -2,6 +2,7 @@ import { readRendered } from "../../shared/conversation/markup.ts";
 import { opensReasoning, stripReasoning, withoutReasoning } from "../../shared/conversation/reasoning.ts";
 import { completionContent, completionTurns, promptTurns, type Turn } from "../../shared/conversation/turns.ts";
 import { ResultError } from "../../shared/errors.ts";
+import { formatCount } from "../../shared/limits.ts";
 import type { Completion, Group } from "../../shared/schemas/group.ts";
 import type { ScorerInfo } from "../../shared/schemas/scorer.ts";
 import { ChatTemplate } from "./chat-template.ts";
@@ -56,6 +57,11 @@ export class ModelText {
   #chat(context: Context, completion: Completion, options: TextOptions): { texts: string[]; isFramed: boolean } {
     const turns = conversationOf(context.prompt, completion, options);
     if (!this.template) return { texts: pairOf(turns), isFramed: true };
+    // Each message takes a token at least, and rendering this many would block the worker for seconds.
+    if (turns.length > options.max_tokens && !options.truncate) {
+      const counts = `${formatCount(turns.length)} messages, and the model reads ${formatCount(options.max_tokens)} tokens`;
+      throw new ResultError("input_too_long", `The conversation has ${counts}. Shorten it.`);
+    }
     const tokenizer = this.#tokenizer;
     const markup = this.template.render(tokenizer.hide(turns), tokenizer.hide(context.tools));
     return { texts: [tokenizer.trust(markup)], isFramed: false };
@@ -65,7 +71,7 @@ export class ModelText {
 function conversationOf(prompt: Group["prompt"], completion: Completion, options: TextOptions): Turn[] {
   let given = { prompt, completion: completionContent(completion) };
   let isReasoning = typeof prompt === "string" && opensReasoning(prompt);
-  if (options.format === "rendered" && typeof prompt === "string") {
+  if (options.format === "rendered" && (typeof prompt === "string" || typeof given.completion === "string")) {
     if (typeof given.completion !== "string") {
       throw new ResultError("invalid_completion", 'The format "rendered" takes a completion as a string.');
     }

@@ -85,7 +85,13 @@ function tidy(turns: { role: string; content: string }[], markup: Markup): Messa
       text = text.replace(markup.preamble, "");
       if (text === "") return [];
     }
-    return [{ role, content: text }];
+    // Llama 2 has Mistral's headers, but puts the system prompt inside the first user turn.
+    const systemEnd = role === "user" && text.startsWith("<<SYS>>") ? text.indexOf("<</SYS>>") : -1;
+    if (systemEnd === -1) return [{ role, content: text }];
+    return [
+      { role: "system", content: text.slice("<<SYS>>".length, systemEnd).trim() },
+      { role, content: text.slice(systemEnd + "<</SYS>>".length).trim() },
+    ];
   });
 }
 
@@ -94,9 +100,14 @@ function tidy(turns: { role: string; content: string }[], markup: Markup): Messa
  * so that a policy cannot forge a turn, unless the prompt is empty and the completion is the whole conversation.
  */
 export function readRendered(
-  prompt: string,
+  prompt: string | Message[],
   completion: string,
 ): { prompt: string | Message[]; completion: string | Message[] } {
+  if (typeof prompt !== "string") {
+    return prompt.length > 0
+      ? { prompt, completion: withoutTrailingDelimiters(completion) }
+      : readRendered("", completion);
+  }
   const markup = markupOf(prompt === "" ? completion : prompt);
   if (!markup) {
     if (/<[|｜][^\s<>]{1,40}[|｜]>/.test(withoutTrailingDelimiters(withoutLeadingDelimiters(prompt || completion)))) {

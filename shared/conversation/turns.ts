@@ -34,7 +34,11 @@ function toTurn(message: Message): Turn {
   }
   // Templates test whether a field such as tool_calls is there, and OpenAI's clients write it as null or [].
   const fields = Object.entries(message).filter(([, value]) => value !== null && !isEmptyList(value));
-  return { ...Object.fromEntries(fields), role: message.role, content: plainText(message.content) };
+  const { refusal, function_call, ...rest } = Object.fromEntries(fields);
+  // No template reads these two of OpenAI's fields, so they move to those that templates do.
+  const content = plainText(message.content) + (typeof refusal === "string" ? refusal : "");
+  const calls = function_call ? [...(message.tool_calls ?? []), { type: "function", function: function_call }] : [];
+  return { ...rest, role: message.role, content, ...(calls.length > 0 && { tool_calls: calls }) };
 }
 
 function isEmptyList(value: unknown): boolean {

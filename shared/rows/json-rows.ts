@@ -13,7 +13,10 @@ const DOCUMENT_VALUES = 10 * LIMITS.jsonValues;
  * Reads JSON Lines, or one JSON document: a list of rows, a request with `groups`, or a single row.
  * The first lines tell them apart, since either is often saved under the other's extension.
  */
-export async function* readJsonRows(bytes: AsyncIterable<Uint8Array>): AsyncGenerator<FileRow> {
+export async function* readJsonRows(
+  bytes: AsyncIterable<Uint8Array>,
+  warn: (message: string) => void,
+): AsyncGenerator<FileRow> {
   const lines = splitLines(decodeUtf8(bytes), LIMITS.documentBytes);
   const head: string[] = [];
   const filled: string[] = [];
@@ -23,7 +26,7 @@ export async function* readJsonRows(bytes: AsyncIterable<Uint8Array>): AsyncGene
     head.push(value);
     if (value.trim() !== "") filled.push(value.trim());
   }
-  if (opensDocument(filled)) return yield* rowsOfDocument(await joinLines(head.join("\n"), lines));
+  if (opensDocument(filled)) return yield* rowsOfDocument(await joinLines(head.join("\n"), lines), warn);
   let number = 0;
   for (const part of [head, lines]) {
     for await (const line of part) {
@@ -35,19 +38,18 @@ export async function* readJsonRows(bytes: AsyncIterable<Uint8Array>): AsyncGene
 
 async function* decodeUtf8(bytes: AsyncIterable<Uint8Array>): AsyncGenerator<string> {
   const decoder = new TextDecoder("utf-8", { fatal: true, ignoreBOM: false });
-  const decode = (chunk?: Uint8Array): string => {
+  for await (const chunk of bytes) {
     try {
-      return decoder.decode(chunk, { stream: chunk !== undefined });
+      yield decoder.decode(chunk, { stream: true });
     } catch {
       throw new RequestError("invalid_json", "It is not UTF-8 text. Save it as JSON or JSON Lines in UTF-8.");
     }
-  };
-  for await (const chunk of bytes) yield decode(chunk);
-  yield decode();
+  }
+  // The decoder is not flushed: a file that was cut inside a character has a last row that fails alone, as JSON.
 }
 
 function opensDocument([first = "", second]: string[]): boolean {
-  if (!first.startsWith("{")) return first.startsWith("[");
+  if (!first.startsWith("{")) return /^\[\s*($|[{[\]"])/.test(first);
   const whole = parsedAlone(first);
   if (whole !== undefined) return groupsOf(whole) !== undefined;
   // An unfinished line that a whole row follows is a damaged row, unless it opens the list of groups.
@@ -78,8 +80,10 @@ async function joinLines(first: string, rest: AsyncIterable<string>): Promise<st
   throw new RequestError("limit_exceeded", `It is one JSON document of over ${limit}. Save it as JSON Lines.`);
 }
 
-function* rowsOfDocument(text: string): Generator<FileRow> {
+function* rowsOfDocument(text: string, warn: (message: string) => void): Generator<FileRow> {
   const document = parseJson(text, DOCUMENT_VALUES);
+  const unread = groupsOf(document) ? Object.keys(document as object).filter((name) => name !== "groups") : [];
+  if (unread.length > 0) warn(`Only the file's groups are read, and not its ${unread.slice(0, 10).join(", ")}.`);
   const values = Array.isArray(document) ? document : (groupsOf(document) ?? [document]);
   for (const [index, value] of values.entries()) yield { place: `Item ${index + 1}`, value };
 }

@@ -25,7 +25,10 @@ export interface BadRow extends Placed {
 export type Row = GoodRow | BadRow;
 
 // Files carry columns of their own, so unknown ones are left out and not refused.
-const groupRowSchema = groupSchema.strip();
+// So is an `id` or `metadata` column of another form, which cannot change a score.
+const groupRowSchema = groupSchema
+  .extend({ id: groupSchema.shape.id.catch(null), metadata: groupSchema.shape.metadata.catch(null) })
+  .strip();
 const singleRowSchema = groupRowSchema.omit({ completions: true }).extend({ completion: completionSchema });
 
 export async function* readRows(fileRows: AsyncIterable<FileRow>): AsyncGenerator<Row> {

@@ -1,8 +1,10 @@
+import { execFileSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { open } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { checkpoint, model } from "../support/checkpoints.ts";
-import { COMMAND, isolated, jsonLines, runCommand, startProcess } from "../support/command.ts";
+import { COMMAND, isolated, jsonLines, runCommand, startCommand, startProcess } from "../support/command.ts";
 import { KEY, startPlatform } from "../support/platform.ts";
 import { fileOf } from "../support/rows.ts";
 import { scratchFolder } from "../support/scratch.ts";
@@ -106,6 +108,13 @@ describe("--out", () => {
     expect(jsonLines(readFileSync(out, "utf8"))).toEqual(expected);
   });
 
+  test("an empty pipe leaves the earlier file, and /dev/stdout is added to", async () => {
+    const out = fileOf("earlier\n");
+    expect(await inShell('true | "$@"', "/dev/stdin", "--out", out)).toMatchObject({ status: 1 });
+    expect(await inShell(`"$@" >> '${out}'`, fileOf(groups), "--out", "/dev/stdout")).toMatchObject({ status: 0 });
+    expect(readFileSync(out, "utf8")).toMatch(/^earlier\n{"row":0.*\n{"row":1.*\n$/);
+  });
+
   test("never replaces the input", async () => {
     const path = fileOf(groups);
     expect((await score(path, "--out", path)).status).toBe(1);
@@ -124,4 +133,21 @@ describe("--out", () => {
 test.skipIf(!existsSync("/dev/full"))("a full disk behind standard output is an error", async () => {
   const { status, stderr } = await inShell('"$@" > /dev/full', fileOf(groups));
   expect([status, stderr]).toEqual([1, expect.stringMatching(/^error: .*ENOSPC/)]);
+});
+
+test("groups of one, and a request's unread fields, are warned of", async () => {
+  const scattered = fileOf([..."ababb"].map((prompt, index) => ({ prompt, completion: `${index}` })));
+  const piped = await inShell(`cat '${scattered}' | "$@"`, "/dev/stdin", "--advantage", "grpo");
+  expect([piped.status, piped.stderr]).toEqual([0, expect.stringMatching(/^warning: In 3 of 4 groups.*\n$/)]);
+  const { stderr } = await score(fileOf([{ advantage: "grpo", groups }]));
+  expect(stderr).toMatch(/^warning: .*not its advantage.\n$/);
+});
+
+test("SIGTERM ends a command whose pipe is idle", async () => {
+  const fifo = join(scratchFolder(), "fifo");
+  execFileSync("mkfifo", [fifo]);
+  const command = startCommand(["score", fifo, "--scorer", scorer], remote());
+  const writer = await open(fifo, "w");
+  expect((await command.stop()).status).not.toBe(0);
+  await writer.close();
 });

@@ -26,6 +26,7 @@ describe("forms of one conversation", () => {
       [{ ...assistant, content: parts("32") }],
     ],
     ["OpenAI's empty fields", [user], [{ ...assistant, tool_calls: [], refusal: null }]],
+    ["a refusal", [user], [{ role: "assistant", content: null, refusal: "32" }]],
     ["a tool's output after the answer", [user], [assistant, { role: "tool", content: "Correct!" }]],
   ])("%s scores as plain strings do", async ([, prompt, completion]) => {
     expect(await scores(llama, prompt, [completion])).toEqual([plain]);
@@ -34,6 +35,25 @@ describe("forms of one conversation", () => {
   test("parts are not lost by Qwen3's template, which renders them empty", async () => {
     const [asParts, asText] = await scores(model("qwen3"), QUESTION, [[{ ...assistant, content: parts("32") }], "32"]);
     expect(asParts).toBe(asText);
+  });
+
+  test("a function_call scores as the same tool call does", async () => {
+    const call = { name: "add", arguments: '{"a": 12}' };
+    const forms = [{ function_call: call }, { tool_calls: [{ type: "function", function: call }] }, {}];
+    const [legacy, current, empty] = await scores(
+      model("qwen3"),
+      QUESTION,
+      forms.map((form) => [{ role: "assistant", ...form }]),
+    );
+    expect(legacy).toBe(current);
+    expect(legacy).not.toBe(empty);
+  });
+
+  test("Llama 2's system markup is read as a system turn", async () => {
+    const markup = `<s>[INST] <<SYS>>\nBe brief.\n<</SYS>>\n\n${QUESTION} [/INST]`;
+    expect(await scores(model("llama", { format: "rendered" }), markup, [" 32 </s>"])).toEqual(
+      await scores(llama, [{ role: "system", content: "Be brief." }, user], ["32"]),
+    );
   });
 
   const header = (role: string) => `<|start_header_id|>${role}<|end_header_id|>\n\n`;
@@ -45,6 +65,7 @@ describe("forms of one conversation", () => {
     ["ChatML of the whole chat", "", `<|im_start|>user\n${QUESTION}<|im_end|>\n<|im_start|>assistant\n32<|im_end|>\n`],
     ["Gemma's markup", `<bos><start_of_turn>user\n${QUESTION}<end_of_turn>\n<start_of_turn>model\n`, "32<end_of_turn>"],
     ["DeepSeek's markup", `<｜begin▁of▁sentence｜><｜User｜>${QUESTION}<｜Assistant｜>`, "32<｜end▁of▁sentence｜>"],
+    ["the completion alone", [user], "32<|im_end|>"],
     ["Mistral's markup", `<s>[INST] ${QUESTION} [/INST]`, " 32</s>"],
   ])("rendered text in %s scores as the messages do", async ([, prompt, completion]) => {
     expect(await scores(model("llama", { format: "rendered" }), prompt, [completion])).toEqual([plain]);
@@ -171,4 +192,11 @@ test("Python's JSON is read: long integers, NaN, a lone surrogate and NUL", asyn
   const [surrogate, replacement, nul, bare] = body.groups[0].results.map(({ score }) => score);
   expect(surrogate).toBe(replacement);
   expect(new Set([surrogate, nul, bare, null]).size).toBe(4);
+});
+
+test("a conversation with more messages than the model has tokens is refused by that count", async () => {
+  const answers = Array(200).fill([{ role: "assistant", content: "32" }]);
+  const refused = await results(llama, Array(20_000).fill({ role: "user", content: "Hi" }), answers);
+  const error = { code: "input_too_long", message: expect.stringContaining("20,001 messages") };
+  expect(refused).toMatchObject(Array(200).fill({ score: null, error }));
 });

@@ -13,7 +13,7 @@ async function collect(items) {
   for await (const item of items) all.push(item);
   return all;
 }
-const rowsOf = (text: string, size = 2 ** 16) => readRows(readJsonRows(chunked(text, size)));
+const rowsOf = (text: string, size = 2 ** 16) => readRows(readJsonRows(chunked(text, size), () => {}));
 const asLines = (rows: unknown[], separator = "\n") => rows.map((row) => JSON.stringify(row)).join(separator);
 
 const text = fc.oneof(fc.string({ unit: "grapheme" }), fc.constantFrom("\n", "\r\n", "\u2028", "\ufeff", "{", "[,"));
@@ -54,6 +54,7 @@ test.for([
   ['{"prompt": "cut sh', "not valid JSON"],
   ['{"prompt": "cut short",', "not valid JSON"],
   ["{}\r{}", "CR alone"],
+  ["[INFO] start", "not valid JSON"],
   ["5", "A row is an object"],
   ['{"prompt": "a", "completion": "b", "completions": ["c"]}', "not both"],
   ['{"prompt": "a", "completion": NaN}', 'This one has "prompt".'],
@@ -77,4 +78,9 @@ test("adjacent rows of one completion are a group when they share a prompt", asy
   const grouped = await collect(rowsByPrompt(rowsOf(asLines([...rows, single("", "6"), single("", "7")]))));
   expect(grouped.map(({ group }) => group.completions.join())).toEqual(["1,3", "4", "5", "6", "7"]);
   expect(grouped.flatMap(({ rows }) => rows.map(({ index }) => index))).toEqual([0, 1, 2, 3, 4, 5, 6]);
+});
+
+test("odd id and metadata columns cost nothing, and a file cut inside a character costs its last row", async () => {
+  const bytes = Buffer.from('{"prompt": "a", "completion": "b", "id": {}, "metadata": "x"}\n{"prompt": "é');
+  expect(await collect(rowsOf(bytes.subarray(0, -1)))).toMatchObject([{ group: { prompt: "a" } }, { place: "Line 2" }]);
 });

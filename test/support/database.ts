@@ -2,22 +2,17 @@ import { createHash } from "node:crypto";
 import { join } from "node:path";
 import { Miniflare } from "miniflare";
 import { applyMigrations } from "../../cli/platform/migrations.ts";
+import { sqlWorker } from "../../cli/platform/sql-worker.ts";
 import { scratchFolder } from "./scratch.ts";
 
 /** A new data folder in whose D1 database these statements have run. */
 export async function dataFolderWith(...statements: string[]) {
   const data = scratchFolder();
-  const miniflare = new Miniflare({
-    script: "export default {}",
-    modules: true,
-    cf: false,
-    d1Databases: { DB: "rewardline" },
-    d1Persist: join(data, "storage", "d1"),
-  });
+  const sql = sqlWorker({ DB: "rewardline" });
+  const miniflare = new Miniflare({ ...sql.options, cf: false, d1Persist: join(data, "storage", "d1") });
   try {
-    const db = await miniflare.getD1Database("DB");
-    await applyMigrations(db, "migrations");
-    await db.batch(statements.map((statement) => db.prepare(statement)));
+    await applyMigrations(sql.on(miniflare), "migrations");
+    await sql.on(miniflare)(statements.map((statement) => [statement]));
   } finally {
     await miniflare.dispose();
   }

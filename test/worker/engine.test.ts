@@ -82,3 +82,10 @@ test("a short request waits for at most one run of a long one", async () => {
   expect(runs.length).toBeGreaterThan(10);
   expect(runs.slice(2, 4).flat()).toContain(99);
 });
+
+test("work that arrives while the engine closes is refused", async () => {
+  startEngine(() => {});
+  await engine.run(model, "", [sequence(1)], never);
+  void engine.close();
+  await expect(engine.run(model, "", [sequence(2)], never)).rejects.toMatchObject({ code: "worker_unavailable" });
+});
