@@ -1,3 +1,5 @@
+import type { Result } from "./schemas/score.ts";
+
 /** Every way that a whole request can fail. The API's reference page is generated from this table. */
 export const REQUEST_ERRORS = {
   invalid_json: { status: 400, meaning: "The body is not JSON in UTF-8." },
@@ -59,6 +61,10 @@ export class ResultError extends Error {
     super(message);
     this.code = code;
   }
+}
+
+export function failedResult({ code, message }: ResultError): Result {
+  return { score: null, error: { code, message, fault: RESULT_ERRORS[code].fault } };
 }
 
 export function messageOf(error: unknown): string {

@@ -29,7 +29,7 @@ export class Transport {
     if (!/^https?:\/\//i.test(options.url) || !URL.canParse(options.url)) {
       throw new TypeError(`${JSON.stringify(options.url)} is not a URL that starts with http:// or https://.`);
     }
-    if (/[^ -~]/.test(options.key ?? "")) throw new TypeError("A key travels in a header, so it must be plain ASCII.");
+    checkKey(options.key, "A key");
     this.#options = options;
   }
 
@@ -76,6 +76,11 @@ export class Transport {
       return { error: new RewardlineError({ code: "unreachable", message }) };
     }
   }
+}
+
+/** `name` is what the message calls the key. */
+export function checkKey(key: string | undefined, name: string): void {
+  if (/[^ -~]/.test(key ?? "")) throw new TypeError(`${name} travels in a header, so it must be plain ASCII.`);
 }
 
 function isPassing({ code, status = 0 }: RewardlineError): boolean {

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Rewardline } from "../client/index.ts";
+import { checkKey } from "../client/transport.ts";
 import { DataFolder, newKey } from "./data-folder.ts";
 import { DEFAULT_WORKER } from "./defaults.ts";
 import { launch } from "./launch.ts";
@@ -8,8 +9,7 @@ const POLL_MS = 100;
 
 export function keyFromEnvironment(): string | undefined {
   const key = process.env.REWARDLINE_API_KEY?.trim() || undefined;
-  if (key && !/^[ -~]+$/.test(key))
-    throw new Error("REWARDLINE_API_KEY travels in a header, so it must be plain ASCII.");
+  checkKey(key, "REWARDLINE_API_KEY");
   return key;
 }
 

@@ -1,5 +1,5 @@
 import { spansGroups, withAdvantages } from "../../shared/advantages.ts";
-import { messageOf, RESULT_ERRORS } from "../../shared/errors.ts";
+import { failedResult, messageOf, ResultError } from "../../shared/errors.ts";
 import type { RowGroup } from "../../shared/rows/grouping.ts";
 import type { BadRow, Row } from "../../shared/rows/row.ts";
 import type { Result, ScoreRequest } from "../../shared/schemas/score.ts";
@@ -24,7 +24,7 @@ export interface RowScoring {
 /** Slices grow until one takes about this long, so that a fast model is kept busy and a slow one shows progress. */
 const SLICE_MS = 2000;
 const FIRST_SLICE_COMPLETIONS = 8;
-const MAX_SLICE_ROWS = 2048;
+const MAX_SLICE_COMPLETIONS = 2048;
 const MAX_SLICE_SHARE = 1 / 8;
 
 /** Scores rows as they are read, and gives them back in order. Only two slices are in memory at once. */
@@ -52,7 +52,7 @@ async function* scoreSlices(
     const groups = slice.flatMap(({ group }) => group ?? []);
     const answer = await client.score({ ...request, groups, expect_fingerprint: scorer.fingerprint }, { signal });
     const scale = Date.now() - startedAt < SLICE_MS ? 2 : 3 / 4;
-    sliceCompletions = Math.min(Math.max(FIRST_SLICE_COMPLETIONS, sliceCompletions * scale), MAX_SLICE_ROWS);
+    sliceCompletions = Math.min(Math.max(FIRST_SLICE_COMPLETIONS, sliceCompletions * scale), MAX_SLICE_COMPLETIONS);
     onProgress(slice.reduce((sum, { rows }) => sum + rows.length, 0));
     const answers = answer.groups.values();
     return slice.map(({ rows, group }) => ({ rows, results: (group && answers.next().value?.results) ?? [] }));
@@ -102,15 +102,8 @@ function* dealt(rows: Row[], results: Result[], hasAdvantage: boolean): Generato
       yield { row, results: results.slice(next, end) };
       next = end;
     } else {
-      const error = {
-        code: "invalid_row",
-        message: `${row.place}: ${row.problem}`,
-        fault: RESULT_ERRORS.invalid_row.fault,
-      };
-      yield {
-        row,
-        results: Array(row.completions).fill({ score: null, error, ...(hasAdvantage && { advantage: 0 }) }),
-      };
+      const failed = failedResult(new ResultError("invalid_row", `${row.place}: ${row.problem}`));
+      yield { row, results: Array(row.completions).fill(hasAdvantage ? { ...failed, advantage: 0 } : failed) };
     }
   }
 }

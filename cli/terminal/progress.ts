@@ -8,12 +8,12 @@ const POLL_MS = 250;
 
 /** A bar on standard error. Where that is not a terminal, it draws nothing. */
 export function progressBar(label: string, unit: string, total: number | undefined): SingleBar {
-  const format = total === undefined ? `{label} {value} ${unit}` : `{label} {bar} {value}/{total} ${unit}`;
+  const format = total === undefined ? `${label} {value} ${unit}` : `${label} {bar} {value}/{total} ${unit}`;
   const bar = new SingleBar(
     { format, stream: process.stderr, barsize: 24, clearOnComplete: true, linewrap: true },
     Presets.shades_classic,
   );
-  bar.start(total ?? 0, 0, { label: printable(label) });
+  bar.start(total ?? 0, 0);
   return bar;
 }
 

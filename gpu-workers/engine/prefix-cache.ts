@@ -30,10 +30,6 @@ export class PrefixCache {
   readonly #stretches = new Set<Prefix>();
   #bytes = 0;
 
-  get bytes(): number {
-    return this.#bytes;
-  }
-
   root(model: EngineModel, account: string | null): Prefix {
     const empty = stretch(model, undefined, new Int32Array(), { block: 0, start: 0, end: 0 });
     if (account === null) return empty;

@@ -3,7 +3,7 @@ import { readSettings, unsupported } from "../checkpoint/refusal.ts";
 import type { PackedAttention, Rows } from "../graph/attention.ts";
 import type { Value } from "../graph/graph.ts";
 import { activationSchema, type Layers } from "../graph/layers.ts";
-import { type Network, size } from "./family.ts";
+import { dimensionsSchema, type Network, size } from "./family.ts";
 
 /** How a family differs from the plain BERT block. */
 export interface EncoderTraits {
@@ -17,12 +17,7 @@ export interface EncoderTraits {
   readsTokenTypes: boolean;
 }
 
-const configSchema = z.object({
-  vocab_size: size,
-  hidden_size: size,
-  intermediate_size: size,
-  num_hidden_layers: size,
-  num_attention_heads: size,
+const configSchema = dimensionsSchema.extend({
   max_position_embeddings: size.default(512),
   type_vocab_size: size.default(2),
   hidden_act: activationSchema.default("gelu"),

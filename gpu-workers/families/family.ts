@@ -24,3 +24,12 @@ export interface Network {
 export type Family = (config: unknown) => Network;
 
 export const size = z.int().positive();
+
+/** The sizes that encoders and decoders name alike. */
+export const dimensionsSchema = z.object({
+  vocab_size: size,
+  hidden_size: size,
+  intermediate_size: size,
+  num_hidden_layers: size,
+  num_attention_heads: size,
+});

@@ -1,10 +1,6 @@
-import { RESULT_ERRORS, ResultError } from "../../shared/errors.ts";
+import { failedResult, ResultError } from "../../shared/errors.ts";
 import type { Result } from "../../shared/schemas/score.ts";
 import type { ScorerInfo } from "../../shared/schemas/scorer.ts";
-
-export function failedResult({ code, message }: ResultError): Result {
-  return { score: null, error: { code, message, fault: RESULT_ERRORS[code].fault } };
-}
 
 export function resultOf(output: Float32Array, isTruncated: boolean, settings: ScorerInfo): Result {
   const logits = [...output];

@@ -1,12 +1,12 @@
 import { createHash } from "node:crypto";
-import { ResultError } from "../../shared/errors.ts";
+import { failedResult, ResultError } from "../../shared/errors.ts";
 import type { Result } from "../../shared/schemas/score.ts";
 import type { ScorerInfo } from "../../shared/schemas/scorer.ts";
 import type { Answers, ScoreCall } from "../../shared/worker-protocol.ts";
 import type { Engine, Outcome } from "../engine/engine.ts";
 import type { Sequence } from "../engine/task-queue.ts";
 import type { OpenModel } from "./model-store.ts";
-import { failedResult, resultOf } from "./result.ts";
+import { resultOf } from "./result.ts";
 import { sequencesOf } from "./sequences.ts";
 
 /** Token ids are made a slice at a time, since a long prompt with thousands of completions is gigabytes of them. */
