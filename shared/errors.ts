@@ -44,6 +44,7 @@ export type Fault = (typeof FAULTS)[number];
 export const RESULT_ERRORS = {
   input_too_long: { fault: "completion", meaning: "More tokens than the model's limit or the memory budget allows." },
   invalid_completion: { fault: "completion", meaning: "There is nothing to score, or a part is not text." },
+  invalid_reference: { fault: "reference", meaning: "The group lacks a value that the verifier's template needs." },
   invalid_row: { fault: "completion", meaning: "A row of a file cannot be read; the message gives its line." },
   template_failed: { fault: "completion", meaning: "The chat template rejects the conversation, or drops a message." },
   non_finite_score: { fault: "completion", meaning: "The model gave NaN or an infinity for this input." },

@@ -5,6 +5,9 @@ export const LIMITS = {
   requestCompletions: 8192,
   jsonDepth: 64,
   jsonValues: 500_000,
+  steps: 4096,
+  /** Where each is rendered with all those before it. */
+  assistantTurns: 256,
   rowBytes: 8 * MIB,
   /** A JSON document is parsed whole. JSON Lines are read a row at a time, and have no limit. */
   documentBytes: 256 * MIB,

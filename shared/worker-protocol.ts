@@ -1,9 +1,10 @@
 import type { RequestErrorCode } from "./errors.ts";
 import type { ModelSource } from "./model-name.ts";
 import type { Group } from "./schemas/group.ts";
+import type { Inspection, Sample } from "./schemas/inspection.ts";
 import type { Download, Model } from "./schemas/models.ts";
 import type { Result } from "./schemas/score.ts";
-import type { ModelScorer, ScorerInfo } from "./schemas/scorer.ts";
+import type { ModelScorer, Purpose, ScorerInfo } from "./schemas/scorer.ts";
 
 // The edge and its workers are built together and trust each other, so these shapes are types and not schemas.
 
@@ -11,26 +12,40 @@ import type { ModelScorer, ScorerInfo } from "./schemas/scorer.ts";
 export interface ResolveCall {
   type: "resolve";
   source: ModelSource;
+  description: Model["description"];
+  /** Undefined for a pull, which can be for any. */
+  purpose: Purpose | undefined;
   /** Whether the cache's idea of the revision will do when the hub cannot be reached. */
   accept_cached: boolean;
+}
+
+/** A model as the edge recorded it. A worker that cannot match it refuses. */
+export interface PinnedModel extends Pick<Model, "revision" | "digest" | "description"> {
+  source: ModelSource;
+}
+
+export interface InspectCall extends Omit<PinnedModel, "digest"> {
+  type: "inspect";
+  scorer: ModelScorer;
+  sample: Sample;
 }
 
 export interface ScoreCall {
   type: "score";
   account: string;
-  source: ModelSource;
-  /** What the edge recorded. A worker that cannot match it refuses. */
-  pinned: Pick<Model, "revision" | "digest">;
+  model: PinnedModel;
+  reference_model: PinnedModel | undefined;
   may_download: boolean;
   scorer: ModelScorer;
   expect_fingerprint: string | undefined;
-  groups: Pick<Group, "prompt" | "completions" | "tools">[];
+  groups: Pick<Group, "prompt" | "completions" | "tools" | "reference">[];
 }
 
-export type Call = ResolveCall | ScoreCall;
+export type Call = ResolveCall | InspectCall | ScoreCall;
 
 export interface Answers {
-  resolve: Omit<Model, "name" | "pulled_at">;
+  resolve: Omit<Model, "name" | "description" | "pulled_at">;
+  inspect: Inspection;
   score: { scorer: ScorerInfo; results: Result[][]; input_tokens: number; cached_tokens: number };
 }
 

@@ -4,7 +4,8 @@ import { formatCount, LIMITS } from "../../shared/limits.ts";
 import { parseModelName } from "../../shared/model-name.ts";
 import { countCompletions } from "../../shared/schemas/group.ts";
 import type { ScoreRequest, ScoreResponse } from "../../shared/schemas/score.ts";
-import type { ModelScorer, Scorer } from "../../shared/schemas/scorer.ts";
+import { type ModelScorer, purposeOf, type Scorer } from "../../shared/schemas/scorer.ts";
+import type { PinnedModel } from "../../shared/worker-protocol.ts";
 import { OPERATOR } from "../env.ts";
 import type { AccountContext } from "./context.ts";
 
@@ -16,20 +17,31 @@ export async function score(request: ScoreRequest, context: AccountContext): Pro
     const counts = `${formatCount(completions)} completions, over the limit of ${formatCount(LIMITS.requestCompletions)}`;
     throw new RequestError("limit_exceeded", `The request has ${counts}. Send fewer groups at once.`, "groups");
   }
-  const scorer = expand(request.scorer);
-  const source = parseModelName(scorer.model, "scorer");
-  const { revision, digest } = await models.find(source, caller);
+  const scorer = expandScorer(request.scorer);
+  async function pin(name: string, param: string): Promise<PinnedModel> {
+    const source = parseModelName(name, param);
+    const { revision, digest, description } = await models.find(source, purposeOf(scorer), caller);
+    return { source, revision, digest, description };
+  }
+  const model = await pin(scorer.model, "scorer");
+  const referenceName = scorer.implicit?.reference_model;
+  const referenceModel = referenceName ? await pin(referenceName, "scorer.implicit.reference_model") : undefined;
   const answer = await workers.call(
     caller.requestId,
     {
       type: "score",
       account: caller.account,
-      source,
-      pinned: { revision, digest },
+      model,
+      reference_model: referenceModel,
       may_download: caller.account === OPERATOR,
       scorer,
       expect_fingerprint: request.expect_fingerprint ?? undefined,
-      groups: request.groups.map(({ prompt, completions, tools }) => ({ prompt, completions, tools })),
+      groups: request.groups.map(({ prompt, completions, tools, reference }) => ({
+        prompt,
+        completions,
+        tools,
+        reference,
+      })),
     },
     signal,
   );
@@ -42,7 +54,7 @@ export async function score(request: ScoreRequest, context: AccountContext): Pro
   };
 }
 
-function expand(scorer: Scorer): ModelScorer {
+export function expandScorer(scorer: Scorer): ModelScorer {
   if (typeof scorer !== "string") return scorer;
   // A bare word is kept for scorer types and saved scorers, so a typing mistake cannot start a download.
   if (/[\\/]/.test(scorer)) return { type: "model", model: scorer };

@@ -1,4 +1,5 @@
 import { integer, sqliteTable, text } from "drizzle-orm/sqlite-core";
+import type { Description } from "../../shared/schemas/description.ts";
 
 export const accounts = sqliteTable("accounts", {
   id: text().primaryKey(),
@@ -18,6 +19,8 @@ export const models = sqliteTable("models", {
   revision: text(),
   digest: text().notNull(),
   architecture: text().notNull(),
+  format: text().notNull().default("classifier"),
+  description: text({ mode: "json" }).$type<Description>(),
   max_tokens: integer().notNull(),
   labels: text({ mode: "json" }).$type<string[]>().notNull(),
   pulled_at: text().notNull(),

@@ -1,8 +1,8 @@
 import { parseModelName } from "../../shared/model-name.ts";
-import { type Model, modelSchema, pullRequestSchema } from "../../shared/schemas/models.ts";
+import { type Model, modelSchema, type PullRequest, pullRequestSchema } from "../../shared/schemas/models.ts";
 import type { AccountRoute } from "./route.ts";
 
-export const pullModelRoute: AccountRoute<{ model: string }, Model> = {
+export const pullModelRoute: AccountRoute<PullRequest, Model> = {
   operation: "pullModel",
   method: "post",
   path: "/v1/models/pull",
@@ -20,5 +20,6 @@ export const pullModelRoute: AccountRoute<{ model: string }, Model> = {
     "worker_unavailable",
     "storage_failed",
   ],
-  inAccount: ({ model }, { models, caller }) => models.pull(parseModelName(model, "model"), caller),
+  inAccount: ({ model, description }, { models, caller }) =>
+    models.pull(parseModelName(model, "model"), description, caller),
 };

@@ -1,79 +1,50 @@
-import { realpath } from "node:fs/promises";
-import { join } from "node:path";
-import { z } from "zod";
 import type { Network } from "../families/family.ts";
-import { FAMILIES } from "../families/table.ts";
+import type { Format } from "../formats/recognise.ts";
 import { PackedAttention } from "../graph/attention.ts";
-import { Graph } from "../graph/graph.ts";
+import { Graph, type Value } from "../graph/graph.ts";
+import { askedLogits, askedLogProbabilities, describedHead } from "../graph/heads.ts";
 import { Layers } from "../graph/layers.ts";
 import { Weights } from "../graph/weights.ts";
-import type { Config } from "./config.ts";
-import { type CheckpointFiles, readJson } from "./files.ts";
-import type { Compiled, WeightsFormat } from "./format.ts";
-import { readSettings, unsupported } from "./refusal.ts";
-import { readSafetensorsHeader, type StoredTensor } from "./safetensors.ts";
+import type { Compiled, SizedProgram } from "./compiled.ts";
+import { unsupported } from "./refusal.ts";
+import type { StoredTensor } from "./stored-tensor.ts";
 
-const SINGLE = "model.safetensors";
-const INDEX = "model.safetensors.index.json";
-
-const indexSchema = z.object({ weight_map: z.record(z.string(), z.string()) });
-const unquantizedSchema = z.object({ quantization_config: z.null({ error: "quantized weights" }).optional() });
-
-/** Safetensors of a family that we know, for which we build the graph. */
-export async function findSafetensors(checkpoint: CheckpointFiles, config: Config): Promise<WeightsFormat | undefined> {
-  const family = FAMILIES.get(config.architecture);
-  const entry = [SINGLE, INDEX].find((name) => checkpoint.files.includes(name));
-  if (!family || !entry) return undefined;
-  if (config.modelType !== family.modelType) {
-    throw unsupported(`config.json gives ${config.architecture} the model_type ${config.modelType}`);
+/** Builds the graph of a family that we know, under the head that its format calls for. */
+export function compileNetwork(
+  network: Network,
+  { head, description }: Format,
+  labelCount: number,
+  tensors: Map<string, StoredTensor>,
+): Compiled {
+  function build(addHead: (layers: Layers, states: Value, network: Network) => Value): SizedProgram {
+    const graph = new Graph();
+    const weights = new Weights(graph, tensors);
+    const layers = new Layers(graph, weights);
+    const { isCausal, heads, widestLayer } = network;
+    const attention = new PackedAttention(graph, isCausal);
+    const states = network.body(layers, attention, description.steps ? "token" : "sequence");
+    graph.output("logits", addHead(layers, states, network), ["read", "outputs"]);
+    const ignored = description.ignore ?? [];
+    weights.refuseUnused((name) => network.harmlessTensors.test(name) || ignored.some((each) => name.startsWith(each)));
+    const { cacheWidths, rotaries, neighbourCount } = attention;
+    const layout = { isCausal, cacheWidths, rotaries, neighbourCount };
+    return {
+      program: { kind: "built", graph: graph.encode(), weightsFolder: weights.folder, ...layout },
+      size: { weightBytes: weights.residentBytes, heads, widestLayer },
+    };
   }
-  readSettings(unquantizedSchema, config.raw, "config.json");
-  const network = family.read(config.raw);
-  const shards = entry === SINGLE ? [SINGLE] : await readShardNames(checkpoint);
-  return {
-    files: [...new Set([entry, ...shards])],
-    compile: async () => compile(network, config.labels.length, await readTensors(checkpoint.folder, shards)),
-  };
-}
 
-async function readShardNames(checkpoint: CheckpointFiles): Promise<string[]> {
-  await checkpoint.fetch([INDEX]);
-  const { weight_map } = readSettings(indexSchema, await readJson(checkpoint, INDEX), INDEX);
-  const shards = [...new Set(Object.values(weight_map))];
-  const missing = shards.find((shard) => !checkpoint.files.includes(shard));
-  if (missing !== undefined) throw unsupported(`the shard ${missing}, which ${INDEX} lists, is missing`);
-  return shards;
-}
-
-async function readTensors(folder: string, shards: string[]): Promise<Map<string, StoredTensor>> {
-  const tensors = new Map<string, StoredTensor>();
-  for (const shard of shards) {
-    for (const [stored, tensor] of await readSafetensorsHeader(await realpath(join(folder, shard)), shard)) {
-      // Checkpoints that came from TensorFlow keep these names, which transformers also renames.
-      const name = stored
-        .replace(/LayerNorm\.gamma$/, "LayerNorm.weight")
-        .replace(/LayerNorm\.beta$/, "LayerNorm.bias");
-      if (tensors.has(name)) throw unsupported(`the tensor ${name} is stored twice`);
-      tensors.set(name, tensor);
-    }
+  const facts = { isEncoder: !network.isCausal, maxTokens: network.maxTokens, vocabularySize: network.vocabularySize };
+  if (head === "language") {
+    if (!network.languageModel) throw unsupported("it is an encoder, and so has no next token to read");
+    return { ...facts, ...build(askedLogits), logProbabilities: build(askedLogProbabilities), outputs: undefined };
   }
-  return tensors;
-}
-
-function compile(network: Network, labels: number, tensors: Map<string, StoredTensor>): Compiled {
-  const graph = new Graph();
-  const weights = new Weights(graph, tensors);
-  const attention = new PackedAttention(graph, network.isCausal);
-  graph.output("logits", network.build(new Layers(graph, weights), attention, labels), ["read", labels]);
-  weights.refuseUnused(network.harmlessTensors);
-
-  const { isCausal, rotary, maxTokens, vocabularySize, heads, widestLayer } = network;
-  const { cacheWidths } = attention;
-  return {
-    program: { kind: "built", graph: graph.encode(), weightsFolder: weights.folder, isCausal, cacheWidths, rotary },
-    isEncoder: !isCausal,
-    maxTokens,
-    vocabularySize,
-    size: { weightBytes: weights.residentBytes, heads, widestLayer },
-  };
+  let outputs = labelCount;
+  const built = build((layers, states) => {
+    if (typeof head === "string") return network.classifier(layers, states, labelCount, head);
+    const described = describedHead(layers, states, network.width, head);
+    outputs = described.outputs;
+    return described.logits;
+  });
+  return { ...facts, ...built, logProbabilities: undefined, outputs };
 }

@@ -1,15 +1,20 @@
-import { FAMILIES } from "../families/table.ts";
-import { readVocabulary, TEXT_FILES, type Vocabulary } from "../text/vocabulary.ts";
-import { findSafetensors } from "./built.ts";
+import type { Description } from "../../shared/schemas/description.ts";
+import { gatherEvidence } from "../formats/evidence.ts";
+import { type Format, isPlainLanguageModel, noRewardHead } from "../formats/recognise.ts";
+import { TEXT_FILES, textFilesOf } from "../text/tokenizer-files.ts";
+import { readVocabulary, type Vocabulary } from "../text/vocabulary.ts";
+import type { Compiled } from "./compiled.ts";
 import { type Config, readConfig } from "./config.ts";
 import { digestOf, stampOf } from "./digest.ts";
-import { findExport } from "./exported.ts";
 import type { CheckpointFiles } from "./files.ts";
-import type { Compiled } from "./format.ts";
 import { unsupported } from "./refusal.ts";
+import { findWeights } from "./weights-source.ts";
 
 export interface Checkpoint extends Compiled {
   config: Config;
+  format: Format;
+  /** The names of its head's outputs. */
+  labels: string[];
   vocabulary: Vocabulary;
   isEncoder: boolean;
   digest: string;
@@ -17,24 +22,32 @@ export interface Checkpoint extends Compiled {
   isUnchanged(): Promise<boolean>;
 }
 
-/** Reads and checks a checkpoint. What its config rules out is refused before its weights are fetched. */
-export async function readCheckpoint(source: CheckpointFiles): Promise<Checkpoint> {
-  const config = await readConfig(source);
-  const format = (await findSafetensors(source, config)) ?? findExport(source, config);
-  if (!format) throw unsupported(whyNoWeights(source, config));
-  if (!source.files.includes("tokenizer.json")) {
-    throw unsupported("it has no tokenizer.json. Loading and saving its tokenizer with transformers writes one");
-  }
+export interface CheckpointOptions {
+  /** Its name on the hub, or its folder. Some formats are known only by it. */
+  name?: string;
+  /** Takes the place of the checkpoint's own rewardline.json. */
+  description?: Description | null;
+  /** Refuses a plain language model before its weights are fetched. */
+  needsRewardHead?: boolean;
+  /** Can refuse it by its size, before its weights are read for the digest. */
+  admit?(compiled: Compiled): void;
+}
 
-  const files = ["config.json", ...TEXT_FILES.filter((name) => source.files.includes(name)), ...format.files];
+/** Reads and checks a checkpoint. What its config rules out is refused before its weights are fetched. */
+export async function readCheckpoint(source: CheckpointFiles, options: CheckpointOptions = {}): Promise<Checkpoint> {
+  const config = await readConfig(source);
+  const { evidence, evidenceFiles } = await gatherEvidence(source, config, options.name ?? "", options.description);
+  if (options.needsRewardHead && isPlainLanguageModel(evidence)) throw noRewardHead(config.architecture);
+  const weights = await findWeights(source, evidence);
+
+  const otherFiles = ["config.json", ...weights.files];
+  const files = [...otherFiles, ...textFilesOf(source), ...evidenceFiles.filter((name) => source.files.includes(name))];
   await source.fetch(files);
-  const watched = ["config.json", ...TEXT_FILES, ...format.files];
+  const watched = [...otherFiles, ...TEXT_FILES, ...evidenceFiles];
   const stamp = await stampOf(source.folder, watched);
-  const [compiled, vocabulary, digest] = await Promise.all([
-    format.compile(),
-    readVocabulary(source),
-    digestOf(source.folder, files),
-  ]);
+  const compiled = await weights.compile();
+  options.admit?.(compiled);
+  const vocabulary = await readVocabulary(source);
 
   // An export's config can overstate its limit, as RoBERTa's does by two.
   const isExported = compiled.program.kind === "exported";
@@ -43,20 +56,20 @@ export async function readCheckpoint(source: CheckpointFiles): Promise<Checkpoin
   return {
     ...compiled,
     config,
+    labels: labelsOf(compiled, compiled.format.description, config),
     vocabulary,
-    digest,
+    digest: await digestOf(source.folder, files),
     maxTokens,
     isEncoder: compiled.isEncoder ?? "cls_token" in vocabulary.namedTokens,
     isUnchanged: async () => stamp === (await stampOf(source.folder, watched)),
   };
 }
 
-function whyNoWeights({ files }: CheckpointFiles, { architecture }: Config): string {
-  if (!FAMILIES.has(architecture)) {
-    const known = [...FAMILIES.keys()].join(", ");
-    return `its architecture ${architecture} is none of ${known}, and it has no ONNX export (model.onnx)`;
+function labelsOf({ outputs }: Compiled, { labels, label_tokens }: Description, config: Config): string[] {
+  const count = outputs ?? label_tokens?.length ?? 0;
+  if (labels && labels.length !== count) {
+    throw unsupported(`its description names ${labels.length} labels, and its head has ${count} outputs`);
   }
-  return files.some((name) => name.startsWith("pytorch_model"))
-    ? "its weights are only in pytorch_model.bin. Save them as safetensors"
-    : "it has no model.safetensors, model.safetensors.index.json or model.onnx";
+  const known = labels ?? label_tokens?.map(String) ?? config.labels;
+  return known.length === count ? known : Array.from({ length: count }, (_, index) => `LABEL_${index}`);
 }

@@ -12,8 +12,8 @@ export interface Config {
 }
 
 const configSchema = z.object({
-  architectures: z.array(z.string()).min(1),
-  model_type: z.string().optional(),
+  architectures: z.array(z.string().max(200)).min(1),
+  model_type: z.string().max(200).optional(),
   id2label: z.record(z.string(), z.coerce.string()).nullish(),
   num_labels: z.int().positive().max(100_000).nullish(),
   pad_token_id: z.int().nullish(),
@@ -29,12 +29,6 @@ export async function readConfig(checkpoint: CheckpointFiles): Promise<Config> {
   const config = readSettings(configSchema, raw, "config.json");
 
   const [architecture = ""] = config.architectures;
-  if (!architecture.endsWith("ForSequenceClassification")) {
-    throw unsupported(
-      `its architecture is ${architecture}, not one with a sequence-classification head. ` +
-        "Name a reward model whose architecture ends in ForSequenceClassification",
-    );
-  }
   const count = config.num_labels ?? Object.keys(config.id2label ?? { 0: "", 1: "" }).length;
   return {
     raw,

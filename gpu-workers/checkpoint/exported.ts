@@ -2,9 +2,9 @@ import { stat } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
 import { size } from "../families/family.ts";
+import type { Compiled } from "./compiled.ts";
 import type { Config } from "./config.ts";
 import type { CheckpointFiles } from "./files.ts";
-import type { WeightsFormat } from "./format.ts";
 import { readSettings } from "./refusal.ts";
 
 const configSchema = z.object({
@@ -16,7 +16,10 @@ const configSchema = z.object({
 });
 
 /** An ONNX file that someone exported, with any external data that is named after it. */
-export function findExport(checkpoint: CheckpointFiles, config: Config): WeightsFormat | undefined {
+export function findExport(
+  checkpoint: CheckpointFiles,
+  config: Config,
+): { files: string[]; compile(): Promise<Compiled> } | undefined {
   const entry = ["model.onnx", "onnx/model.onnx"].find((name) => checkpoint.files.includes(name));
   if (!entry) return undefined;
   const settings = readSettings(configSchema, config.raw, "config.json");
@@ -27,6 +30,8 @@ export function findExport(checkpoint: CheckpointFiles, config: Config): Weights
       const entries = await Promise.all(files.map((name) => stat(join(checkpoint.folder, name))));
       return {
         program: { kind: "exported", path: join(checkpoint.folder, entry), labels: config.labels.length },
+        logProbabilities: undefined,
+        outputs: config.labels.length,
         isEncoder: undefined,
         maxTokens: settings.max_position_embeddings ?? settings.n_positions ?? Infinity,
         vocabularySize: settings.vocab_size ?? Infinity,

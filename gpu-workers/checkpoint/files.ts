@@ -2,6 +2,7 @@ import { readdir, readFile, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { messageOf, RequestError } from "../../shared/errors.ts";
 import { parseJson } from "../../shared/json.ts";
+import { formatBytes, MIB } from "../../shared/limits.ts";
 import { unsupported } from "./refusal.ts";
 
 /** The files of a checkpoint: a folder, or a hub snapshot that fills as files are fetched. */
@@ -30,16 +31,27 @@ export async function openFolder(folder: string): Promise<CheckpointFiles> {
   };
 }
 
-/** The file's text, or undefined when the checkpoint has no such file. */
-export async function readText({ folder, files }: CheckpointFiles, name: string): Promise<string | undefined> {
-  return files.includes(name) ? new TextDecoder().decode(await readFile(join(folder, name))) : undefined;
+/** Any file but the weights is read whole, so each has a limit. */
+export async function readBytes({ folder }: CheckpointFiles, name: string): Promise<Buffer> {
+  const limit = name === "tokenizer.json" ? 128 * MIB : 16 * MIB;
+  if ((await stat(join(folder, name))).size > limit) {
+    throw unsupported(`${name} is over the limit of ${formatBytes(limit)}`);
+  }
+  return readFile(join(folder, name));
 }
 
-export async function readJson(checkpoint: CheckpointFiles, name: string): Promise<unknown> {
+/** The file's text, or undefined when the checkpoint has no such file. */
+export async function readText(checkpoint: CheckpointFiles, name: string): Promise<string | undefined> {
+  return checkpoint.files.includes(name) ? new TextDecoder().decode(await readBytes(checkpoint, name)) : undefined;
+}
+
+export async function readJson(checkpoint: CheckpointFiles, name: string, maxValues?: number): Promise<unknown> {
   const text = await readText(checkpoint, name);
   try {
-    return text === undefined ? undefined : parseJson(text, Infinity);
+    return text === undefined ? undefined : parseJson(text, maxValues);
   } catch (error) {
-    throw unsupported(`${name} cannot be read (${messageOf(error)})`);
+    const isTooLarge = error instanceof RequestError && error.code === "limit_exceeded";
+    // The rest of such a message is advice on requests.
+    throw unsupported(`${name} cannot be read (${isTooLarge ? error.message.split(". ")[0] : messageOf(error)})`);
   }
 }

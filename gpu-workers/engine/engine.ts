@@ -37,8 +37,18 @@ export class Engine {
     this.#scheduler = new Scheduler(options);
   }
 
-  isLoaded(model: EngineModel): boolean {
-    return this.#processes.has(model);
+  isLoaded(model: EngineModel | undefined): boolean {
+    return model !== undefined && this.#processes.has(model);
+  }
+
+  get memoryBytes(): number {
+    return this.#options.memoryBytes;
+  }
+
+  refuseTooLarge({ name, residentBytes }: EngineModel): void {
+    if (residentBytes <= this.memoryBytes) return;
+    const message = `${name} needs ${formatBytes(residentBytes)}, and ${this.#remedy()} or use a smaller model.`;
+    throw new RequestError("model_too_large", message);
   }
 
   /** An outcome for each sequence, in order. Rejects when the model cannot be loaded, or the signal aborts. */
@@ -61,12 +71,7 @@ export class Engine {
   ): Promise<Outcome[]> {
     signal.throwIfAborted();
     if (this.#isClosed) throw stopped();
-    const { memoryBytes } = this.#options;
-    const remedy = `the memory budget is ${formatBytes(memoryBytes)}. Raise --memory`;
-    if (model.residentBytes > memoryBytes) {
-      const message = `${model.name} needs ${formatBytes(model.residentBytes)}, and ${remedy} or use a smaller model.`;
-      throw new RequestError("model_too_large", message);
-    }
+    this.refuseTooLarge(model);
     if (sequences.length === 0) return [];
 
     const job: Job = { model, account, tasks: [], queuedTokens: 0 };
@@ -77,8 +82,8 @@ export class Engine {
     this.#scheduler.submit(job);
     for (const task of job.tasks) {
       const bytes = model.residentBytes + sequenceBytes(model, task.tokens.length);
-      if (bytes <= memoryBytes) continue;
-      const message = `${formatCount(task.tokens.length)} tokens need ${formatBytes(bytes)}, and ${remedy} or shorten them.`;
+      if (bytes <= this.memoryBytes) continue;
+      const message = `${formatCount(task.tokens.length)} tokens need ${formatBytes(bytes)}, and ${this.#remedy()} or shorten them.`;
       this.#settle(task, new ResultError("input_too_long", message));
     }
     const abandon = (): void => this.#fail(job, signal.reason);
@@ -96,6 +101,10 @@ export class Engine {
     this.#isClosed = true;
     for (const job of this.#callers.keys()) this.#fail(job, stopped());
     await Promise.all([...this.#processes.keys()].map((model) => this.#stop(model)));
+  }
+
+  #remedy(): string {
+    return `the memory budget is ${formatBytes(this.memoryBytes)}. Raise --memory`;
   }
 
   #wake(): void {

@@ -1,5 +1,5 @@
 import { MIB } from "../../shared/limits.ts";
-import type { ModelSize } from "../checkpoint/format.ts";
+import type { ModelSize } from "../checkpoint/compiled.ts";
 import type { Program } from "../inference/protocol.ts";
 
 /** The most tokens of a causal model in one run. Other requests and cancellations wait for a run to end. */
@@ -23,6 +23,8 @@ export interface EngineModel {
   residentBytes: number;
   /** The keys and values of one token. */
   tokenBytes: number;
+  /** What attention takes for each pair of tokens, where a sequence runs whole. */
+  pairBytes: number;
   /** The bookkeeping for one cached stretch of tokens. */
   stretchBytes: number;
 }
@@ -31,9 +33,8 @@ export function engineModel(name: string, program: Program, size: ModelSize, max
   const widths = program.kind === "built" ? program.cacheWidths : [];
   const isCausal = widths.length > 0;
   const tokenBytes = 4 * widths.reduce((sum, width) => sum + width, 0);
-  // Any other model runs a sequence whole. Beyond 2,048 tokens its attention is not counted.
-  const runTokens = isCausal ? RUN_TOKENS : Math.min(maxTokens, 2048);
-  const runBytes = 4 * (size.heads * Math.max(RUN_CELLS, runTokens ** 2) + 4 * runTokens * size.widestLayer);
+  const runTokens = isCausal ? RUN_TOKENS : Math.min(maxTokens, Math.sqrt(RUN_CELLS));
+  const runBytes = 4 * (size.heads * RUN_CELLS + 4 * runTokens * size.widestLayer);
   // The runtime's arena grows by doubling, so it may hold twice what a run needs.
   const workingBytes = 2 * runBytes + (RESIDENT_PAST_TOKENS + 2 * RUN_TOKENS) * tokenBytes;
   return {
@@ -42,11 +43,13 @@ export function engineModel(name: string, program: Program, size: ModelSize, max
     isCausal,
     residentBytes: PROCESS_BYTES + size.weightBytes + workingBytes,
     tokenBytes,
+    pairBytes: isCausal ? 0 : 8 * (size.heads + 2),
     stretchBytes: 1024 + 256 * widths.length,
   };
 }
 
-/** The keys and values of a whole sequence, and for a long one the copy of them that a run reads. */
+/** What a sequence takes beyond its model: its keys and values, a long one's copy of them, or an encoder's attention. */
 export function sequenceBytes(model: EngineModel, tokens: number): number {
+  if (!model.isCausal) return model.pairBytes * Math.max(0, tokens ** 2 - RUN_CELLS);
   return model.tokenBytes * (tokens + Math.max(0, tokens - RESIDENT_PAST_TOKENS));
 }

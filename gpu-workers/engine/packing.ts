@@ -18,9 +18,16 @@ export function nextStretch(task: Task, prefix: Prefix): Stretch {
   const start = prefix.length;
   const left = task.tokens.length - start;
   if (!task.job.model.isCausal) return { task, prefix, end: task.tokens.length };
-  // The next token is cached, but was not read then.
-  if (prefix.children.has(task.tokens[start] ?? -1)) return { task, prefix, end: start + 1 };
   const most = Math.min(RUN_TOKENS, Math.max(MIN_RUN_TOKENS, Math.floor(RUN_CELLS / (start + RUN_TOKENS))));
+  const cached = prefix.children.get(task.tokens[start] ?? -1)?.tokens;
+  if (cached) {
+    // The next tokens are cached, but were not read then. Only those that are read in a row are computed again.
+    const isNeeded = (offset: number): boolean =>
+      cached[offset] === task.tokens[start + offset] && task.reads[task.logits.length + offset] === start + offset;
+    let count = 1;
+    while (count < most && isNeeded(count)) count++;
+    return { task, prefix, end: start + count };
+  }
   // Even parts, since a short last one would cost nearly as much as a longer one.
   return { task, prefix, end: start + Math.ceil(left / Math.ceil(left / most)) };
 }

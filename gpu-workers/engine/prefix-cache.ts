@@ -1,6 +1,7 @@
 import assert from "node:assert";
 import type { BlockRange } from "../inference/protocol.ts";
 import type { EngineModel } from "./model.ts";
+import type { Task } from "./task-queue.ts";
 
 /** A stretch of tokens whose keys and values an inference process holds. It stands for the prefix that it ends. */
 export interface Prefix {
@@ -12,8 +13,8 @@ export interface Prefix {
   range: BlockRange;
   /** The length of the whole prefix. */
   length: number;
-  /** Logits that were read in this stretch, by position. */
-  readouts: Map<number, Float32Array>;
+  /** The logits that were last read at each position of this stretch, with the tokens that were asked about. */
+  readouts: Map<number, { asked: string; logits: Float32Array }>;
 }
 
 export interface Eviction {
@@ -39,18 +40,31 @@ export class PrefixCache {
     return root;
   }
 
-  /** The longest cached prefix of `tokens` beyond `from`. It stops before any of `reads` that has no read-out. */
-  match(from: Prefix, tokens: Int32Array, reads: number[]): Prefix {
+  /**
+   * The longest cached prefix of a task's tokens beyond `from`. On the way the cache gets the read-outs that the task
+   * has, and the task those that it lacks. It stops before a read that neither has.
+   */
+  match(from: Prefix, { tokens, reads, asked, logits }: Task): Prefix {
+    let read = reads.findIndex((position) => position >= from.length);
+    function exchange(child: Prefix, position: number): boolean {
+      const wanted = `${asked?.[read]}`;
+      const cached = child.readouts.get(position);
+      const known = logits[read] ?? (cached?.asked === wanted ? cached.logits : undefined);
+      if (!known) return false;
+      child.readouts.set(position, { asked: wanted, logits: known });
+      logits[read++] = known;
+      return true;
+    }
     for (let prefix = from; ; ) {
       const child = prefix.children.get(tokens[prefix.length] ?? -1);
       if (!child) return prefix;
-      const start = prefix.length;
-      const end = reads.find((read) => read >= start && !child.readouts.has(read)) ?? tokens.length;
-      const most = Math.min(child.tokens.length, end - start);
-      let same = 0;
-      while (same < most && child.tokens[same] === tokens[start + same]) same++;
-      if (same === 0) return prefix;
-      prefix = same < child.tokens.length ? this.#split(child, same) : child;
+      let end = prefix.length;
+      while (end < child.length && child.tokens[end - prefix.length] === tokens[end]) {
+        if (reads[read] === end && !exchange(child, end)) break;
+        end++;
+      }
+      if (end === prefix.length) return prefix;
+      prefix = end < child.length ? this.#split(child, end - prefix.length) : child;
     }
   }
 
@@ -96,9 +110,9 @@ export class PrefixCache {
     this.#bytes -= headTokens * model.tokenBytes;
     Object.assign(tail, { parent: head, tokens: tokens.slice(headTokens), range: { ...range, start: cut } });
     head.children.set(tail.tokens[0] ?? -1, tail);
-    for (const [position, logits] of tail.readouts) {
+    for (const [position, readout] of tail.readouts) {
       if (position >= head.length) continue;
-      head.readouts.set(position, logits);
+      head.readouts.set(position, readout);
       tail.readouts.delete(position);
     }
     return head;

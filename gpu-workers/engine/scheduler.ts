@@ -99,21 +99,18 @@ export class Scheduler {
   complete({ model, stretches, segments }: PlannedRun, output: RunOutput): Task[] {
     const finished: Task[] = [];
     for (const [index, { task, prefix }] of stretches.entries()) {
-      const { tokens, reads, block } = segments[index] as Segment;
-      const logits = output[index] ?? [];
+      const { tokens, block } = segments[index] as Segment;
+      for (const logits of output[index] ?? []) task.logits.push(logits);
       task.computedTokens += tokens.length;
       let reached: Prefix | undefined;
       if (model.isCausal) {
-        reached = prefix.children.get(tokens[0] ?? -1);
-        if (reached) this.#unwantedBlocks.push({ model, block, rows: 0 });
-        else reached = this.#cache.extend(prefix, tokens, block);
-        for (const [at, read] of reads.entries())
-          reached.readouts.set(prefix.length + read, logits[at] as Float32Array);
-        reached = this.#cache.match(prefix, task.tokens, task.reads);
+        if (prefix.children.has(tokens[0] ?? -1)) this.#unwantedBlocks.push({ model, block, rows: 0 });
+        else this.#cache.extend(prefix, tokens, block);
+        reached = this.#cache.match(prefix, task);
       }
       if (!this.#queue.has(task)) continue;
-      if (reached && reached.length < task.tokens.length) this.#residency.started.set(task, reached);
-      else finished.push(this.#finish(task, reached, logits));
+      if (reached && !isDone(task)) this.#residency.started.set(task, reached);
+      else finished.push(this.#leave(task, reached));
     }
     return finished;
   }
@@ -131,9 +128,9 @@ export class Scheduler {
       if (run.length > 0 && model !== run[0]?.task.job.model) continue;
       if (!started.has(task) && !this.#makeReady(task, task === oldest && run.length === 0, step)) continue;
 
-      const prefix = this.#cache.match(started.get(task) ?? this.#cache.root(model, account), task.tokens, task.reads);
-      if (prefix.length === task.tokens.length) {
-        step.finished.push(this.#finish(task, prefix, []));
+      const prefix = this.#cache.match(started.get(task) ?? this.#cache.root(model, account), task);
+      if (isDone(task)) {
+        step.finished.push(this.#leave(task, prefix));
         continue;
       }
       const stretch = nextStretch(task, prefix);
@@ -165,28 +162,23 @@ export class Scheduler {
     step.unload.push(model);
   }
 
-  #finish(task: Task, prefix: Prefix | undefined, logits: Float32Array[]): Task {
-    const path = prefix && pathTo(prefix);
-    const cached = (read: number): Float32Array | undefined =>
-      path?.find(({ length }) => read < length)?.readouts.get(read);
-    task.logits = path ? task.reads.flatMap((read) => cached(read) ?? []) : logits;
-    this.#leave(task, prefix);
-    return task;
-  }
-
-  #leave(task: Task, prefix: Prefix | undefined): void {
+  #leave(task: Task, prefix: Prefix | undefined): Task {
     if (prefix) this.#cache.touch(prefix);
     this.#queue.remove(task, prefix);
     this.#residency.started.delete(task);
+    return task;
   }
 
   #segmentOf({ task, prefix, end }: Stretch): Segment {
     const start = prefix.length;
+    const done = task.logits.length;
+    const reads = task.reads.slice(done, done + end - start).filter((read) => read < end);
     return {
       past: pathTo(prefix).map(({ range }) => range),
       tokens: task.tokens.slice(start, end),
       types: task.types.slice(start, end),
-      reads: task.reads.filter((read) => read >= start && read < end).map((read) => read - start),
+      reads: reads.map((read) => read - start),
+      asked: task.asked?.slice(done, done + reads.length),
       block: ++this.#lastBlock,
     };
   }
@@ -209,4 +201,8 @@ export class Scheduler {
       if (blocks.length > 0 || hasShrunk) step.releases.set(model, { blocks, pastCapacity });
     }
   }
+}
+
+function isDone({ logits, reads }: Task): boolean {
+  return logits.length === reads.length;
 }

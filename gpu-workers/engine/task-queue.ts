@@ -7,6 +7,8 @@ export interface Sequence {
   types: Int32Array;
   /** The positions at which logits are wanted, in order. */
   reads: number[];
+  /** For a language model: the tokens whose logits each read is for. */
+  asked?: number[][] | undefined;
   /** Equal for sequences with the same prompt. It guides the order of work, and never a result. */
   promptKey: string;
 }
@@ -23,7 +25,7 @@ export interface Job {
 
 export interface Task extends Sequence {
   job: Job;
-  /** One for each read, once the task is finished. */
+  /** One for each read that is done. */
   logits: Float32Array[];
   /** How many of its tokens were computed for it, and not found in the cache. */
   computedTokens: number;

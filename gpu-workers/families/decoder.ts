@@ -9,13 +9,29 @@ import { readRotary } from "./rotary.ts";
 /** How a family differs from the plain Llama block. */
 export interface DecoderTraits {
   /** What transformers assumes where config.json is silent. */
-  defaults: { max_position_embeddings: number; num_key_value_heads?: number; head_dim?: number };
+  defaults: {
+    max_position_embeddings: number;
+    num_key_value_heads?: number;
+    head_dim?: number;
+    tie_word_embeddings?: boolean;
+  };
   qkvBias?: boolean;
   outputBias?: boolean;
   mlpBias?: boolean;
   normsQueriesAndKeys?: boolean;
   windowOf?: (layer: number) => number | undefined;
+  /** Multiplies the embeddings by the square root of their width. */
+  scalesEmbeddings?: boolean;
+  /** Added to each norm's stored weights. */
+  normOffset?: number;
+  /** Attention and the MLP have a norm after them as well as before. */
+  normsOutputs?: boolean;
+  attentionScale?: number;
+  attentionCap?: number | undefined;
+  logitCap?: number | undefined;
 }
+
+const EMBEDDINGS = "model.embed_tokens.weight";
 
 const configSchema = dimensionsSchema.extend({
   num_key_value_heads: size.nullish(),
@@ -23,10 +39,12 @@ const configSchema = dimensionsSchema.extend({
   max_position_embeddings: size,
   hidden_act: activationSchema.default("silu"),
   rms_norm_eps: z.number().nonnegative().default(1e-6),
+  tie_word_embeddings: z.boolean().default(false),
+  token_classification_bias: z.boolean().default(true),
   is_causal: z.literal(true).nullish(),
 });
 
-/** A pre-norm decoder with rotary positions, grouped keys and a gated MLP, scored by a linear head. */
+/** A pre-norm decoder with rotary positions, grouped keys and a gated MLP. */
 export function decoder(rawConfig: unknown, traits: DecoderTraits): Network {
   const config = readSettings(configSchema, Object.assign({}, traits.defaults, rawConfig), "config.json");
   const { hidden_size: width, intermediate_size: mlpWidth, num_attention_heads: heads, rms_norm_eps: epsilon } = config;
@@ -35,6 +53,9 @@ export function decoder(rawConfig: unknown, traits: DecoderTraits): Network {
   if (heads % keyHeads !== 0 || headWidth % 2 !== 0 || headWidth > 4096) {
     throw unsupported(`config.json has ${heads} heads of width ${headWidth} over ${keyHeads} key heads`);
   }
+  const rotary = readRotary(rawConfig, headWidth, config.max_position_embeddings);
+  const norm = (layers: Layers, name: string, x: Value): Value =>
+    layers.rmsNorm(name, x, width, epsilon, traits.normOffset);
 
   function attend(layers: Layers, attention: PackedAttention, x: Value, index: number, rows: Rows): Value {
     const name = `model.layers.${index}.self_attn`;
@@ -46,13 +67,21 @@ export function decoder(rawConfig: unknown, traits: DecoderTraits): Network {
         const byHead = layers.graph.reshape(projected, [-1, headWidth]);
         projected = layers.rmsNorm(`${name}.${role}_norm`, byHead, headWidth, epsilon);
       }
-      return attention.rotate(projected, inputRows, count, headWidth);
+      return attention.rotate(projected, inputRows, count, rotary);
     };
     const attended = attention.attend(
       positioned("q", rows, heads),
       positioned("k", "all", keyHeads),
       project("v", x, keyHeads),
-      { rows, heads, keyHeads, headWidth, window: traits.windowOf?.(index) },
+      {
+        rows,
+        heads,
+        keyHeads,
+        headWidth,
+        window: traits.windowOf?.(index),
+        scale: traits.attentionScale,
+        cap: traits.attentionCap,
+      },
     );
     return layers.linear(`${name}.o_proj`, attended, heads * headWidth, width, traits.outputBias ?? false);
   }
@@ -64,31 +93,39 @@ export function decoder(rawConfig: unknown, traits: DecoderTraits): Network {
     return layers.linear(`${name}.down_proj`, gated, mlpWidth, width, hasBias);
   }
 
+  function block(layers: Layers, attention: PackedAttention, x: Value, index: number, rows: Rows): Value {
+    const name = `model.layers.${index}`;
+    const normed = (role: string, input: Value): Value => norm(layers, `${name}.${role}_layernorm`, input);
+    const attended = attend(layers, attention, normed("input", x), index, rows);
+    const residual = attention.select(x, rows);
+    if (!traits.normsOutputs) {
+      const mixed = layers.add(residual, attended);
+      return layers.add(mixed, mlp(layers, normed("post_attention", mixed), `${name}.mlp`));
+    }
+    const mixed = layers.add(residual, normed("post_attention", attended));
+    return layers.add(mixed, normed("post_feedforward", mlp(layers, normed("pre_feedforward", mixed), `${name}.mlp`)));
+  }
+
   return {
     isCausal: true,
     maxTokens: config.max_position_embeddings,
     vocabularySize: config.vocab_size,
+    width,
     heads,
     widestLayer: Math.max(mlpWidth, heads * headWidth),
-    rotary: readRotary(rawConfig, headWidth, config.max_position_embeddings),
     harmlessTensors: /^lm_head\.weight$|\.rotary_emb\.inv_freq$/,
-    build(layers, attention, labels) {
-      const norm = (name: string, x: Value): Value => layers.rmsNorm(name, x, width, epsilon);
-      let x = layers.weights.rows(
-        "model.embed_tokens.weight",
-        [config.vocab_size, width],
-        attention.perToken("tokens"),
-      );
+    languageModel: { tiedTable: config.tie_word_embeddings ? EMBEDDINGS : undefined, logitCap: traits.logitCap },
+    body(layers, attention) {
+      const { graph } = layers;
+      let x = layers.weights.rows(EMBEDDINGS, [config.vocab_size, width], attention.perToken("tokens"));
+      if (traits.scalesEmbeddings) x = graph.op("Mul", [x, graph.scalar("float32", Math.sqrt(width))]);
       for (let index = 0; index < config.num_hidden_layers; index++) {
-        const name = `model.layers.${index}`;
         const rows = index === config.num_hidden_layers - 1 ? "read" : "all";
-        x = layers.graph.within(name, () => {
-          const attended = attend(layers, attention, norm(`${name}.input_layernorm`, x), index, rows);
-          const mixed = layers.add(attention.select(x, rows), attended);
-          return layers.add(mixed, mlp(layers, norm(`${name}.post_attention_layernorm`, mixed), `${name}.mlp`));
-        });
+        x = graph.within(`model.layers.${index}`, () => block(layers, attention, x, index, rows));
       }
-      return layers.linear("score", norm("model.norm", x), width, labels, false);
+      return norm(layers, "model.norm", x);
     },
+    classifier: (layers, states, labels, classified) =>
+      layers.linear("score", states, width, labels, classified === "token" && config.token_classification_bias),
   };
 }

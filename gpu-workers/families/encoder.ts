@@ -1,35 +1,55 @@
 import { z } from "zod";
 import { readSettings, unsupported } from "../checkpoint/refusal.ts";
-import type { PackedAttention, Rows } from "../graph/attention.ts";
+import type { AttentionLayer, PackedAttention, Rows } from "../graph/attention.ts";
 import type { Value } from "../graph/graph.ts";
-import { activationSchema, type Layers } from "../graph/layers.ts";
+import { type Activation, activationSchema, type Layers } from "../graph/layers.ts";
 import { dimensionsSchema, type Network, size } from "./family.ts";
+
+/** What BERT calls the parts of a block. */
+export const BERT_NAMES = {
+  layers: "encoder.layer",
+  query: "attention.self.query",
+  key: "attention.self.key",
+  value: "attention.self.value",
+  attentionOutput: "attention.output.dense",
+  attentionNorm: "attention.output.LayerNorm",
+  widen: "intermediate.dense",
+  narrow: "output.dense",
+  outputNorm: "output.LayerNorm",
+};
 
 /** How a family differs from the plain BERT block. */
 export interface EncoderTraits {
   /** What the names of the body's tensors start with. */
   prefix: string;
-  /** The head is a dense layer with tanh, then a projection to the labels. */
-  head: { dense: string; projection: string };
+  names: typeof BERT_NAMES;
+  /** A sequence's head is a dense layer with an activation, then a projection to the labels. */
+  head: { dense: string; activation: Activation; projection: string };
   harmlessTensors: RegExp;
-  /** Rows at the start of the position table that no token uses. */
-  firstPosition: number;
-  readsTokenTypes: boolean;
+  /** Rows at the start of the position table that no token uses, or undefined when there is no table. */
+  firstPosition: number | undefined;
+  /** Whether the type table is read by each token's type, always at its first row, or is absent. */
+  tokenTypes: "read" | "first" | "none";
+  /** Called once for a graph. What it returns changes the attention of the layer that it is given. */
+  attentionOf?(layers: Layers, attention: PackedAttention): (name: string) => Pick<AttentionLayer, "scale" | "bias">;
+  /** Mixes the embeddings of all rows into the first layer's output. */
+  afterFirstLayer?(layers: Layers, attention: PackedAttention, embedded: Value, output: Value, rows: Rows): Value;
 }
 
 const configSchema = dimensionsSchema.extend({
   max_position_embeddings: size.default(512),
-  type_vocab_size: size.default(2),
+  type_vocab_size: z.int().nonnegative().default(2),
   hidden_act: activationSchema.default("gelu"),
   layer_norm_eps: z.number().nonnegative().default(1e-12),
   position_embedding_type: z.literal("absolute").nullish(),
   is_decoder: z.literal(false).nullish(),
 });
 
-/** A post-norm encoder with learned positions, read at its first token. */
+/** A post-norm encoder. */
 export function encoder(rawConfig: unknown, traits: EncoderTraits): Network {
   const config = readSettings(configSchema, rawConfig, "config.json");
   const { hidden_size: width, intermediate_size: mlpWidth, num_attention_heads: heads } = config;
+  const { names, firstPosition } = traits;
   if (width % heads !== 0) throw unsupported(`config.json divides a width of ${width} among ${heads} heads`);
 
   function embed(layers: Layers, attention: PackedAttention): Value {
@@ -37,45 +57,56 @@ export function encoder(rawConfig: unknown, traits: EncoderTraits): Network {
     const name = `${traits.prefix}.embeddings`;
     const lookUp = (table: string, rows: number, indices: Value): Value =>
       layers.weights.rows(`${name}.${table}_embeddings.weight`, [rows, width], indices);
-    const types = traits.readsTokenTypes ? attention.perToken("types") : graph.scalar("int32", 0);
-    const positions = layers.add(attention.perToken("positions"), graph.scalar("int32", traits.firstPosition));
-    const words = lookUp("word", config.vocab_size, attention.perToken("tokens"));
-    const typed = layers.add(words, lookUp("token_type", config.type_vocab_size, types));
-    const placed = layers.add(typed, lookUp("position", config.max_position_embeddings, positions));
-    return layers.layerNorm(`${name}.LayerNorm`, placed, width, config.layer_norm_eps);
+    let x = lookUp("word", config.vocab_size, attention.perToken("tokens"));
+    if (traits.tokenTypes !== "none") {
+      const types = traits.tokenTypes === "read" ? attention.perToken("types") : graph.scalar("int32", 0);
+      x = layers.add(x, lookUp("token_type", config.type_vocab_size, types));
+    }
+    if (firstPosition !== undefined) {
+      const positions = layers.add(attention.perToken("positions"), graph.scalar("int32", firstPosition));
+      x = layers.add(x, lookUp("position", config.max_position_embeddings, positions));
+    }
+    return layers.layerNorm(`${name}.LayerNorm`, x, width, config.layer_norm_eps);
   }
 
-  function block(layers: Layers, attention: PackedAttention, x: Value, name: string, rows: Rows): Value {
-    const project = (role: string, input: Value): Value =>
-      layers.linear(`${name}.attention.self.${role}`, input, width, width, true);
-    const addAndNorm = (part: string, input: Value, from: number, residual: Value): Value => {
-      const sum = layers.add(layers.linear(`${name}.${part}.dense`, input, from, width, true), residual);
-      return layers.layerNorm(`${name}.${part}.LayerNorm`, sum, width, config.layer_norm_eps);
-    };
-    const selected = attention.select(x, rows);
-    const shape = { rows, heads, keyHeads: heads, headWidth: width / heads };
-    const attended = attention.attend(project("query", selected), project("key", x), project("value", x), shape);
-    const mixed = addAndNorm("attention.output", attended, width, selected);
-    const widened = layers.linear(`${name}.intermediate.dense`, mixed, width, mlpWidth, true);
-    return addAndNorm("output", layers.activate(config.hidden_act, widened), mlpWidth, mixed);
+  function block(layers: Layers, attention: PackedAttention, x: Value, name: string, layer: AttentionLayer): Value {
+    const linear = (part: string, input: Value, from = width, to = width): Value =>
+      layers.linear(`${name}.${part}`, input, from, to, true);
+    const addAndNorm = (part: string, input: Value, residual: Value): Value =>
+      layers.layerNorm(`${name}.${part}`, layers.add(input, residual), width, config.layer_norm_eps);
+    const selected = attention.select(x, layer.rows);
+    const query = linear(names.query, selected);
+    const attended = attention.attend(query, linear(names.key, x), linear(names.value, x), layer);
+    const mixed = addAndNorm(names.attentionNorm, linear(names.attentionOutput, attended), selected);
+    const widened = layers.activate(config.hidden_act, linear(names.widen, mixed, width, mlpWidth));
+    return addAndNorm(names.outputNorm, linear(names.narrow, widened, mlpWidth), mixed);
   }
 
   return {
     isCausal: false,
-    maxTokens: config.max_position_embeddings - traits.firstPosition,
+    maxTokens: config.max_position_embeddings - (firstPosition ?? 0),
     vocabularySize: config.vocab_size,
+    width,
     heads,
     widestLayer: Math.max(mlpWidth, width),
     harmlessTensors: traits.harmlessTensors,
-    build(layers, attention, labels) {
+    body(layers, attention) {
+      const attentionOf = traits.attentionOf?.(layers, attention);
       let x = embed(layers, attention);
       for (let index = 0; index < config.num_hidden_layers; index++) {
-        const name = `${traits.prefix}.encoder.layer.${index}`;
+        const name = `${traits.prefix}.${names.layers}.${index}`;
         const rows = index === config.num_hidden_layers - 1 ? "read" : "all";
-        x = layers.graph.within(name, () => block(layers, attention, x, name, rows));
+        const layer = { rows, heads, keyHeads: heads, headWidth: width / heads, ...attentionOf?.(name) } as const;
+        const output = layers.graph.within(name, () => block(layers, attention, x, name, layer));
+        x = (index === 0 && traits.afterFirstLayer?.(layers, attention, x, output, rows)) || output;
       }
-      const pooled = layers.graph.op("Tanh", [layers.linear(traits.head.dense, x, width, width, true)]);
-      return layers.linear(traits.head.projection, pooled, width, labels, true);
+      return x;
+    },
+    classifier(layers, states, labels, classified) {
+      if (classified === "token") return layers.linear("classifier", states, width, labels, true);
+      const { dense, activation, projection } = traits.head;
+      const pooled = layers.activate(activation, layers.linear(dense, states, width, width, true));
+      return layers.linear(projection, pooled, width, labels, true);
     },
   };
 }

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { readSettings } from "../checkpoint/refusal.ts";
 import { type DecoderTraits, decoder } from "./decoder.ts";
-import { type Network, size } from "./family.ts";
+import { layerTypesSchema, type Network, size } from "./family.ts";
 
 const DEFAULTS = { max_position_embeddings: 32_768, num_key_value_heads: 32 };
 
@@ -10,7 +10,7 @@ const configSchema = z.object({
   use_sliding_window: z.boolean().default(false),
   sliding_window: size.nullable().default(4096),
   max_window_layers: z.int().default(28),
-  layer_types: z.array(z.enum(["full_attention", "sliding_attention"])).nullish(),
+  layer_types: layerTypesSchema,
 });
 
 function windows(config: z.infer<typeof configSchema>): DecoderTraits["windowOf"] {

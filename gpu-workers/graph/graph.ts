@@ -8,7 +8,15 @@ export class Graph {
   readonly #graph: OnnxGraph = { nodes: [], initializers: [], inputs: [], outputs: [] };
   readonly #declared = new Set<string>();
   readonly #outputNames = new Map<Value, string>();
+  readonly #shared = new Map<string, Value>();
   #scope = "model";
+
+  /** Builds a value on first use, for all the layers that need it. */
+  once(name: string, build: () => Value): Value {
+    const value = this.#shared.get(name) ?? build();
+    this.#shared.set(name, value);
+    return value;
+  }
 
   within<Built>(scope: string, build: () => Built): Built {
     const outer = this.#scope;
@@ -53,6 +61,10 @@ export class Graph {
   /** A size of 0 keeps that dimension, and -1 takes what is left. */
   reshape(value: Value, shape: number[]): Value {
     return this.op("Reshape", [value, this.int64s(shape)]);
+  }
+
+  cast(value: Value, type: keyof typeof ElementType): Value {
+    return this.op("Cast", [value], { to: ElementType[type] });
   }
 
   encode(): Uint8Array {

@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { Graph, Value } from "./graph.ts";
 import type { Weights } from "./weights.ts";
 
-const ACTIVATION_NAMES = ["silu", "swish", "relu", "gelu", "gelu_new", "gelu_pytorch_tanh"] as const;
+const ACTIVATION_NAMES = ["silu", "swish", "relu", "tanh", "gelu", "gelu_new", "gelu_pytorch_tanh"] as const;
 export const activationSchema = z.enum(ACTIVATION_NAMES);
 export type Activation = z.infer<typeof activationSchema>;
 
@@ -25,15 +25,22 @@ export class Layers {
     });
   }
 
-  rmsNorm(name: string, x: Value, width: number, epsilon: number): Value {
-    const scale = this.weights.tensor(`${name}.weight`, [width]);
+  rmsNorm(name: string, x: Value, width: number, epsilon: number, offset = 0): Value {
+    const stored = this.weights.tensor(`${name}.weight`, [width]);
+    const scale = offset === 0 ? stored : this.add(stored, this.graph.scalar("float32", offset));
     return this.graph.op("RMSNormalization", [x, scale], { epsilon: { float: epsilon } });
   }
 
-  layerNorm(name: string, x: Value, width: number, epsilon: number): Value {
-    const scale = this.weights.tensor(`${name}.weight`, [width]);
-    const bias = this.weights.tensor(`${name}.bias`, [width]);
-    return this.graph.op("LayerNormalization", [x, scale, bias], { epsilon: { float: epsilon } });
+  layerNorm(name: string, x: Value, width: number, epsilon: number, hasBias = true): Value {
+    const inputs = [x, this.weights.tensor(`${name}.weight`, [width])];
+    if (hasBias) inputs.push(this.weights.tensor(`${name}.bias`, [width]));
+    return this.graph.op("LayerNormalization", inputs, { epsilon: { float: epsilon } });
+  }
+
+  /** One of the equal parts of a joint projection. */
+  part(joint: Value, index: number, width: number): Value {
+    const startEndAndAxis = [index * width, (index + 1) * width, 1].map((value) => this.graph.int64s([value]));
+    return this.graph.op("Slice", [joint, ...startEndAndAxis]);
   }
 
   activate(activation: Activation, x: Value): Value {
@@ -43,6 +50,8 @@ export class Layers {
         return this.graph.op("Mul", [x, this.graph.op("Sigmoid", [x])]);
       case "relu":
         return this.graph.op("Relu", [x]);
+      case "tanh":
+        return this.graph.op("Tanh", [x]);
       case "gelu":
         return this.graph.op("Gelu", [x]);
       case "gelu_new":

@@ -4,7 +4,7 @@ import { BinaryWriter, WireType } from "@bufbuild/protobuf/wire";
 const IR_VERSION = 11;
 const OPSET = 24;
 
-export const ElementType = { float32: 1, int32: 6, int64: 7, float16: 10, bfloat16: 16 } as const;
+export const ElementType = { float32: 1, int32: 6, int64: 7, float16: 10, float64: 11, bfloat16: 16 } as const;
 export type ElementType = (typeof ElementType)[keyof typeof ElementType];
 
 /** A plain number is an integer attribute. */

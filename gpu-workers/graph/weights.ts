@@ -1,6 +1,6 @@
 import { dirname, relative, sep } from "node:path";
-import { unsupported } from "../checkpoint/refusal.ts";
-import type { StoredTensor } from "../checkpoint/safetensors.ts";
+import { undescribed, unsupported } from "../checkpoint/refusal.ts";
+import { elementCount, type StoredTensor } from "../checkpoint/stored-tensor.ts";
 import type { Graph, Value } from "./graph.ts";
 import { ElementType } from "./onnx.ts";
 
@@ -10,6 +10,8 @@ const FLOAT_TYPES = new Map([
   ["BF16", { type: ElementType.bfloat16, bytes: 2 }],
 ]);
 
+type FloatTensor = StoredTensor & { type: ElementType };
+
 /** Brings a checkpoint's tensors into a graph as byte ranges of their files, checking each and noting which are used. */
 export class Weights {
   /** The folder that the graph's file locations start from. The runtime refuses absolute ones and symlinks. */
@@ -17,7 +19,8 @@ export class Weights {
   readonly #graph: Graph;
   readonly #tensors: Map<string, StoredTensor>;
   readonly #unused: Set<string>;
-  #residentBytes = 0;
+  /** What each form of a tensor takes in memory. A tensor that two layers use counts once. */
+  readonly #residentBytes = new Map<string, number>();
 
   constructor(graph: Graph, tensors: Map<string, StoredTensor>) {
     this.#graph = graph;
@@ -27,34 +30,52 @@ export class Weights {
   }
 
   get residentBytes(): number {
-    return this.#residentBytes;
+    return [...this.#residentBytes.values()].reduce((sum, bytes) => sum + bytes, 0);
+  }
+
+  shapeOf(name: string): number[] | undefined {
+    return this.#tensors.get(name)?.shape;
   }
 
   /** A whole tensor in float32. The runtime converts it once, while loading. */
   tensor(name: string, shape: number[]): Value {
-    const stored = this.#stored(name, shape);
-    this.#residentBytes += elementCount(shape) * 4;
-    return this.#toFloat32(stored.value, stored.type);
+    const tensor = this.#checked(name, shape);
+    this.#residentBytes.set(`${name}/whole`, elementCount(shape) * 4);
+    return this.#graph.once(`${name}/whole`, () => this.#toFloat32(this.#stored(name, tensor), tensor));
   }
 
   /** Rows of a table. They are converted after the lookup, so that the table stays mapped from its file. */
   rows(name: string, shape: number[], indices: Value): Value {
-    const stored = this.#stored(name, shape);
-    this.#residentBytes += stored.bytes;
-    return this.#toFloat32(this.#graph.op("Gather", [stored.value, indices]), stored.type);
+    const tensor = this.#checked(name, shape);
+    this.#residentBytes.set(`${name}/mapped`, tensor.bytes);
+    return this.#toFloat32(this.#graph.op("Gather", [this.#stored(name, tensor), indices]), tensor);
+  }
+
+  /** A table in float32, as tensors of at most `blockRows` rows. */
+  blocks(name: string, [rows, width]: [number, number], blockRows: number): Value[] {
+    const tensor = this.#checked(name, [rows, width]);
+    if (tensor.isTransposed) throw unsupported(`the tensor ${name} is stored transposed. Save it as safetensors`);
+    this.#residentBytes.set(`${name}/blocks`, rows * width * 4);
+    const rowBytes = tensor.bytes / rows;
+    return Array.from({ length: Math.ceil(rows / blockRows) }, (_, index) => {
+      const first = index * blockRows;
+      const count = Math.min(blockRows, rows - first);
+      const range = { shape: [count, width], offset: tensor.offset + first * rowBytes, bytes: count * rowBytes };
+      return this.#toFloat32(this.#stored(`${name}/${first}`, { ...tensor, ...range }), tensor);
+    });
   }
 
   /** A tensor that the graph leaves out may be a part of the model that its family lacks. */
-  refuseUnused(harmless: RegExp): void {
-    const unused = [...this.#unused].filter((name) => !harmless.test(name));
-    if (unused.length > 0) throw unsupported(`its architecture has no place for the tensors ${listed(unused)}`);
+  refuseUnused(isHarmless: (name: string) => boolean): void {
+    const unused = [...this.#unused].filter((name) => !isHarmless(name));
+    if (unused.length > 0) throw undescribed(`its architecture has no place for the tensors ${listed(unused)}`);
   }
 
-  #stored(name: string, shape: number[]): { value: Value; type: ElementType; bytes: number } {
+  #checked(name: string, shape: number[]): FloatTensor {
     const tensor = this.#tensors.get(name);
     if (!tensor) {
       const others = this.#unused.size > 0 ? `; not yet placed: ${listed([...this.#unused])}` : "";
-      throw unsupported(`the tensor ${name} is missing${others}`);
+      throw undescribed(`the tensor ${name} is missing${others}`);
     }
     const float = FLOAT_TYPES.get(tensor.dtype);
     if (!float) throw unsupported(`the tensor ${name} is ${tensor.dtype}, and only F32, F16 and BF16 are read`);
@@ -64,18 +85,18 @@ export class Weights {
     if (tensor.bytes !== elementCount(shape) * float.bytes) throw unsupported(`the tensor ${name} is damaged`);
 
     this.#unused.delete(name);
-    const data = { location: relative(this.folder, tensor.path), offset: tensor.offset, length: tensor.bytes };
-    const value = this.#graph.initializer({ name, type: float.type, shape, data });
-    return { value, type: float.type, bytes: tensor.bytes };
+    return { ...tensor, type: float.type };
   }
 
-  #toFloat32(value: Value, type: ElementType): Value {
-    return type === ElementType.float32 ? value : this.#graph.op("Cast", [value], { to: ElementType.float32 });
+  #stored(name: string, { path, offset, bytes, type, shape, isTransposed }: FloatTensor): Value {
+    const data = { location: relative(this.folder, path), offset, length: bytes };
+    const value = this.#graph.initializer({ name, type, shape: isTransposed ? shape.toReversed() : shape, data });
+    return isTransposed ? this.#graph.once(`${name}/upright`, () => this.#graph.op("Transpose", [value])) : value;
   }
-}
 
-function elementCount(shape: number[]): number {
-  return shape.reduce((product, size) => product * size, 1);
+  #toFloat32(value: Value, { type }: FloatTensor): Value {
+    return type === ElementType.float32 ? value : this.#graph.cast(value, "float32");
+  }
 }
 
 function listed(names: string[]): string {

@@ -5,7 +5,7 @@ import { type Inputs, keyInputs, placeSegments, queryInputs, tokenInputs } from 
 import { sessionOptions } from "./session-options.ts";
 
 export async function openBuiltSession(program: BuiltProgram, threads: number): Promise<Session> {
-  const { isCausal, cacheWidths, rotary } = program;
+  const { isCausal, cacheWidths } = program;
   const session = await InferenceSession.create(program.graph, sessionOptions(threads, program.weightsFolder));
   const store = new KeyValueStore(cacheWidths);
 
@@ -13,7 +13,7 @@ export async function openBuiltSession(program: BuiltProgram, threads: number): 
     const segments = placeSegments(work.segments);
     const keys = keyInputs(segments);
     const inputs: Inputs = {
-      ...tokenInputs(segments, rotary),
+      ...tokenInputs(segments, program),
       ...queryInputs(segments, "all", isCausal),
       ...queryInputs(segments, "read", isCausal),
       ...keys.inputs,
@@ -31,11 +31,16 @@ export async function openBuiltSession(program: BuiltProgram, threads: number): 
       const fresh = cacheWidths.map((_, index) => floats(`new.${index}`));
       for (const { block, row, tokens } of segments) store.keep(block, fresh, row, row + tokens.length);
     }
-    const labels = outputs.logits?.dims[1] ?? 0;
-    let next = 0;
-    return segments.map(({ reads, lastLayerRows }) =>
-      lastLayerRows.map(() => floats("logits").slice(labels * next, labels * ++next)).slice(0, reads.length),
-    );
+    const width = outputs.logits?.dims[1] ?? 0;
+    let nextRow = 0;
+    return segments.map(({ reads, asked, lastLayerRows }) => {
+      const firstRow = nextRow;
+      nextRow += lastLayerRows.length;
+      return reads.map((_, read) => {
+        const start = (firstRow + read) * width;
+        return floats("logits").slice(start, start + (asked?.[read]?.length ?? width));
+      });
+    });
   }
 
   return { run, release: (release) => store.release(release) };

@@ -9,7 +9,8 @@ export interface BuiltProgram {
   weightsFolder: string;
   isCausal: boolean;
   cacheWidths: number[];
-  rotary: Rotary | undefined;
+  rotaries: Rotary[];
+  neighbourCount: number;
 }
 
 export interface ExportedProgram {
@@ -33,6 +34,8 @@ export interface Segment {
   types: Int32Array | undefined;
   /** Indices into `tokens` at which logits are wanted. */
   reads: number[];
+  /** For a language model: the tokens whose logits each read is for. */
+  asked: number[][] | undefined;
   /** The name under which a causal model keeps this segment's keys and values. */
   block: number;
 }

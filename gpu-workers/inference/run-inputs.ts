@@ -1,6 +1,6 @@
 import type { Rotary } from "../families/rotary.ts";
 import type { Rows } from "../graph/attention.ts";
-import type { BlockRange, Segment } from "./protocol.ts";
+import type { BlockRange, BuiltProgram, Segment } from "./protocol.ts";
 
 export type Inputs = Record<string, { data: Int32Array | Float32Array; shape: number[] }>;
 
@@ -40,18 +40,39 @@ function padded(values: number[], length: number): number[] {
   return Array.from({ length }, (_, index) => values[Math.min(index, values.length - 1)] ?? 0);
 }
 
-export function tokenInputs(segments: PlacedSegment[], rotary: Rotary | undefined): Inputs {
+export function tokenInputs(segments: PlacedSegment[], { rotaries, neighbourCount }: BuiltProgram): Inputs {
   const positions = segments.flatMap(({ tokens, position }) => sequence(tokens.length, position));
   const inputs: Inputs = {
     tokens: integers(segments.flatMap(({ tokens }) => [...tokens])),
     types: integers(segments.flatMap(({ tokens, types }) => [...(types ?? new Int32Array(tokens.length))])),
     positions: integers(positions),
     "read.rows": integers(segments.flatMap(({ row, lastLayerRows }) => lastLayerRows.map((index) => row + index))),
+    "read.asked": askedInput(segments),
+    neighbours: neighboursInput(segments, neighbourCount),
   };
-  return rotary ? { ...inputs, ...rotaryInputs(positions, rotary) } : inputs;
+  return Object.assign(inputs, ...rotaries.map((rotary, index) => rotaryInputs(positions, rotary, index)));
 }
 
-function rotaryInputs(positions: number[], { frequencies, scale }: Rotary): Inputs {
+function askedInput(segments: PlacedSegment[]): Inputs[string] {
+  const lists = segments.flatMap(({ asked, lastLayerRows }) => lastLayerRows.map((_, read) => asked?.[read] ?? []));
+  const longest = lists.reduce((most, { length }) => Math.max(most, length), 1);
+  return integers(
+    lists.flatMap((list) => padded(list, longest)),
+    [lists.length, longest],
+  );
+}
+
+/** The rows around each token. Beyond its sequence it has -1, where the graph keeps a row of zeros. */
+function neighboursInput(segments: PlacedSegment[], count: number): Inputs[string] {
+  const lists = segments.flatMap(({ row, tokens }) =>
+    sequence(tokens.length).map((centre) =>
+      sequence(count, centre - (count - 1) / 2).map((index) => (index in tokens ? row + index : -1)),
+    ),
+  );
+  return integers(lists.flat(), [lists.length, count]);
+}
+
+function rotaryInputs(positions: number[], { frequencies, scale }: Rotary, name: number): Inputs {
   const cos = new Float32Array(positions.length * frequencies.length);
   const sin = new Float32Array(cos.length);
   let index = 0;
@@ -63,7 +84,7 @@ function rotaryInputs(positions: number[], { frequencies, scale }: Rotary): Inpu
     }
   }
   const shape = [positions.length, frequencies.length];
-  return { cos: { data: cos, shape }, sin: { data: sin, shape } };
+  return { [`cos.${name}`]: { data: cos, shape }, [`sin.${name}`]: { data: sin, shape } };
 }
 
 /** Lays a layer's rows out as [sequences, queries], and says how far each sees and where each ends up. */
@@ -108,6 +129,14 @@ export function keyInputs(segments: PlacedSegment[]): { inputs: Inputs; past: Bl
   const keyRows = segments.flatMap(({ row, tokens }, place) =>
     padded([...(cachedRows[place] ?? []), ...sequence(tokens.length, pastRows + row)], keys),
   );
-  const inputs = { key_rows: integers(keyRows, [segments.length, keys]), key_positions: integers(sequence(keys)) };
+  const shares = new Float32Array(segments.length * keys);
+  for (const [place, { tokens }] of segments.entries()) {
+    shares.fill(1 / tokens.length, place * keys, place * keys + tokens.length);
+  }
+  const inputs = {
+    key_rows: integers(keyRows, [segments.length, keys]),
+    key_positions: integers(sequence(keys)),
+    key_shares: { data: shares, shape: [segments.length, 1, keys] },
+  };
   return { inputs, past, pastRows };
 }

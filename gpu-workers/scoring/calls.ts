@@ -1,7 +1,12 @@
 import { RequestError } from "../../shared/errors.ts";
+import type { ModelSource } from "../../shared/model-name.ts";
+import { purposeOf } from "../../shared/schemas/scorer.ts";
 import type { Answers, Call, ResolveCall, ScoreCall } from "../../shared/worker-protocol.ts";
 import type { Engine } from "../engine/engine.ts";
+import { factsOf, inspect } from "./inspect.ts";
 import { type ModelStore, modelChanged } from "./model-store.ts";
+import { engineModelFor, type OpenModel } from "./open-model.ts";
+import { optionRefusal, readingOf } from "./reading.ts";
 import { scoreGroups } from "./score-groups.ts";
 import { settingsOf } from "./settings.ts";
 
@@ -10,13 +15,25 @@ export interface Services {
   engine: Engine;
 }
 
-export async function answerCall(call: Call, services: Services, signal: AbortSignal): Promise<Answers[Call["type"]]> {
-  try {
-    return await (call.type === "score" ? score(call, services, signal) : resolve(call, services, signal));
-  } catch (error) {
-    if (!(error instanceof RequestError) || error.code !== "model_unsupported") throw error;
-    throw new RequestError(error.code, `${call.source.name} cannot be run faithfully: ${error.message}.`);
-  }
+/** A refusal that has been given its model's name. */
+class NamedRefusal extends RequestError {}
+
+export function answerCall(call: Call, services: Services, signal: AbortSignal): Promise<Answers[Call["type"]]> {
+  if (call.type === "score") return naming(call.model.source, score(call, services, signal));
+  if (call.type === "resolve") return naming(call.source, resolve(call, services, signal));
+  return naming(
+    call.source,
+    services.models.inspected(call).then((model) => inspect(call, model, services.engine)),
+  );
+}
+
+function naming<Answer>({ name }: ModelSource, work: Promise<Answer>): Promise<Answer> {
+  return work.catch((error: unknown) => {
+    if (!(error instanceof RequestError) || error.code !== "model_unsupported" || error instanceof NamedRefusal) {
+      throw error;
+    }
+    throw new NamedRefusal(error.code, `${name} cannot be run faithfully: ${error.message}.`);
+  });
 }
 
 async function resolve(
@@ -24,25 +41,56 @@ async function resolve(
   { models, engine }: Services,
   signal: AbortSignal,
 ): Promise<Answers["resolve"]> {
-  const model = await models.latest(call.source, call.accept_cached);
-  // Some faults show only when the runtime loads the graph, and a model is recorded only once it has loaded.
+  const model = await models.latest(call);
+  // A model is recorded only once it is known to work. Some faults show only in its layout, or when its graph loads.
+  if (call.purpose === "reward" || Object.keys(model.format.description).length > 0) {
+    const hasLayout = model.text.template || model.format.description.steps;
+    await readingOf({ type: "model", model: model.name, format: hasLayout ? "chat" : "raw" }, model);
+  }
   const probe = { tokens: new Int32Array(1), types: new Int32Array(1), reads: [0], promptKey: "" };
-  await engine.run(model.engineModel, "", [probe], signal);
-  const { architecture, labels } = model.config;
-  return { revision: model.revision, digest: model.digest, architecture, max_tokens: model.maxTokens, labels };
+  await engine.run(engineModelFor(model, call.purpose), "", [probe], signal);
+  return factsOf(model);
 }
 
 async function score(call: ScoreCall, { models, engine }: Services, signal: AbortSignal): Promise<Answers["score"]> {
-  const { name } = call.source;
-  const model = await models.pinned(call);
-  const settings = settingsOf(name, call.scorer, model);
+  const { scorer, reference_model: pinnedReference } = call;
+  const model = await models.pinned(call.model, call.may_download);
+  const reading = await readingOf(scorer, model);
+  const reference =
+    pinnedReference && (await naming(pinnedReference.source, models.pinned(pinnedReference, call.may_download)));
+  if (reference) refuseUnlike(reference, model, reading.options.max_tokens);
+  const settings = settingsOf(scorer, reading, model, reference);
   if (call.expect_fingerprint !== undefined && call.expect_fingerprint !== settings.fingerprint) {
     const message =
       `The scorer's fingerprint is ${settings.fingerprint}, so its weights or options are not those expected. ` +
       "Restore them, or expect the new fingerprint.";
     throw new RequestError("fingerprint_mismatch", message, "expect_fingerprint");
   }
-  const answer = await scoreGroups(call, model, settings, engine, signal);
-  if (!(await model.isUnchanged())) throw modelChanged(name);
+
+  const used = reference ? [model, reference] : [model];
+  const scoring = {
+    settings,
+    layout: reading.layout,
+    models: used.map((each) => engineModelFor(each, purposeOf(scorer))),
+    vocabularySize: Math.min(...used.map(({ vocabularySize }) => vocabularySize)),
+  };
+  const answer = await scoreGroups(call, scoring, engine, signal);
+  for (const each of used) if (!(await each.isUnchanged())) throw modelChanged(each.name);
   return answer;
+}
+
+/** A reference model is given the policy's tokens. */
+function refuseUnlike(reference: OpenModel, policy: OpenModel, maxTokens: number): void {
+  const refuse = (problem: string): RequestError => optionRefusal(reference, "implicit.reference_model", problem);
+  if (!reference.likelihoodModel) throw refuse("is not a language model, which a reference model must be.");
+  if (reference.text.vocabularyHash !== policy.text.vocabularyHash) {
+    throw refuse(`has another vocabulary than ${policy.name}. Name the model that the policy was trained from.`);
+  }
+  if (reference.maxTokens < maxTokens) {
+    throw optionRefusal(
+      reference,
+      "max_tokens",
+      `reads fewer tokens than its policy. Set max_tokens to ${reference.maxTokens}.`,
+    );
+  }
 }

@@ -1,47 +1,79 @@
-import { RequestError } from "../../shared/errors.ts";
-import { formatCount } from "../../shared/limits.ts";
 import type { ModelScorer, ScorerInfo } from "../../shared/schemas/scorer.ts";
 import { sha256 } from "../checkpoint/digest.ts";
-import type { OpenModel } from "./model-store.ts";
+import type { OpenModel } from "./open-model.ts";
+import { optionRefusal, type Reading } from "./reading.ts";
 
 /** Goes up with any change to this code or its libraries that gives some input another score. */
 const SCORING_VERSION = 1;
+/** That of the DPO paper, and TRL's default. */
+const DEFAULT_BETA = 0.1;
+
+const shortHash = (value: unknown): string => sha256(JSON.stringify(value)).slice(0, 16);
 
 /** Fills in a scorer's defaults, refuses what its model cannot do, and fingerprints the outcome. */
-export function settingsOf(name: string, scorer: ModelScorer, model: OpenModel): ScorerInfo {
-  const refuse = (option: string, problem: string): RequestError =>
-    new RequestError("invalid_request", `${name} ${problem}`, `scorer.${option}`);
-  const { labels } = model.config;
-  const format = scorer.format ?? "chat";
-  const activation = scorer.activation ?? "none";
-  const maxTokens = scorer.max_tokens ?? model.maxTokens;
-  const label = typeof scorer.label === "string" ? labels.indexOf(scorer.label) : (scorer.label ?? 0);
-
-  if (format !== "raw" && !model.text.template && !model.isEncoder) {
-    throw refuse("format", 'has no chat template. Set "format": "raw" in the scorer to join prompt and completion.');
-  }
-  if (maxTokens > model.maxTokens) {
-    throw refuse("max_tokens", `reads at most ${formatCount(model.maxTokens)} tokens. Lower max_tokens.`);
-  }
-  if (labels[label] === undefined || (scorer.label == null && labels.length > 1)) {
-    const names = labels.slice(0, 20).join(", ");
-    throw refuse("label", `has the outputs [${names}]. Set "label" in the scorer to the name or index of one.`);
-  }
-  if (activation === "softmax" && labels.length === 1) {
-    throw refuse("activation", 'has one output, whose softmax is always 1. Use "sigmoid".');
-  }
-
+export function settingsOf(scorer: ModelScorer, reading: Reading, model: OpenModel, reference?: OpenModel): ScorerInfo {
+  const { kind, options, verifier } = reading;
+  const { description } = model.format;
+  const isDescribed = (kind === "whole" || kind === "steps") && Object.keys(description).length > 0;
+  const usesChat = options.format !== "raw" && !(isDescribed && description.template != null);
+  const aggregate = kind === "steps" ? (scorer.aggregate ?? "min") : kind === "likelihood" && scorer.aggregate;
   const settings = {
     digest: model.digest,
     precision: model.engineModel.program.kind === "built" ? "fp32" : "as exported",
-    template: (format !== "raw" && model.text.template?.hash) || null,
-    max_tokens: maxTokens,
-    format,
-    reasoning: scorer.reasoning ?? "keep",
-    truncate: scorer.truncate ?? false,
-    activation,
-    label,
+    template: (usesChat && model.text.template?.hash) || null,
+    ...options,
+    ...readoutOf(scorer, reading, model),
+    ...(aggregate && { aggregate }),
+    ...(isDescribed && { description: shortHash(description) }),
+    ...(verifier && { verifier: { prompt: shortHash(verifier), label_ids: verifier.label_ids } }),
+    ...(kind === "likelihood" && !reference && { log_probability: true }),
   };
-  const fingerprint = sha256(JSON.stringify([SCORING_VERSION, settings])).slice(0, 32);
-  return { name, fingerprint, revision: model.revision, ...settings };
+  const implicit = reference && { digest: reference.digest, beta: scorer.implicit?.beta ?? DEFAULT_BETA };
+  return {
+    name: model.name,
+    fingerprint: sha256(JSON.stringify([SCORING_VERSION, { ...settings, implicit }])).slice(0, 32),
+    revision: model.revision,
+    ...settings,
+    ...(reading.labels.length > 1 && { labels: reading.labels }),
+    ...(implicit && { implicit: { name: reference.name, revision: reference.revision, ...implicit } }),
+  };
+}
+
+/** How the outputs at a read become one number. A description's choices hold only for its own head. */
+function readoutOf(
+  scorer: ModelScorer,
+  { kind, labels }: Reading,
+  model: OpenModel,
+): Pick<ScorerInfo, "activation" | "label" | "weights" | "normalize"> {
+  const own = kind === "likelihood" || scorer.verifier != null ? {} : model.format.description;
+  const activation = scorer.activation ?? own.activation ?? (kind === "verifier" ? "softmax" : "none");
+  if (activation === "softmax" && labels.length === 1) {
+    throw optionRefusal(model, "activation", 'has one output, whose softmax is always 1. Use "sigmoid".');
+  }
+  if (scorer.normalize && own.mean == null) throw optionRefusal(model, "normalize", "has no mean to normalize by.");
+  const isNormalized = own.mean != null && (scorer.normalize ?? own.normalize ?? true);
+  const scaling = { activation, ...(isNormalized && { normalize: { mean: own.mean ?? 0, std: own.std ?? 1 } }) };
+
+  const outputs = `has the outputs [${labels.slice(0, 20).join(", ")}].`;
+  const { label, weights } = (scorer.label ?? scorer.weights) == null ? own : scorer;
+  if (weights == null) {
+    const index = typeof label === "string" ? labels.indexOf(label) : (label ?? 0);
+    const isUnchosen = label == null && labels.length > 1 && kind !== "verifier";
+    if (labels[index] !== undefined && !isUnchosen) return { ...scaling, label: index };
+    throw optionRefusal(
+      model,
+      "label",
+      `${outputs} Set "label" in the scorer to the name or index of one, or set "weights".`,
+    );
+  }
+  const named = new Map(Object.entries(weights));
+  const fits = Array.isArray(weights)
+    ? weights.length === labels.length
+    : named.size > 0 && [...named.keys()].every((name) => labels.includes(name));
+  if (!fits) throw optionRefusal(model, "weights", `${outputs} Give a weight for each in order, or for some by name.`);
+  return {
+    ...scaling,
+    label: null,
+    weights: Array.isArray(weights) ? weights : labels.map((name) => named.get(name) ?? 0),
+  };
 }

@@ -4,12 +4,20 @@ import { messageOf } from "../../shared/errors.ts";
 import { unsupported } from "../checkpoint/refusal.ts";
 import type { TokenizerDefinition } from "./vocabulary.ts";
 
+/** A private-use character, which no vocabulary joins to the text after it. */
+const UNMERGEABLE = "\u{10FFFD}";
+
 /**
  * A tokenizer in which no text can spell a special token. The native library has no such mode, so each special
  * token is renamed to a secret alias, and only markup that we trust is translated to the aliases. The whole
  * sequence is still tokenized at once, which keeps the ids at every seam as transformers has them.
  */
 export class Tokenizer {
+  /** Finds what `mark` makes, and captures its number. */
+  readonly marks: RegExp;
+  readonly #secret = randomBytes(10).toString("hex");
+  /** Takes the space that some tokenizers put at the start of a text. */
+  readonly #anchor: string;
   readonly #native: NativeTokenizer;
   readonly #aliases = new Map<string, string>();
   readonly #placeholders = new Map<string, string>();
@@ -17,11 +25,16 @@ export class Tokenizer {
   readonly #spelled: RegExp;
   readonly #spelledOrHidden: RegExp;
 
-  /** `plainChat` is what the template makes of a plain exchange. Tokens in it mark turns, special or not. */
-  constructor(definition: TokenizerDefinition, plainChat: string) {
-    const secret = randomBytes(10).toString("hex");
+  /** `markup` is what the model's format writes around a plain exchange. Its tokens mark turns, special or not. */
+  constructor(definition: TokenizerDefinition, markup: string) {
+    const secret = this.#secret;
+    this.marks = new RegExp(`${secret}m(\\d+)m`, "g");
+    const addsSpace = /"type":"(Prepend|Metaspace)"/.test(
+      JSON.stringify([definition.normalizer, definition.pre_tokenizer]),
+    );
+    this.#anchor = addsSpace ? UNMERGEABLE : "";
     for (const [index, { content, special }] of definition.added_tokens.entries()) {
-      const marksTurns = /^[<[]/.test(content) && !/^<\/?think>$/.test(content) && plainChat.includes(content);
+      const marksTurns = /^[<[]/.test(content) && !/^<\/?think>$/.test(content) && markup.includes(content);
       if (content.trim() === "" || !(special || marksTurns)) continue;
       // Lower-case ASCII survives every normalizer, and JSON inside a template.
       this.#aliases.set(content, `<${secret}-${index}>`);
@@ -60,6 +73,46 @@ export class Tokenizer {
   encode(texts: string[], isFramed: boolean): Promise<Encoding> {
     const [first = "", second] = texts.map((text) => text.toWellFormed());
     return this.#native.encode(first, second, { addSpecialTokens: isFramed });
+  }
+
+  async ids(text: string): Promise<number[]> {
+    return text === "" ? [] : (await this.encode([text], false)).getIds();
+  }
+
+  /** The ids of text that goes on from `earlier`, with a token's boundary between them. */
+  async idsAfter(earlier: string, text: string): Promise<number[]> {
+    const lead = [...this.#aliases.values()].find((alias) => earlier.endsWith(alias)) ?? this.#anchor;
+    const [leadIds, ids] = await Promise.all([this.ids(lead), this.ids(lead + text)]);
+    return ids.slice(leadIds.length);
+  }
+
+  /** A text's ids, with the index at which each token ends in a string that has the text from `start`. */
+  async locate(text: string, start: number): Promise<{ ids: number[]; ends: number[] }> {
+    const encoding = await this.encode([text], false);
+    // The library counts in code points.
+    const indices = [start];
+    for (const character of text) indices.push((indices.at(-1) ?? 0) + character.length);
+    return { ids: encoding.getIds(), ends: encoding.getOffsets().map(([, end = 0]) => indices[end] ?? 0) };
+  }
+
+  /** The id of one token, as `trust` spells it. */
+  idOf(token: string): number {
+    return this.#native.tokenToId(token) as number;
+  }
+
+  spell(id: number): string {
+    return this.reveal(this.#native.idToToken(id) ?? "");
+  }
+
+  /** Undoes `trust`, for showing a text. */
+  reveal(text: string): string {
+    const spellingOf = (_: string, index: string): string => this.#spellings.get(`${this.#secret}p${index}p`) ?? "";
+    return text.replace(new RegExp(`<${this.#secret}-(\\d+)>`, "g"), spellingOf);
+  }
+
+  /** A numbered word that no user can spell, to find a place again after a template has been applied. */
+  mark(number: number): string {
+    return `${this.#secret}m${number}m`;
   }
 
   /** Where a tokenizer fails to match a token that its template writes, it would split the alias into text. */

@@ -1,14 +1,7 @@
 import { z } from "zod";
 import { type CheckpointFiles, readJson, readText } from "../checkpoint/files.ts";
 import { readSettings } from "../checkpoint/refusal.ts";
-
-export const TEXT_FILES = [
-  "tokenizer.json",
-  "tokenizer_config.json",
-  "special_tokens_map.json",
-  "chat_template.jinja",
-  "additional_chat_templates/tool_use.jinja",
-];
+import { readDefinition } from "./tokenizer-files.ts";
 
 const addedTokenSchema = z.object({
   content: z.string(),
@@ -55,15 +48,14 @@ export interface Vocabulary {
 }
 
 export async function readVocabulary(checkpoint: CheckpointFiles): Promise<Vocabulary> {
-  const [rawDefinition, rawSettings, tokenMap, defaultTemplate, toolUseTemplate] = await Promise.all([
-    readJson(checkpoint, "tokenizer.json"),
+  const [rawSettings, tokenMap, defaultTemplate, toolUseTemplate] = await Promise.all([
     readJson(checkpoint, "tokenizer_config.json"),
     readJson(checkpoint, "special_tokens_map.json"),
     readText(checkpoint, "chat_template.jinja"),
     readText(checkpoint, "additional_chat_templates/tool_use.jinja"),
   ]);
-  const definition = readSettings(definitionSchema, rawDefinition, "tokenizer.json");
   const settings = readSettings(settingsSchema, Object.assign({}, tokenMap, rawSettings), "tokenizer_config.json");
+  const definition = readSettings(definitionSchema, await readDefinition(checkpoint, settings), "tokenizer.json");
 
   const namedTokens: Record<string, string> = {};
   for (const name of ["bos", "eos", "unk", "sep", "pad", "cls", "mask"].map((role) => `${role}_token`)) {

@@ -4,12 +4,15 @@ import type { Completion, Message } from "../schemas/group.ts";
 /** A message whose content is plain text. */
 export type Turn = Message & { content: string };
 
+/** What stands between steps when they are read as one text. */
+export const STEP_JOINER = "\n\n";
+
 const ROLES = new Set(["system", "developer", "user", "assistant", "tool", "function", "ipython"]);
 
 /** A completion in the two forms that a prompt also has. */
 export function completionContent(completion: Completion): string | Message[] {
   if (typeof completion === "string" || Array.isArray(completion)) return completion;
-  return completion.messages ?? completion.text ?? completion.steps?.join("\n\n") ?? "";
+  return completion.messages ?? completion.text ?? completion.steps?.join(STEP_JOINER) ?? "";
 }
 
 export function promptTurns(prompt: string | Message[]): Turn[] {

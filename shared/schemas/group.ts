@@ -18,7 +18,10 @@ const completionObjectSchema = z
   .strictObject({
     text: z.string().nullish(),
     messages: z.array(messageSchema).nullish(),
-    steps: z.array(z.string()).nullish().describe("A model that gives one score reads them joined by blank lines."),
+    steps: z
+      .array(z.string())
+      .nullish()
+      .describe("A model that scores steps gives each a score. Any other reads them joined by blank lines."),
     token_count: z.int().nonnegative().nullish().describe("The length in the policy's tokens."),
     finish_reason: z.string().nullish(),
     metadata: anyObject.nullish(),
@@ -39,7 +42,7 @@ export const groupSchema = z
       .union([z.string(), z.array(messageSchema)])
       .describe("A string is one user turn. Empty when each completion is a whole conversation."),
     completions: z.array(completionSchema).min(1).describe("A string is one assistant turn."),
-    reference: z.unknown().optional().describe("The expected answer. Reward models do not read it."),
+    reference: z.unknown().optional().describe("The expected answer, for a verifier's template."),
     tools: z.array(anyObject).nullish().describe("Tool definitions, passed to the chat template."),
     metadata: anyObject.nullish(),
   })

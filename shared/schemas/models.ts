@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { descriptionSchema } from "./description.ts";
 import { modelNameSchema } from "./scorer.ts";
 
 export const modelSchema = z
@@ -7,6 +8,8 @@ export const modelSchema = z
     revision: z.string().nullable().describe("The hub commit, or null for a folder."),
     digest: z.string(),
     architecture: z.string(),
+    format: z.string().describe("The format that was recognised, or `described`."),
+    description: descriptionSchema.nullable().describe("The one that it was pulled with."),
     max_tokens: z.int(),
     labels: z.array(z.string()).describe("The names of the head's outputs."),
     pulled_at: z.iso.datetime(),
@@ -24,8 +27,17 @@ export const modelListSchema = z
   })
   .meta({ id: "ModelList" });
 
-export const pullRequestSchema = z.strictObject({ model: modelNameSchema }).meta({ id: "PullRequest" });
+export const pullRequestSchema = z
+  .strictObject({
+    model: modelNameSchema,
+    description: z
+      .union([z.literal(false), descriptionSchema])
+      .nullish()
+      .describe("Takes the place of its rewardline.json. Later pulls keep it, and `false` drops it."),
+  })
+  .meta({ id: "PullRequest" });
 
 export type Model = z.infer<typeof modelSchema>;
+export type PullRequest = z.infer<typeof pullRequestSchema>;
 export type Download = z.infer<typeof downloadSchema>;
 export type ModelList = z.infer<typeof modelListSchema>;

@@ -36,9 +36,13 @@ export const resultSchema = z
       })
       .meta({ id: "ResultError" })
       .nullable(),
+    steps: z.array(z.number()).optional().describe("A score for each step, from a scorer that reads steps."),
     advantage: z.number().optional().describe("0 for a completion with no score."),
     truncated: z.boolean().optional().describe("Present when the scorer has `truncate`: whether input was cut."),
-    details: z.record(z.string(), z.unknown()).optional().describe("`logits`, when the head has several outputs."),
+    details: z
+      .record(z.string(), z.unknown())
+      .optional()
+      .describe("`logits` when there are several outputs, or `tokens` and their summed log-probabilities."),
   })
   .meta({ id: "Result" });
 

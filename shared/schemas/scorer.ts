@@ -1,10 +1,17 @@
 import { z } from "zod";
+import { activationSchema, labelSchema, verifierSchema, weightsSchema } from "./description.ts";
 
 export const modelNameSchema = z
   .string()
   .min(1)
   .max(1024)
   .describe("A Hugging Face name, with `@revision` if wanted, or (for the operator) a folder's absolute path.");
+
+const aggregateSchema = z.enum(["min", "product", "last", "mean", "sum"]);
+const splitSchema = z.union([
+  z.enum(["blank_lines", "lines", "none"]),
+  z.strictObject({ separator: z.string().min(1).max(256) }).meta({ id: "SplitAt" }),
+]);
 
 export const modelScorerSchema = z
   .strictObject({
@@ -23,17 +30,37 @@ export const modelScorerSchema = z
       .describe("`keep` (default), or `strip` to take `<think>` blocks out of the completion."),
     truncate: z.boolean().nullish().describe("Keep the end of an over-long input. By default it is an error."),
     max_tokens: z.int().min(8).nullish().describe("A length limit below the model's own."),
-    activation: z.enum(["none", "sigmoid", "softmax"]).nullish().describe("By default the score is the raw logit."),
-    label: z
-      .union([z.int().nonnegative(), z.string()])
+    activation: activationSchema
       .nullish()
-      .describe("Which output is the score, by index or name. Required when the head has several."),
-    aggregate: z
-      .enum(["min", "product", "last", "mean", "sum"])
+      .describe("By default the raw logit, but for steps and verifiers the model's own read-out."),
+    label: labelSchema.nullish().describe("Which of several outputs is the score, by index or name."),
+    weights: weightsSchema
       .nullish()
-      .describe("How step scores combine. It has no effect on a model that gives one score."),
+      .describe("Makes the score a weighted sum of the outputs: a weight for each in order, or for some by name."),
+    normalize: z.boolean().nullish().describe("Whether to apply the mean and deviation that the model comes with."),
+    split: splitSchema.nullish().describe("How text is cut into steps. Default `blank_lines`; messages are not cut."),
+    aggregate: aggregateSchema
+      .nullish()
+      .describe("How step scores combine. Default `min`. It has no effect on a model that gives one score."),
+    verifier: verifierSchema.nullish(),
+    log_probability: z.boolean().nullish().describe("Score by a language model's log-probability of the completion."),
+    implicit: z
+      .strictObject({
+        reference_model: modelNameSchema,
+        beta: z.number().positive().nullish().describe("Default 0.1."),
+      })
+      .meta({ id: "Implicit", description: "Scores by the DPO reward of the model over its reference model." })
+      .nullish(),
   })
-  .meta({ id: "ModelScorer", description: "Scores with a model that has a sequence-classification head." });
+  .refine(({ label, weights }) => label == null || weights == null, { error: "give label or weights, not both" })
+  .refine(
+    ({ verifier, log_probability, implicit }) =>
+      [verifier != null, log_probability, implicit].filter(Boolean).length < 2,
+    {
+      error: "give at most one of verifier, log_probability and implicit",
+    },
+  )
+  .meta({ id: "ModelScorer", description: "Scores with a reward model, a process reward model or a language model." });
 
 export const scorerSchema = z
   .union([modelNameSchema, z.discriminatedUnion("type", [modelScorerSchema])])
@@ -52,10 +79,32 @@ export const scorerInfoSchema = z
     reasoning: z.string(),
     truncate: z.boolean(),
     activation: z.string(),
-    label: z.int(),
+    label: z.int().nullable().describe("Null when the outputs are weighted."),
+    labels: z.array(z.string()).optional().describe("The names of `details.logits`."),
+    weights: z.array(z.number()).optional(),
+    normalize: z.object({ mean: z.number(), std: z.number() }).optional(),
+    split: splitSchema.optional(),
+    aggregate: aggregateSchema.optional(),
+    description: z.string().optional().describe("A hash of the model's format, unless it is a plain classifier."),
+    verifier: z.object({ prompt: z.string().describe("A hash."), label_ids: z.array(z.int()) }).optional(),
+    log_probability: z.boolean().optional(),
+    implicit: z
+      .object({ name: z.string(), revision: z.string().nullable(), digest: z.string(), beta: z.number() })
+      .optional()
+      .describe("The reference model."),
   })
   .meta({ id: "ScorerInfo", description: "The settings that produced the scores." });
 
 export type ModelScorer = z.infer<typeof modelScorerSchema>;
 export type Scorer = z.infer<typeof scorerSchema>;
 export type ScorerInfo = z.infer<typeof scorerInfoSchema>;
+export type Aggregate = z.infer<typeof aggregateSchema>;
+export type Split = z.infer<typeof splitSchema>;
+
+/** What a scorer wants of its model. */
+export type Purpose = "reward" | "verifier" | "likelihood";
+
+export function purposeOf({ verifier, log_probability, implicit }: ModelScorer): Purpose {
+  if (verifier != null) return "verifier";
+  return log_probability || implicit ? "likelihood" : "reward";
+}

@@ -112,7 +112,13 @@ describe("limits", () => {
 
 test("the OpenAPI document describes each route, and every reference in it resolves", async () => {
   const { body: document } = await platform.call("/openapi.json", undefined, { key: "" });
-  expect(Object.keys(document.paths).sort()).toEqual(["/health", "/v1/models", "/v1/models/pull", "/v1/score"]);
+  expect(Object.keys(document.paths).sort()).toEqual([
+    "/health",
+    "/v1/models",
+    "/v1/models/inspect",
+    "/v1/models/pull",
+    "/v1/score",
+  ]);
   expect(document.components.schemas.Group.required).toEqual(["prompt", "completions"]);
   const referenced = [...JSON.stringify(document).matchAll(/"#\/components\/schemas\/(\w+)"/g)].map(([, name]) => name);
   expect(new Set(referenced)).toEqual(new Set(Object.keys(document.components.schemas)));

@@ -13,6 +13,6 @@ test.for(names)("%s matches transformers", async (name) => {
 });
 
 test("every family has a checkpoint", () => {
-  const covered = names.map((name) => readJson(`${checkpoint(name)}/config.json`).architectures[0]);
+  const covered = names.map((name) => readJson(`${checkpoint(name)}/config.json`).model_type);
   expect(covered).toEqual(expect.arrayContaining([...FAMILIES.keys()]));
 });

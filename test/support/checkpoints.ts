@@ -66,3 +66,13 @@ export function writeTensors(path: string, tensors: Record<string, Tensor>) {
   length.writeBigUInt64LE(BigInt(header.length));
   writeFileSync(path, Buffer.concat([length, header, ...Object.values(tensors).map(({ bytes }) => bytes)]));
 }
+
+/** A checkpoint in a publisher's own layout, or a language model. */
+export const published = (name: string) => resolve("test/fixtures/formats", name);
+
+/** A copy of a folder under another name, which some formats are recognised by. */
+export function renamed(folder: string, name: string) {
+  const copy = join(scratchFolder(), name);
+  cpSync(folder, copy, { recursive: true });
+  return copy;
+}

@@ -1,0 +1,47 @@
+import { parseModelName } from "../../shared/model-name.ts";
+import {
+  type Inspection,
+  type InspectRequest,
+  inspectionSchema,
+  inspectRequestSchema,
+  type Sample,
+} from "../../shared/schemas/inspection.ts";
+import { expandScorer } from "../account/score.ts";
+import type { AccountRoute } from "./route.ts";
+
+const DEFAULT_SAMPLE: Sample = {
+  prompt: "What is 2 + 3 * 4?",
+  completion: { steps: ["3 * 4 = 12.", "2 + 12 = 14."] },
+  reference: "14",
+};
+
+export const inspectModelRoute: AccountRoute<InspectRequest, Inspection> = {
+  operation: "inspectModel",
+  method: "post",
+  path: "/v1/models/inspect",
+  summary: "Show how a model is read",
+  description:
+    "Gives its format, the memory that it needs, and a sample's exact text, tokens and read positions. " +
+    "It fetches a model that is new, but neither loads nor records it.",
+  access: "operator",
+  body: inspectRequestSchema,
+  example: { scorer: "Qwen/Qwen2.5-Math-PRM-7B" },
+  answer: inspectionSchema,
+  errors: ["model_not_found", "model_unsupported", "download_failed", "worker_unavailable", "storage_failed"],
+  async inAccount(request, { caller, models, workers, signal }) {
+    const scorer = expandScorer(request.scorer);
+    const source = parseModelName(scorer.model, "scorer");
+    const recorded = await models.recorded(source);
+    const description = request.description ?? recorded?.description ?? null;
+    const sample = request.sample ?? DEFAULT_SAMPLE;
+    const call = {
+      type: "inspect",
+      source,
+      revision: recorded?.revision ?? null,
+      description,
+      scorer,
+      sample,
+    } as const;
+    return workers.call(caller.requestId, call, signal);
+  },
+};
