@@ -1,6 +1,7 @@
 """Scores groups with transformers: python bench/baseline.py FOLDER THREADS
 
 Each line of standard input asks for {method, dtype, groups}, and is answered with {seconds, scores, tokens}.
+A token classifier is read as TRL's PRMTrainer trains it, and gives a score for each step.
 """
 
 import json
@@ -17,34 +18,69 @@ Rows = list[list[int]]
 
 @cache
 def load(folder: str, dtype: str) -> Any:
-    return transformers.AutoModelForSequenceClassification.from_pretrained(folder, dtype=getattr(torch, dtype)).eval()
+    [architecture] = transformers.AutoConfig.from_pretrained(folder).architectures
+    return getattr(transformers, architecture).from_pretrained(folder, dtype=getattr(torch, dtype)).eval()
 
 
-def padded(model: Any, rows: Rows) -> list[float]:
+def padded(model: Any, rows: Rows) -> list[Any]:
     """One batch a group, padded to its longest, as a trainer scores."""
     longest = max(map(len, rows))
     ids = torch.tensor([row + [model.config.pad_token_id] * (longest - len(row)) for row in rows])
     mask = torch.tensor([[1] * len(row) + [0] * (longest - len(row)) for row in rows])
     logits = model(input_ids=ids, attention_mask=mask, use_cache=False).logits
-    return [float(logit) for logit in logits[:, 0]]
+    return [each if each.ndim == 1 else each[: len(row)] for each, row in zip(logits, rows, strict=True)]
 
 
-def reused(model: Any, rows: Rows) -> list[float]:
+def alone(model: Any, rows: Rows) -> list[Any]:
+    """A pass for each completion, as model cards show."""
+    return [model(input_ids=torch.tensor([row]), use_cache=False).logits[0] for row in rows]
+
+
+def reused(model: Any, rows: Rows) -> list[Any]:
     """The prompt once, then each completion on its keys and values, with no padding."""
     shared = next(index for index, column in enumerate(zip(*rows, strict=False)) if len(set(column)) > 1)
     past = model.model(input_ids=torch.tensor([rows[0][:shared]]), use_cache=True).cache
-    scores = []
+    logits = []
     for row in rows:
-        scores.append(float(model(input_ids=torch.tensor([row[shared:]]), cache=past).logits[0, 0]))
+        logits.append(model(input_ids=torch.tensor([row[shared:]]), cache=past).logits[0])
         past.crop(shared - len(row))
-    return scores
+    return logits
 
 
-def tokenize(tokenizer: Any, group: dict[str, Any]) -> Rows:
+def score_chats(tokenizer: Any, group: dict[str, Any], run: Any) -> tuple[list[float], Rows]:
     prompt = {"role": "user", "content": group["prompt"]}
     chats = [[prompt, {"role": "assistant", "content": text}] for text in group["completions"]]
     rows: Rows = tokenizer.apply_chat_template(chats, return_dict=False)
-    return rows
+    return [float(logits[0]) for logits in run(rows)], rows
+
+
+def score_steps(tokenizer: Any, group: dict[str, Any], run: Any) -> tuple[list[float], Rows]:
+    prompt, separator = tokenizer([group["prompt"], "\n"], add_special_tokens=False)["input_ids"]
+    rows, ends = [], []
+    for completion in group["completions"]:
+        row, lengths = list(prompt), []
+        for step in tokenizer(completion["steps"], add_special_tokens=False)["input_ids"]:
+            row += step + separator
+            lengths.append(len(row))
+        rows.append(row)
+        # From the end, since reusing the prompt leaves its logits out.
+        ends.append([length - 1 - len(row) for length in lengths])
+    scores = [logits[end].float().softmax(-1)[:, 1].tolist() for logits, end in zip(run(rows), ends, strict=True)]
+    return [score for solution in scores for score in solution], rows
+
+
+def answer(folder: str, tokenizer: Any, asked: dict[str, Any]) -> dict[str, Any]:
+    model = load(folder, asked["dtype"])
+    method = {"padded": padded, "alone": alone, "reused": reused}[asked["method"]]
+    score = score_steps if type(model).__name__.endswith("TokenClassification") else score_chats
+    started = time.perf_counter()
+    with torch.inference_mode():
+        scored = [score(tokenizer, group, lambda rows: method(model, rows)) for group in asked["groups"]]
+    return {
+        "seconds": time.perf_counter() - started,
+        "scores": [each for scores, _ in scored for each in scores],
+        "tokens": sum(len(row) for _, rows in scored for row in rows),
+    }
 
 
 def main(folder: str, threads: int) -> None:
@@ -52,16 +88,7 @@ def main(folder: str, threads: int) -> None:
     torch.set_num_threads(threads)
     tokenizer = transformers.PreTrainedTokenizerFast.from_pretrained(folder)
     for line in sys.stdin:
-        asked = json.loads(line)
-        model = load(folder, asked["dtype"])
-        method = {"padded": padded, "reused": reused}[asked["method"]]
-        started = time.perf_counter()
-        with torch.inference_mode():
-            groups = [tokenize(tokenizer, group) for group in asked["groups"]]
-            scores = [score for rows in groups for score in method(model, rows)]
-        seconds = time.perf_counter() - started
-        tokens = sum(len(row) for rows in groups for row in rows)
-        print(json.dumps({"seconds": seconds, "scores": scores, "tokens": tokens}), flush=True)
+        print(json.dumps(answer(folder, tokenizer, json.loads(line))), flush=True)
 
 
 if __name__ == "__main__":

@@ -17,6 +17,11 @@ def smollm2() -> Any:
     return transformers.LlamaForSequenceClassification.from_pretrained(SMOLLM2, num_labels=1)
 
 
+def smollm2_prm() -> Any:
+    """The same, as the token classifier that TRL's PRMTrainer starts from."""
+    return transformers.LlamaForTokenClassification.from_pretrained(SMOLLM2, num_labels=2)
+
+
 def qwen3() -> Any:
     """Seeded random weights in the shape of Qwen3-0.6B, and so of Skywork-Reward-V2-Qwen3-0.6B."""
     config = transformers.Qwen3Config(
@@ -39,7 +44,8 @@ def main(shape: str, folder: Path) -> None:
     torch.manual_seed(0)
     tokenizer = transformers.PreTrainedTokenizerFast.from_pretrained(SMOLLM2)
     tokenizer.chat_template = CHATML
-    model = {"135m": smollm2, "0.6b": qwen3}[shape]()
+    tokenizer.bos_token = None
+    model = {"135m": smollm2, "135m-prm": smollm2_prm, "0.6b": qwen3}[shape]()
     model.config.pad_token_id = tokenizer.pad_token_id
     partial = folder.with_name(f"{folder.name}.partial")
     model.to(torch.bfloat16).save_pretrained(partial)

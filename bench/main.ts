@@ -3,6 +3,7 @@ import { availableParallelism, cpus } from "node:os";
 import { Command, Option } from "commander";
 import { wholeNumber } from "../cli/commands/arguments.ts";
 import { measureFootprint } from "./footprint.ts";
+import { measureSteps } from "./steps.ts";
 import { markdown } from "./table.ts";
 import { measureThroughput } from "./throughput.ts";
 import { checkpointOf, installedPython } from "./transformers.ts";
@@ -14,21 +15,27 @@ const SHAPES: Record<string, { title: string; groups: number }> = {
 
 const options = new Command("npm run bench --")
   .addOption(new Option("--shape <shape>", "measure one shape only").choices(Object.keys(SHAPES)))
-  .addOption(new Option("--only <part>", "measure one part only").choices(["throughput", "footprint"]))
+  .addOption(new Option("--only <part>", "measure one part only").choices(["throughput", "footprint", "steps"]))
   .option("--runs <n>", "timed runs", wholeNumber(1), 5)
   .option("--threads <n>", "threads on each side", wholeNumber(1), availableParallelism())
   .option("--python <path>", "a Python that has bench/requirements.txt (default: one is set up in .cache/)")
   .parse()
   .opts<{ shape?: string; only?: string; runs: number; threads: number; python?: string }>();
 const { runs, threads, python = installedPython() } = options;
+const isWanted = (part: string): boolean => (options.only ?? part) === part;
 
 console.log(`${cpus()[0]?.model}, ${threads} threads, Node ${process.version}, median of ${runs} runs\n`);
 for (const [shape, { title, groups }] of Object.entries(SHAPES)) {
-  if (options.shape && options.shape !== shape) continue;
+  if ((options.shape ?? shape) !== shape || options.only === "steps") continue;
   const checkpoint = checkpointOf(shape, python);
   console.log(`## The ${title} shape\n`);
-  if (options.only !== "footprint") {
+  if (isWanted("throughput")) {
     console.log(markdown(await measureThroughput({ python, checkpoint, threads, runs, groups })));
   }
-  if (options.only !== "throughput") console.log(markdown(await measureFootprint(checkpoint, threads, runs)));
+  if (isWanted("footprint")) console.log(markdown(await measureFootprint(checkpoint, threads, runs)));
+}
+if (isWanted("steps") && options.shape !== "0.6b") {
+  console.log("## Steps\n");
+  const tables = await measureSteps({ python, checkpoint: checkpointOf("135m-prm", python), threads, runs });
+  for (const table of tables) console.log(markdown(table));
 }

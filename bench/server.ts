@@ -5,7 +5,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { Rewardline } from "../cli/client/index.ts";
+import { Rewardline, type Usage } from "../cli/client/index.ts";
 import type { TextGroup, Timed } from "./workloads.ts";
 
 export interface Server {
@@ -34,8 +34,10 @@ export async function startServer(scorer: string, threads: number): Promise<Serv
       const answers = await Promise.all(requests.map((groups) => client.score({ scorer, groups })));
       const seconds = (performance.now() - startedAt) / 1000;
       const results = answers.flatMap(({ groups }) => groups.flatMap((group) => group.results));
-      const scores = results.map(({ score, error }) => score ?? assert.fail(error?.message));
-      return { seconds, scores, tokens: answers.reduce((sum, { usage }) => sum + usage.input_tokens, 0) };
+      const scores = results.flatMap(({ steps, score, error }) => steps ?? score ?? assert.fail(error?.message));
+      const total = (count: keyof Usage): number => answers.reduce((sum, { usage }) => sum + usage[count], 0);
+      const tokens = total("input_tokens");
+      return { seconds, scores, tokens, computedTokens: tokens - total("cached_tokens") };
     },
     residentBytes: () => residentBytesUnder(child.pid as number),
     async stop() {

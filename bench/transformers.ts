@@ -4,7 +4,8 @@ import { resolve } from "node:path";
 import { createInterface } from "node:readline";
 import type { TextGroup, Timed } from "./workloads.ts";
 
-export type Method = "padded" | "reused";
+export const METHODS = { padded: "padded", alone: "one at a time", reused: "KV reused by hand" };
+export type Method = keyof typeof METHODS;
 export type Dtype = "bfloat16" | "float32";
 
 const CACHE = resolve(".cache/bench");
@@ -33,12 +34,13 @@ export function checkpointOf(shape: string, python: string): string {
   return folder;
 }
 
+export interface Transformers {
+  score(method: Method, dtype: Dtype, groups: TextGroup[]): Promise<Timed>;
+  stop(): void;
+}
+
 /** transformers in a process that stays loaded. It times itself, so the pipe costs it nothing. */
-export function startTransformers(
-  python: string,
-  checkpoint: string,
-  threads: number,
-): { score(method: Method, dtype: Dtype, groups: TextGroup[]): Promise<Timed>; stop(): void } {
+export function startTransformers(python: string, checkpoint: string, threads: number): Transformers {
   const child = spawn(python, ["bench/baseline.py", checkpoint, `${threads}`], { env, stdio: ["pipe", "pipe", 2] });
   const answers = createInterface(child.stdout as NodeJS.ReadableStream)[Symbol.asyncIterator]();
   return {

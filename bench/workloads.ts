@@ -3,7 +3,7 @@ import { join } from "node:path";
 
 export interface TextGroup {
   prompt: string;
-  completions: string[];
+  completions: (string | { steps: string[] })[];
 }
 
 /** Lengths in tokens, the template's included. */
@@ -15,8 +15,11 @@ export interface Workload {
 /** What scoring some groups gave, and took. */
 export interface Timed {
   seconds: number;
+  /** One for each completion, or for each step. */
   scores: number[];
   tokens: number;
+  /** Those of `tokens` that Rewardline did not find in its cache. */
+  computedTokens?: number;
 }
 
 const GROUP_SIZE = 8;
@@ -34,8 +37,8 @@ export function tokensOf({ prompt, completions }: Workload): number {
   return completions.reduce((sum, completion) => sum + prompt + completion, 0);
 }
 
-/** Makes groups of seeded random words, one token each, so that no two prompts or completions share a start. */
-export function groupMaker(checkpoint: string): (workload: Workload) => TextGroup {
+/** Makes texts of seeded random words, one token each, so that no two prompts or completions share a start. */
+export function wordSource(checkpoint: string): (tokens: number) => string {
   const { vocab } = JSON.parse(readFileSync(join(checkpoint, "tokenizer.json"), "utf8")).model;
   const words = Object.keys(vocab).flatMap((token) => (/^Ġ[a-z]{3,}$/.test(token) ? ` ${token.slice(1)}` : []));
   let seed = 1;
@@ -43,7 +46,11 @@ export function groupMaker(checkpoint: string): (workload: Workload) => TextGrou
     seed = (seed * 48_271) % 2_147_483_647;
     return words[seed % words.length];
   };
-  const text = (tokens: number): string => Array.from({ length: tokens }, nextWord).join("");
+  return (tokens) => Array.from({ length: tokens }, nextWord).join("");
+}
+
+export function groupMaker(checkpoint: string): (workload: Workload) => TextGroup {
+  const text = wordSource(checkpoint);
   return ({ prompt, completions }) => ({
     prompt: text(prompt - TEMPLATE_TOKENS.prompt),
     completions: completions.map((tokens) => text(tokens - TEMPLATE_TOKENS.completion)),

@@ -34,6 +34,7 @@ async function bundle(): Promise<void> {
       client: "cli/client/index.ts",
       "edge-host": "cli/platform/edge-host.ts",
       worker: "gpu-workers/main.ts",
+      "text-trial": "gpu-workers/text/trial-main.ts",
       inference: "gpu-workers/inference/main.ts",
     },
     outdir: "dist",

@@ -1,4 +1,5 @@
-import type { Model, ModelList } from "../../shared/schemas/models.ts";
+import type { Inspection, InspectRequest } from "../../shared/schemas/inspection.ts";
+import type { Model, ModelList, PullRequest } from "../../shared/schemas/models.ts";
 import type { ScoreRequest, ScoreResponse } from "../../shared/schemas/score.ts";
 import { scoreInParts } from "./score.ts";
 import { Transport } from "./transport.ts";
@@ -44,7 +45,15 @@ export class Rewardline {
   }
 
   /** Fetches a model, or moves it to its latest revision. It needs the operator's key. */
-  pullModel(model: string, { signal }: CallOptions = {}): Promise<Model> {
-    return this.#transport.send("/v1/models/pull", JSON.stringify({ model }), signal);
+  pullModel(
+    model: string,
+    { description, signal }: CallOptions & Pick<PullRequest, "description"> = {},
+  ): Promise<Model> {
+    return this.#transport.send("/v1/models/pull", JSON.stringify({ model, description }), signal);
+  }
+
+  /** Shows how a scorer's model is read, without loading it. It needs the operator's key. */
+  inspectModel(request: InspectRequest, { signal }: CallOptions = {}): Promise<Inspection> {
+    return this.#transport.send("/v1/models/inspect", JSON.stringify(request), signal);
   }
 }

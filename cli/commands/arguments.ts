@@ -1,9 +1,11 @@
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { InvalidArgumentError, Option } from "commander";
+import type { z } from "zod";
 import { messageOf } from "../../shared/errors.ts";
 import { parseJson } from "../../shared/json.ts";
-import { type Scorer, scorerSchema } from "../../shared/schemas/scorer.ts";
+import { type Description, descriptionSchema } from "../../shared/schemas/description.ts";
+import { modelScorerSchema, type Scorer } from "../../shared/schemas/scorer.ts";
 import { validate } from "../../shared/schemas/validate.ts";
 import { DEFAULT_DATA_FOLDER } from "../platform/data-folder.ts";
 
@@ -32,10 +34,28 @@ export function modelArgument(text: string): string {
 
 export function scorerArgument(text: string): Scorer {
   if (!text.trimStart().startsWith("{")) return modelArgument(text);
+  const scorer = checked(modelScorerSchema, () => text);
+  const implicit = scorer.implicit && {
+    ...scorer.implicit,
+    reference_model: modelArgument(scorer.implicit.reference_model),
+  };
+  return { ...scorer, model: modelArgument(scorer.model), implicit };
+}
+
+export function descriptionFile(path: string): Description {
+  return checked(descriptionSchema, () => new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(path)));
+}
+
+/** Reads JSON by a schema. Any failure is reported as the argument's. */
+export function checked<Schema extends z.ZodType>(schema: Schema, read: () => string): z.output<Schema> {
   try {
-    const scorer = validate(scorerSchema, parseJson(text));
-    return typeof scorer === "string" ? scorer : { ...scorer, model: modelArgument(scorer.model) };
+    return validate(schema, parseJson(read()));
   } catch (error) {
     throw new InvalidArgumentError(messageOf(error));
   }
+}
+
+export function finiteNumber(text: string): number {
+  if (text.trim() !== "" && Number.isFinite(Number(text))) return Number(text);
+  throw new InvalidArgumentError("Give a number such as 0.5.");
 }

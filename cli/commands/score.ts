@@ -11,13 +11,14 @@ import { openRowFile, type RowFile } from "../scoring/row-file.ts";
 import { type ScoredRow, scoreRows } from "../scoring/score-rows.ts";
 import { progressBar, showingDownloads } from "../terminal/progress.ts";
 import { printable } from "../terminal/table.ts";
-import { dataOption, scorerArgument } from "./arguments.ts";
+import { dataOption, finiteNumber, scorerArgument } from "./arguments.ts";
 
 interface ScoreOptions {
   scorer: Scorer;
   advantage?: Advantage;
   out?: string;
   table?: boolean;
+  threshold?: number;
 }
 
 const MAX_REPORTED_ROWS = 10;
@@ -29,11 +30,17 @@ export function scoreCommand(signal: AbortSignal): Command {
     .requiredOption("--scorer <scorer>", "a model's name or folder, or a scorer as JSON", scorerArgument)
     .addOption(new Option("--advantage <type>", "add advantages").choices(advantageTypeSchema.options))
     .option("--out <file>", "write the JSON Lines to this file, which appears only when it is whole")
+    .option("--table", "print the table even when the output is not a terminal")
+    .option(
+      "--threshold <score>",
+      "in the table, a step below this is weak (default: 0.5 for probabilities)",
+      finiteNumber,
+    )
     .addOption(dataOption())
     .action(async (path: string, options: ScoreOptions & { data: string }) => {
       if (options.out !== undefined) await checkOutput(options.out, path);
       const file = await openRowFile(path, !!options.advantage, signal);
-      const table = process.stdout.isTTY;
+      const table = options.table ?? process.stdout.isTTY;
       const badRows = await withClient(options.data, signal, (client) =>
         scoreFile(client, file, { ...options, table }, signal),
       );
@@ -45,12 +52,13 @@ export function scoreCommand(signal: AbortSignal): Command {
 export async function scoreFile(
   client: Rewardline,
   file: RowFile,
-  { scorer: asked, advantage, out, table }: ScoreOptions,
+  { scorer: asked, advantage, out, table, threshold }: ScoreOptions,
   signal: AbortSignal,
 ): Promise<number> {
   const { scorer } = await showingDownloads(client, client.score({ scorer: asked, groups: [] }, { signal }));
   const bar = progressBar("Scoring", "rows", file.rowCount);
   const request = { scorer: asked, advantage };
+  const display = { scorer, threshold: threshold ?? (scorer.activation === "none" ? undefined : 0.5) };
   const tally = { completions: 0, unscored: 0, badRows: 0, problems: [] as string[] };
 
   async function* scored(): AsyncGenerator<ScoredRow> {
@@ -69,7 +77,7 @@ export async function scoreFile(
   }
   try {
     if (out !== undefined) await writeOutput(out, jsonLines(scored(), scorer));
-    else if (table) process.stdout.write(await formatRanking(scored(), process.stdout.columns || 120));
+    else if (table) process.stdout.write(await formatRanking(scored(), process.stdout.columns || 120, display));
     else await pipeline(jsonLines(scored(), scorer), process.stdout, { end: false });
   } finally {
     bar.stop();

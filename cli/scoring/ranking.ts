@@ -2,14 +2,20 @@ import { completionContent } from "../../shared/conversation/turns.ts";
 import type { Message } from "../../shared/schemas/group.ts";
 import { clipped, formatTable, printable } from "../terminal/table.ts";
 import type { ScoredRow } from "./score-rows.ts";
+import { type StepDisplay, stepLines } from "./step-lines.ts";
 
 interface Entry {
   score: number | null;
   cells: string[];
+  stepRows: string[][];
 }
 
-/** A table for a person: under each prompt its completions, best first. */
-export async function formatRanking(scored: AsyncIterable<ScoredRow>, width: number): Promise<string> {
+/** A table for a person: under each prompt its completions, best first, each with any steps. */
+export async function formatRanking(
+  scored: AsyncIterable<ScoredRow>,
+  width: number,
+  display?: StepDisplay,
+): Promise<string> {
   const blocks: { key: string | undefined; heading: string; entries: Entry[] }[] = [];
   let hasAdvantage = false;
   for await (const { row, results } of scored) {
@@ -19,20 +25,26 @@ export async function formatRanking(scored: AsyncIterable<ScoredRow>, width: num
       const heading = `${row.id ?? row.place}: ${group ? textOf(group.prompt) : "not read"}`;
       blocks.push({ key, heading: clipped(printable(heading.slice(0, 4 * width)), width), entries: [] });
     }
-    for (const [index, { score, advantage, error }] of results.entries()) {
+    for (const [index, { score, advantage, error, steps }] of results.entries()) {
       hasAdvantage ||= advantage !== undefined;
-      const text = error?.message ?? textOf(completionContent(group?.completions[index] ?? "")).slice(0, 4 * width);
+      const completion = group?.completions[index] ?? "";
+      const text = error?.message ?? textOf(completionContent(completion)).slice(0, 4 * width);
       const figures = advantage === undefined ? [score] : [score, advantage];
-      blocks.at(-1)?.entries.push({ score, cells: [...figures.map((figure) => figure?.toFixed(4) ?? "null"), text] });
+      const stepRows = (group && steps && display ? stepLines(group.prompt, completion, steps, display) : []).map(
+        (step) => ["", step.score.toFixed(4), ...figures.slice(1).map(() => ""), step.text.slice(0, 4 * width)],
+      );
+      blocks
+        .at(-1)
+        ?.entries.push({ score, stepRows, cells: [...figures.map((figure) => figure?.toFixed(4) ?? "null"), text] });
     }
   }
   const header = ["  rank", "   score", ...(hasAdvantage ? ["advantage"] : []), "completion"];
   const tables = blocks.map(({ heading, entries }) => {
     const ranked = entries.toSorted((a, b) => (b.score ?? -Number.MAX_VALUE) - (a.score ?? -Number.MAX_VALUE));
     let rank = 0;
-    const lines = ranked.map(({ score, cells }, place) => {
+    const lines = ranked.flatMap(({ score, cells, stepRows }, place) => {
       if (score !== ranked[place - 1]?.score) rank = place + 1;
-      return [score === null ? "-" : `${rank}`, ...cells];
+      return [[score === null ? "-" : `${rank}`, ...cells], ...stepRows];
     });
     return `${heading}\n${formatTable([header, ...lines], { width, rightAligned: header.length - 1 })}`;
   });

@@ -1,19 +1,13 @@
 import { parseModelName } from "../../shared/model-name.ts";
 import {
+  DEFAULT_SAMPLE,
   type Inspection,
   type InspectRequest,
   inspectionSchema,
   inspectRequestSchema,
-  type Sample,
 } from "../../shared/schemas/inspection.ts";
 import { expandScorer } from "../account/score.ts";
 import type { AccountRoute } from "./route.ts";
-
-const DEFAULT_SAMPLE: Sample = {
-  prompt: "What is 2 + 3 * 4?",
-  completion: { steps: ["3 * 4 = 12.", "2 + 12 = 14."] },
-  reference: "14",
-};
 
 export const inspectModelRoute: AccountRoute<InspectRequest, Inspection> = {
   operation: "inspectModel",

@@ -44,8 +44,10 @@ export function askedLogProbabilities(layers: Layers, states: Value, network: Ne
   const blocks = layers.weights.blocks(tableOf(layers, network), tableShape(network), VOCABULARY_BLOCK);
   const logSums = blocks.map((block) => {
     const logits = capped(layers, graph.op("Gemm", [states, block], { transB: 1 }), network);
-    // The runtime's ReduceLogSumExp adds one term at a time, which in float32 loses the many small ones.
-    return graph.op("Sub", [largest(logits), largest(graph.op("LogSoftmax", [logits]))]);
+    // A float32 sum loses the many small terms, and so every token would seem a little too likely.
+    const shares = graph.op("Softmax", [logits]);
+    const total = graph.op("ReduceSum", [graph.cast(shares, "float64"), axes]);
+    return graph.op("Add", [largest(logits), graph.op("Log", [graph.op("Div", [total, largest(shares)])])]);
   });
   const logSum = graph.op("ReduceLogSumExp", [graph.op("Concat", logSums, { axis: 1 }), axes]);
   const asked = graph.cast(askedLogits(layers, states, network), "float64");

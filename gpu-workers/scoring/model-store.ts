@@ -1,12 +1,11 @@
 import { RequestError } from "../../shared/errors.ts";
 import type { ModelSource } from "../../shared/model-name.ts";
 import type { InspectCall, PinnedModel, ResolveCall } from "../../shared/worker-protocol.ts";
-import type { CheckpointOptions } from "../checkpoint/checkpoint.ts";
 import { type CheckpointFiles, openFolder } from "../checkpoint/files.ts";
 import type { Engine } from "../engine/engine.ts";
 import { engineModel } from "../engine/model.ts";
 import type { Hub } from "../hub/hub.ts";
-import { type OpenModel, openModel } from "./open-model.ts";
+import { type OpenModel, type OpenOptions, openModel } from "./open-model.ts";
 
 type Snapshot = CheckpointFiles & { revision: string | null };
 type Description = PinnedModel["description"];
@@ -74,7 +73,8 @@ export class ModelStore {
   }
 
   async #reopen({ source, description, ...pinned }: PinnedModel, mayDownload: boolean): Promise<OpenModel> {
-    const read = (files: Snapshot): Promise<OpenModel> => this.#read(source, files, { description });
+    const read = (files: Snapshot): Promise<OpenModel> =>
+      this.#read(source, files, { description, provenDigest: pinned.digest });
     if (source.kind === "folder") return read(await this.#latestFiles(source, false));
     const revision = pinned.revision ?? source.revision;
     const cached = await this.#hub.cached(source.repository, revision);
@@ -89,7 +89,7 @@ export class ModelStore {
   async #read(
     source: ModelSource,
     files: Snapshot,
-    options: CheckpointOptions & { description: Description },
+    options: OpenOptions & { description: Description },
   ): Promise<OpenModel> {
     const model = await openModel(source.name, files.revision, files, {
       ...options,

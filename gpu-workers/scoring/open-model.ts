@@ -3,6 +3,7 @@ import { type Checkpoint, type CheckpointOptions, readCheckpoint } from "../chec
 import type { CheckpointFiles } from "../checkpoint/files.ts";
 import { type EngineModel, engineModel } from "../engine/model.ts";
 import { ModelText } from "../text/model-text.ts";
+import { tryText } from "../text/trial.ts";
 
 /** A checkpoint that has been checked, with its tokenizer ready. The engine loads its weights when they are needed. */
 export interface OpenModel extends Omit<Checkpoint, "vocabulary" | "program" | "size" | "logProbabilities"> {
@@ -14,18 +15,25 @@ export interface OpenModel extends Omit<Checkpoint, "vocabulary" | "program" | "
   likelihoodModel: EngineModel | undefined;
 }
 
+export interface OpenOptions extends CheckpointOptions {
+  /** Files with this digest have been opened before, and need no trial. */
+  provenDigest?: string;
+}
+
 export async function openModel(
   name: string,
   revision: string | null,
   files: CheckpointFiles,
-  options: CheckpointOptions,
+  options: OpenOptions,
 ): Promise<OpenModel> {
   const { vocabulary, program, size, logProbabilities, ...facts } = await readCheckpoint(files, options);
+  const { description } = facts.format;
+  if (facts.digest !== options.provenDigest) await tryText({ folder: files.folder, files: files.files, description });
   return {
     ...facts,
     name,
     revision,
-    text: await ModelText.load(vocabulary, facts.format.description),
+    text: await ModelText.load(vocabulary, description),
     engineModel: engineModel(name, program, size, facts.maxTokens),
     likelihoodModel:
       logProbabilities && engineModel(name, logProbabilities.program, logProbabilities.size, facts.maxTokens),

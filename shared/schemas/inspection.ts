@@ -4,10 +4,16 @@ import { completionSchema, groupSchema } from "./group.ts";
 import { modelSchema } from "./models.ts";
 import { scorerSchema } from "./scorer.ts";
 
-const sampleSchema = groupSchema
+export const sampleSchema = groupSchema
   .pick({ prompt: true, reference: true, tools: true })
   .extend({ completion: completionSchema })
   .meta({ id: "Sample" });
+
+export const DEFAULT_SAMPLE: Sample = {
+  prompt: "What is 2 + 3 * 4?",
+  completion: { steps: ["3 * 4 = 12.", "2 + 12 = 14."] },
+  reference: "14",
+};
 
 export const inspectRequestSchema = z
   .strictObject({

@@ -14,7 +14,11 @@ describe.for([
   { name: "qwen2-sliding", length: 40 },
   { name: "qwen3", length: 40 },
   { name: "mistral", length: 40 },
+  { name: "gemma2", length: 40 },
   { name: "bert", length: 8 },
+  { name: "deberta-v2", length: 8 },
+  { name: "deberta-v3", length: 8 },
+  { name: "modernbert", length: 8 },
   { name: "onnx-gpt2", length: 8 },
 ])("$name", ({ name, length }) => {
   const scorer = { type: "model", model: checkpoint(name), truncate: true };

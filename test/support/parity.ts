@@ -28,13 +28,18 @@ export async function expectParity(platform: TestPlatform, model: string, refere
 }
 
 /** Scores an entry that PyTorch scored, and returns the largest difference in a score or a step's score. */
-export async function expectResults(platform: TestPlatform, scorer: unknown, { group, results: expected }) {
+export async function expectResults(
+  platform: TestPlatform,
+  scorer: unknown,
+  { group, results: expected },
+  tolerance = TOLERANCE,
+) {
   const { results } = (await platform.score(scorer, [group])).groups[0];
   expect(results.flatMap(({ error }) => error ?? [])).toEqual([]);
   expect(results.map(({ steps }) => steps?.length)).toEqual(expected.map(({ steps }) => steps?.length));
   const numbers = (all) => all.flatMap(({ score, steps = [] }) => [score, ...steps]);
   const wanted = numbers(expected);
   const largest = Math.max(...numbers(results).map((number, index) => Math.abs(number - wanted[index])));
-  expect(largest).toBeLessThan(TOLERANCE);
+  expect(largest).toBeLessThan(tolerance);
   return largest;
 }

@@ -4,7 +4,11 @@ import { RESIDENT_PAST_TOKENS, sequenceBytes } from "../../gpu-workers/engine/mo
 import { Scheduler } from "../../gpu-workers/engine/scheduler.ts";
 
 // The scheduler drives a stand-in for the inference processes, whose logit is a hash of the tokens that it was shown.
-const hashOf = (tokens: number[]) => tokens.reduce((hash, token) => (hash * 31 + token + 1) % 1_000_003, 0);
+function hashesOf(tokens: number[]) {
+  const hashes: number[] = [];
+  for (const token of tokens) hashes.push(((hashes.at(-1) ?? 0) * 31 + token + 1) % 1_000_003);
+  return hashes;
+}
 const MODELS = ["a", "b"].map((name) => ({
   name,
   isCausal: true,
@@ -21,6 +25,9 @@ const event = fc.oneof(
     arbitrary: fc.record({
       model: fc.constantFrom(...MODELS),
       account: fc.constantFrom("x", "y"),
+      // Every so many tokens are read, about one of two tokens.
+      stride: fc.constantFrom(1, 90, Infinity),
+      about: fc.nat(1),
       sequences: fc.array(tokens, { minLength: 1, maxLength: 5 }),
     }),
   },
@@ -35,18 +42,20 @@ function simulate(events, memoryBytes: number, cacheBytes: number) {
 
   function finish(task) {
     expect(waiting.delete(task)).toBe(true);
-    expect(task.logits).toEqual([Float32Array.of(hashOf([...task.tokens]))]);
+    const hashes = hashesOf([...task.tokens]);
+    expect(`${task.logits}`).toBe(`${task.reads.map((read, index) => [hashes[read], ...task.asked[index]])}`);
   }
   function execute({ model, segments, stretches }) {
     const blocks = processes.get(model);
-    return segments.map(({ past, tokens, reads, block }, index) => {
+    return segments.map(({ past, tokens, reads, asked, block }, index) => {
       const { account } = stretches[index].task.job;
       const seen = past.flatMap((range) => {
         expect(blocks.get(range.block).account).toBe(account);
         return blocks.get(range.block).tokens.slice(range.start, range.end);
       });
       blocks.set(block, { account, tokens: [...tokens] });
-      return reads.map((read) => Float32Array.of(hashOf([...seen, ...tokens.slice(0, read + 1)])));
+      const hashes = hashesOf([...seen, ...tokens]);
+      return reads.map((read, at) => [hashes[seen.length + read], ...asked[at]]);
     });
   }
   function step() {
@@ -76,10 +85,14 @@ function simulate(events, memoryBytes: number, cacheBytes: number) {
       if (processes.delete(MODELS[0])) scheduler.lost(MODELS[0]);
     } else {
       const job = { model: each.model, account: each.account, tasks: [], queuedTokens: 0 };
-      job.tasks = each.sequences.map((sequence) => ({
-        ...{ job, tokens: Int32Array.from(sequence), types: new Int32Array(sequence.length) },
-        ...{ reads: [sequence.length - 1], promptKey: `${sequence[0]}`, logits: [], computedTokens: 0, crashes: 0 },
-      }));
+      job.tasks = each.sequences.map((sequence) => {
+        const reads = [...sequence.keys()].filter((at) => (sequence.length - 1 - at) % each.stride === 0);
+        return {
+          ...{ job, tokens: Int32Array.from(sequence), types: new Int32Array(sequence.length) },
+          ...{ reads, asked: reads.map(() => [each.about]), promptKey: `${sequence[0]}` },
+          ...{ logits: [], computedTokens: 0, crashes: 0 },
+        };
+      });
       for (const task of job.tasks) waiting.add(task);
       scheduler.submit(job);
     }
@@ -91,7 +104,7 @@ function simulate(events, memoryBytes: number, cacheBytes: number) {
   expect(step()).toBeLessThanOrEqual(cacheBytes);
 }
 
-test("every task ends with its own tokens' logit, within the budgets, whatever is cancelled or crashes", () => {
+test("every task ends with its own tokens' logits, within the budgets, whatever is cancelled or crashes", () => {
   const oneModel = 5000 + sequenceBytes(MODELS[0], 4 * 450);
   const budgets = fc.tuple(fc.constantFrom(oneModel, 11_000, 100_000), fc.constantFrom(0, 500, 100_000));
   const property = fc.property(fc.array(event, { maxLength: 40, size: "max" }), budgets, (events, [memory, cache]) =>
