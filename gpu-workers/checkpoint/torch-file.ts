@@ -1,4 +1,5 @@
 import { open } from "node:fs/promises";
+import { crc32 } from "node:zlib";
 import yauzl from "yauzl";
 import { formatBytes } from "../../shared/limits.ts";
 import { readPickle } from "./pickle.ts";
@@ -15,6 +16,8 @@ export interface TorchFile {
   /** The older format gives only the storages' order, so placing them needs the size of each. */
   locate(storageBytes: ReadonlyMap<string, number>): Map<string, ByteRange>;
 }
+
+type Entry = ByteRange & { checksum: number };
 
 const MAX_ENTRIES = 50_000;
 const LEGACY_MAGIC = Buffer.from("8a0a6cfc9c46f9206aa85019", "hex");
@@ -40,9 +43,12 @@ export async function readTorchFile(path: string, onName: (name: string) => void
       throw new Error(`its pickle is over the limit of ${formatBytes(MAX_LISTING_BYTES)}`);
     }
     if (byteOrder && `${await read({ ...byteOrder, bytes: 6 })}` !== "little") throw new Error("it is big-endian");
+    const pickled = await read(pickle);
+    // torch.save can be told to write 0 in place of a checksum.
+    if (pickle.checksum !== 0 && crc32(pickled) !== pickle.checksum) throw new Error("its data.pkl is damaged");
     const storages = [...entries].filter(([name]) => name.startsWith("data/"));
     return {
-      value: readPickle(await read(pickle), 0, onName).value,
+      value: readPickle(pickled, 0, onName).value,
       locate: () => new Map(storages.map(([name, range]) => [name.slice("data/".length), range])),
     };
   } finally {
@@ -51,17 +57,21 @@ export async function readTorchFile(path: string, onName: (name: string) => void
 }
 
 /** Entries by their path below the archive's one folder. Tensors are mapped in place, so none may be compressed. */
-async function listArchive(path: string): Promise<Map<string, ByteRange>> {
+async function listArchive(path: string): Promise<Map<string, Entry>> {
   const archive = await yauzl.openPromise(path, { autoClose: false }).catch(() => {
     throw new Error("its archive is cut short or damaged");
   });
   try {
     if (archive.entryCount > MAX_ENTRIES) throw new Error(`its archive has more than ${MAX_ENTRIES} entries`);
-    const entries = new Map<string, ByteRange>();
+    const entries = new Map<string, Entry>();
     for await (const entry of archive.eachEntry()) {
       if (entry.compressionMethod !== 0 || entry.isEncrypted()) throw new Error("its archive is compressed");
       const { fileDataStart } = await archive.readLocalFileHeaderPromise(entry, { minimal: true });
-      entries.set(entry.fileName.replace(/^[^/]*\//, ""), { offset: fileDataStart, bytes: entry.compressedSize });
+      entries.set(entry.fileName.replace(/^[^/]*\//, ""), {
+        offset: fileDataStart,
+        bytes: entry.compressedSize,
+        checksum: entry.crc32,
+      });
     }
     return entries;
   } finally {

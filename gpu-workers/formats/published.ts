@@ -12,6 +12,8 @@ export interface PublishedFormat {
 const QWEN_HEAD = ["score.0", "relu", "score.2"];
 const QWEN_SYSTEM = "Please reason step by step, and put your final answer within \\boxed{}.";
 const DECODERS = /^(Llama|Qwen2|Qwen3|Mistral|Gemma2)For/;
+/** A policy is often named after the reward model that it was trained with. */
+const POLICY_NAME = /(?<![a-z])(sft|rl|dpo|ppo|grpo|policy)(?![a-z])[^/]*$/;
 
 const openRlhfSchema = z.object({
   value_head_prefix: z.string().nullish(),
@@ -24,7 +26,7 @@ const has = ({ tensorNames }: Evidence, head: string): boolean => tensorNames.in
 const byArchitecture = ({ config }: Evidence, pattern: RegExp): string | false =>
   pattern.test(config.architecture) && `its architecture, ${config.architecture}`;
 const languageModelNamed = ({ name, config }: Evidence, pattern: RegExp): string | false =>
-  config.architecture.endsWith("ForCausalLM") && pattern.test(name) && "its name";
+  config.architecture.endsWith("ForCausalLM") && pattern.test(name) && !POLICY_NAME.test(name) && "its name";
 
 function trlSign(evidence: Evidence): string | false {
   const { config, trainer, name } = evidence;
@@ -79,7 +81,6 @@ export const PUBLISHED_FORMATS: Record<FormatName, PublishedFormat> = {
     describe: () => ({ head: QWEN_HEAD, read: "last_not_pad" }),
   },
   "math-shepherd": {
-    // The same publisher's policies end in -sft and -rl.
     sign: (evidence) => languageModelNamed(evidence, /math[-_]shepherd([^/]*prm[^/]*)?$/),
     describe: () => ({
       label_tokens: [" +", " -"],
@@ -91,7 +92,7 @@ export const PUBLISHED_FORMATS: Record<FormatName, PublishedFormat> = {
     }),
   },
   "rlhflow-prm": {
-    sign: (evidence) => languageModelNamed(evidence, /(rlhflow.*prm|8b-prm-(mistral|deepseek)-data)[^/]*$/),
+    sign: (evidence) => languageModelNamed(evidence, /(rlhflow\/?[^/]*prm|8b-prm-(mistral|deepseek)-data)[^/]*$/),
     describe: () => ({
       label_tokens: ["+", "-"],
       steps: { marker: "+", as_turns: true, read: "before_marker" },

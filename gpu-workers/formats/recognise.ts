@@ -59,6 +59,7 @@ function signed(evidence: Evidence): Omit<Format, "head"> {
 function described(evidence: Evidence, given: NonNullable<Evidence["given"]>): Omit<Format, "head"> {
   const { format, ...own } = withoutNulls(given.description);
   const base = format ? PUBLISHED_FORMATS[format].describe(evidence) : {};
+  if (own.template != null) delete base.system;
   const steps = own.steps && { steps: { ...base.steps, ...withoutNulls(own.steps) } };
   return { name: format ?? "described", recognisedBy: given.origin, description: { ...base, ...own, ...steps } };
 }
@@ -81,8 +82,8 @@ function refuseContradiction(description: Description): void {
   }
   if (steps && !steps.marker) throw unsupported('its description has "steps" with no "marker"');
   if (steps?.as_turns && template) throw unsupported('its description has both "steps.as_turns" and "template"');
-  if (description.normalize && description.mean == null)
-    throw unsupported('its description has "normalize" with no "mean"');
+  const scaling = (["normalize", "std"] as const).find((field) => description[field]);
+  if (scaling && description.mean == null) throw unsupported(`its description has "${scaling}" with no "mean"`);
 }
 
 function headOf({ config }: Evidence, { head, label_tokens, verifier, steps }: Description): Format["head"] {

@@ -1,7 +1,7 @@
 const paragraphs = (...texts: string[]): string => texts.join("\n\n");
 const tagged = (tag: string, placeholder: string): string => `<${tag}>\n{{ ${placeholder} }}\n</${tag}>`;
 
-/** Each asks its question last, so that it is what `truncate` keeps. What a group shares comes first, to be cached. */
+/** What a group shares comes first, to be cached. */
 export const VERIFIER_TEMPLATES: ReadonlyMap<string, string> = new Map([
   [
     "answer",

@@ -6,7 +6,7 @@ import type { Ending } from "../text/chat-template.ts";
 import { endingOf, excessOf } from "../text/length-limit.ts";
 import { renderByTurn } from "./by-turn.ts";
 import type { Layout, LayoutParts, Passage } from "./layout.ts";
-import { stepEndsIn } from "./step-ends.ts";
+import { droppedText, stepEndsIn } from "./step-ends.ts";
 
 /** The stretch of a rendering that the policy wrote in one turn, and where in the rendering its steps end. */
 interface Span {
@@ -33,6 +33,8 @@ export function likelihoodLayout(parts: LayoutParts): Layout {
       const renderWith = (content: string): string => render([...before(index), { ...stepped.turn, content }]);
       const stepEnds = stepEndsIn(markup.slice(0, end), stepped.turn.content, inner, renderWith, text.tokenizer);
       const start = commonLength(markup, render(before(index), "answer"));
+      const closesReasoning = (own: string): boolean => text.tokenizer.reveal(own).includes("</think>");
+      if (closesReasoning(stepped.turn.content) && !closesReasoning(markup.slice(start, end))) throw droppedText();
       return { start, end, stepEnds: isAgent ? [...stepEnds, end] : stepEnds };
     }
 
@@ -62,7 +64,8 @@ async function passageOf(
   );
   const [first] = written;
   if (first === undefined) throw new ResultError("invalid_completion", "The completion has no tokens.");
-  const excess = excessOf(ids.length, options, first - 1);
+  const hasLostTurns = markup.length - ending.length > (spans[0]?.start ?? 0);
+  const excess = excessOf(ids.length, options, hasLostTurns ? 0 : first - 1);
   if (first === 0) {
     const message = "Nothing comes before the completion's first token, so it has no probability. Give a prompt.";
     throw new ResultError("invalid_completion", message);

@@ -44,13 +44,14 @@ export async function markedStepsLayout(parts: LayoutParts): Promise<Layout> {
     const conversation = conversationOf(context.prompt, completion, options);
     const { turns } = solutionOf(completion, conversation.completion, options.split);
     const steps = flattened(turns);
-    if (steps.length === 0) throw noSteps();
+    const [firstStep] = steps;
+    if (firstStep === undefined) throw noSteps();
     const stepEnds = steps.map((_, index) => index + 1);
     if (template || description.steps?.as_turns) {
       const markup = template
         ? inTemplate(template, conversation, steps, context)
         : asTurns(conversation.prompt, steps, context);
-      return { passages: [await marks.tokenize(markup, steps.length, 0)], stepEnds };
+      return { passages: [await marks.tokenize(markup, steps.length, 0, firstStep)], stepEnds };
     }
 
     const marked = turns.map(markedTurn);
@@ -59,7 +60,7 @@ export async function markedStepsLayout(parts: LayoutParts): Promise<Layout> {
     let earlierSteps = 0;
     for (const rendering of await renderByTurn(turns, through, parts)) {
       const ownSteps = rendering.turns.reduce((sum, { index }) => sum + (turns[index]?.steps.length ?? 0), 0);
-      passages.push(await marks.tokenize(rendering.markup, earlierSteps + ownSteps, earlierSteps));
+      passages.push(await marks.tokenize(rendering.markup, earlierSteps + ownSteps, earlierSteps, firstStep));
       earlierSteps += ownSteps;
     }
     return { passages, stepEnds };

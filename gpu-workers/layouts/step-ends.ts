@@ -5,7 +5,6 @@ import type { Tokenizer } from "../text/tokenizer.ts";
 /**
  * Where the steps of `content` end in its rendering, `markup`. A step ends with its last letter or digit: the
  * punctuation after that can share a token with the next line break, which would change its score as steps are added.
- * A step that the template drops ends at 0.
  */
 export function stepEndsIn(
   markup: string,
@@ -20,8 +19,8 @@ export function stepEndsIn(
     copied += piece.length;
     return piece + tokenizer.mark(index);
   });
-  const ends = steps.map(() => 0);
-  if (steps.length === 0) return ends;
+  if (steps.length === 0) return [];
+  const ends = steps.map(() => -1);
 
   // Marks change how a template trims, and nothing else, so the two renderings are matched without their whitespace.
   const visible = markup.matchAll(/\S/gu);
@@ -41,5 +40,11 @@ export function stepEndsIn(
       if (/[\p{L}\p{N}]/u.test(character)) lastWordEnd = found.index + character.length;
     }
   }
+  if (ends.includes(-1)) throw droppedText();
   return ends;
+}
+
+export function droppedText(): ResultError {
+  const remedy = 'Set "reasoning": "strip" to score the rest, or "format": "raw" to score all of it.';
+  return new ResultError("template_failed", `The chat template drops a part of the completion. ${remedy}`);
 }

@@ -28,7 +28,8 @@ export class StepMarks {
     const { marker: spelled, tokenize } = parts.description.steps ?? {};
     const marker = tokenizer.trust(spelled ?? "");
     const ids = await (tokenize === "steps" ? tokenizer.ids(marker) : tokenizer.idsAfter("", marker));
-    if (ids.length === 0 || (ids.length > 1 && /^<.*>$/.test(marker))) {
+    const isUnknown = ids.some((id) => tokenizer.spell(id) === parts.text.namedTokens.unk_token);
+    if (ids.length === 0 || isUnknown || (ids.length > 1 && /^<.*>$/.test(marker))) {
       throw unsupported(`its tokenizer has no token for the step marker ${JSON.stringify(spelled)}`);
     }
     return new StepMarks(parts, marker, ids);
@@ -48,7 +49,7 @@ export class StepMarks {
   }
 
   /** `markup` must have `count` marks to read, of which the first `skipped` are left unread. */
-  async tokenize(markup: string, count: number, skipped: number): Promise<Passage> {
+  async tokenize(markup: string, count: number, skipped: number, firstStep: string): Promise<Passage> {
     const { text, description, isCausal, options } = this.#parts;
     const { tokenizer } = text;
     // Text and the numbers of marks take turns.
@@ -60,7 +61,7 @@ export class StepMarks {
     const opening = openingOf(this.#parts, first);
     const ids = [...opening.ids, ...(await tokenizer.ids(await endingOf(tokenizer, first, options)))];
     const isReadBefore = description.steps?.read === "before_marker";
-    const droppable = ids.length - opening.ids.length - Number(isReadBefore);
+    const promptTokens = ids.length - opening.ids.length - Number(isReadBefore);
     const reads: number[] = [];
     for (const [index, piece] of rest.entries()) {
       const start = ids.length;
@@ -74,7 +75,10 @@ export class StepMarks {
     if (reads.includes(-1))
       throw new ResultError("invalid_completion", "The prompt and the first step are both empty.");
 
-    const excess = excessOf(ids.length, options, droppable);
+    // Where the first step is tokenized with the prompt, its tokens are not the prompt's to lose.
+    const isShared = ids.length > options.max_tokens && (this.#isJoined() || description.steps?.as_turns);
+    const stepTokens = isShared ? await tokenizer.ids(await endingOf(tokenizer, firstStep, options, false)) : [];
+    const excess = excessOf(ids.length, options, promptTokens - stepTokens.length);
     ids.splice(opening.ids.length, excess);
     return {
       text: opening.text + first + marked.join(""),

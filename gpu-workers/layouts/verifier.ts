@@ -1,9 +1,11 @@
 import { conversationOf } from "../../shared/conversation/conversation.ts";
+import { opensReasoning } from "../../shared/conversation/reasoning.ts";
+import { ResultError } from "../../shared/errors.ts";
 import type { Verifier } from "../../shared/schemas/description.ts";
 import { VERIFIER_TEMPLATES } from "../formats/verifier-templates.ts";
 import { tokenizeWithin } from "../text/length-limit.ts";
 import { PromptTemplate, TemplateMistake, valuesOf } from "../text/prompt-template.ts";
-import { type Layout, type LayoutParts, withSystem } from "./layout.ts";
+import { type Layout, type LayoutParts, type Passage, withSystem } from "./layout.ts";
 
 export interface VerifierLayout {
   layout: Layout;
@@ -30,7 +32,10 @@ export async function verifierLayout({ text, options }: LayoutParts, given: Veri
   function markupOf(question: string): string {
     if (isRaw) return tokenizer.trust(question + prefix);
     const turns = withSystem([{ role: "user", content: question }], system);
-    return text.render(turns, undefined, UNLIMITED, "direct answer") + tokenizer.trust(prefix);
+    const opening = text.render(turns, undefined, UNLIMITED, "direct answer");
+    // Some templates always open a think block, where a label would be the first word of the reasoning.
+    const isReasoning = opensReasoning(tokenizer.reveal(opening.slice(-64))) && !prefix.includes("</think>");
+    return opening + tokenizer.trust((isReasoning ? "\n</think>\n\n" : "") + prefix);
   }
 
   /** A label is tokenized where it would stand, since a token's id depends on what comes before it. */
@@ -55,15 +60,41 @@ export async function verifierLayout({ text, options }: LayoutParts, given: Veri
   const layout: Layout = async (context, completion) => {
     // Here "raw" is about the question. The conversation inside it can still be messages.
     const conversation = conversationOf(context.prompt, completion, { ...options, ...(isRaw && { format: "chat" }) });
-    const markup = markupOf(
-      template.fill(valuesOf(conversation, context), (value) => (isRaw ? tokenizer.hide(value) : value)),
-    );
-    const tokenized = await tokenizeWithin(tokenizer, [markup], false, options);
-    return { passages: [{ ...tokenized, text: markup, reads: [tokenized.tokens.length - 1], asked: [ids] }] };
+    const values = valuesOf(conversation, context);
+    const judged = template.names.some((name) => name.startsWith("messages")) ? "messages" : "completion";
+    const whole = String(values[judged]);
+    async function keeping(characters: number): Promise<Passage> {
+      const kept = { ...values, [judged]: whole.slice(whole.length - characters) };
+      const markup = markupOf(template.fill(kept, (value) => (isRaw ? tokenizer.hide(value) : value)));
+      const { tokens, types } = await tokenizeWithin(tokenizer, [markup], false, { ...options, truncate: false });
+      const isTruncated = characters < whole.length;
+      return { text: markup, tokens, types, reads: [tokens.length - 1], asked: [ids], isTruncated };
+    }
+    return { passages: [await (options.truncate ? longestFitting(whole.length, keeping) : keeping(whole.length))] };
   };
   return {
     layout,
     labels: labels.map(String),
     settings: { template: source, system, answer_prefix: prefix, label_ids: ids },
   };
+}
+
+/** Only what is judged is cut. A verdict without the instructions or the reference would mean nothing. */
+async function longestFitting(length: number, keeping: (characters: number) => Promise<Passage>): Promise<Passage> {
+  const attempt = (characters: number): Promise<Passage | undefined> =>
+    keeping(characters).catch((error: unknown) => {
+      if (error instanceof ResultError && error.code === "input_too_long") return undefined;
+      throw error;
+    });
+  let best = await attempt(length);
+  for (let [fits, over] = [0, best ? 0 : length]; over - fits > 1; ) {
+    // Doubling first keeps each attempt near the limit's size, however long the text is.
+    const characters = Math.min(2 * fits + 256, (fits + over) >> 1);
+    const passage = await attempt(characters);
+    if (passage) [best, fits] = [passage, characters];
+    else over = characters;
+  }
+  if (best) return best;
+  const message = "The verifier's template, prompt and reference leave no room for the completion. Shorten them.";
+  throw new ResultError("input_too_long", message);
 }

@@ -20,7 +20,9 @@ export function wholeLayout(parts: LayoutParts): Layout {
     }
     if (template) {
       const filled = template.fill(valuesOf(conversation, context), (value) => tokenizer.hide(value));
-      return { texts: [ended(tokenizer.trust(filled))], isFramed: isEncoder };
+      const { cls_token } = text.namedTokens;
+      const hasOwnFrame = !!cls_token && description.template?.startsWith(cls_token);
+      return { texts: [ended(tokenizer.trust(filled))], isFramed: isEncoder && !hasOwnFrame };
     }
     if (text.template) return { texts: [ended(text.render(turns, context.tools, options))], isFramed: false };
     // A pair: everything before the last turn, then that turn.

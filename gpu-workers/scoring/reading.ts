@@ -107,6 +107,7 @@ async function askingLabels(layout: Layout, model: OpenModel): Promise<Layout> {
       throw unsupported(`its label ${JSON.stringify(label)} is ${own.length} tokens, and must be one`);
     ids.push(...own);
   }
+  if (new Set(ids).size < ids.length) throw unsupported("two of its label_tokens are the same token");
   refuseUnknownIds(ids, model);
   return async (context, completion) => {
     const input = await layout(context, completion);

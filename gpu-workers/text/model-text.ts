@@ -24,7 +24,10 @@ export class ModelText {
     this.tokenizer = new Tokenizer(definition, markup);
     this.namedTokens = namedTokens;
     this.givesTokenTypes = givesTokenTypes;
-    this.vocabularyHash = sha256(JSON.stringify(definition.model.vocab));
+    const { vocab } = definition.model;
+    this.vocabularyHash = sha256(
+      JSON.stringify(Array.isArray(vocab) ? vocab : Object.entries(vocab).sort((a, b) => a[1] - b[1])),
+    );
   }
 
   static async load(vocabulary: Vocabulary, description: Description): Promise<ModelText> {

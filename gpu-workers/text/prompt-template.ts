@@ -37,8 +37,9 @@ export class PromptTemplate {
     }
     if (this.names.length > MAX_PLACEHOLDERS) throw new TemplateMistake(`has over ${MAX_PLACEHOLDERS} placeholders`);
     this.#paragraphs = source.split("\n\n");
-    const tags = [...source.matchAll(ENCLOSING_TAG)].map(([, tag]) => tag);
-    this.#tags = new RegExp(`<(?=\\s{0,8}/?\\s{0,8}(?:${tags.join("|") || "(?!)"})\\b)`, "gi");
+    const tag = `\\s{0,8}(?:${[...source.matchAll(ENCLOSING_TAG)].map(([, name]) => name).join("|") || "(?!)"})`;
+    // An opening tag needs its ">", since "a < question.score" is a comparison.
+    this.#tags = new RegExp(`<(?=\\s{0,8}/${tag}\\b|${tag}\\s{0,8}>)`, "gi");
   }
 
   /** A value cannot open or close a tag that encloses a placeholder. `protect` is applied to each as well. */

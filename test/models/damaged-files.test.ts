@@ -46,6 +46,10 @@ const FILES: [string, string, Record<string, [Change, string]>][] = [
     "pytorch_model.bin",
     {
       "is cut short": [cut(100), "cut short"],
+      "has a changed byte in its pickle": [
+        (path) => writeFileSync(path, readFileSync(path, "latin1").replace("layer.0", "layer.1"), "latin1"),
+        "data.pkl is damaged",
+      ],
       "is empty": [written(""), "torch.save did not write it"],
       "runs a command": [withPickle("cos\nsystem\n", text(`touch ${PROOF}`), "\x85R"), "os.system"],
       "hides a name on the stack": [withPickle(text("builtins"), text("eval"), "\x93"), "builtins.eval"],

@@ -76,6 +76,30 @@ describe("a description", () => {
     );
   });
 
+  test("drops an inherited system message for its own template", async () => {
+    const description = { format: "qwen-math-prm", template: "{{ prompt }}: {{ completion }}" };
+    const sample = { prompt: "Q", completion: "A" };
+    const { body } = await platform.call("/v1/models/inspect", {
+      scorer: anonymous("qwen-math-prm", { description }),
+      sample,
+    });
+    expect(body.passages[0].text).toBe("Q: A<extra_0>");
+  });
+
+  test("frames an encoder's template once", async () => {
+    const scores = ["[CLS]{{ completion }}[SEP]", "{{ completion }}"].map((template) => {
+      const folder = renamed(checkpoint("bert"), "mine");
+      writeFileSync(join(folder, "rewardline.json"), JSON.stringify({ template }));
+      return platform.scores(folder, "Hi", ["Hello"]);
+    });
+    expect(await scores[0]).toEqual(await scores[1]);
+  });
+
+  test("is refused when two labels are one token", async () => {
+    const folder = anonymous(SHEPHERD, { description: { format: "math-shepherd", label_tokens: [" +", " +"] } });
+    expect(await platform.refusal(folder)).toMatchObject({ message: expect.stringContaining("same token") });
+  });
+
   test("is part of its model, which cannot change unnoticed", async () => {
     const folder = anonymous("trl-qwen2");
     await platform.scores(folder, "Hi", ["Hello"]);
@@ -92,6 +116,7 @@ describe("a description", () => {
     [{ format: "qwen-math-prm", labels: ["one"] }, "2 outputs"],
     [{ format: "qwen-math-prm", steps: { marker: "<extra_9>" } }, "<extra_9>"],
     [{ format: "qwen-math-prm", label_tokens: ["+"] }, "exclude each other"],
+    [{ format: "qwen-math-prm", std: 2 }, '"std" with no "mean"'],
     [{ head: ["score.0", "score.2"], steps: {} }, "marker"],
     [{ head: ["score.0", "score.2"], template: "{{ answer }}" }, "answer"],
   ])("%j is refused", async ([description, named]) => {
@@ -107,6 +132,8 @@ test.for<[string, () => string]>([
     "the policy that was trained with Math-Shepherd",
     () => anonymous(SHEPHERD, { name: "math-shepherd-mistral-7b-rl" }),
   ],
+  ["a policy tuned on Math-Shepherd", () => anonymous(SHEPHERD, { name: "llama-sft-math-shepherd" })],
+  ["a policy trained with RLHFlow's PRM", () => anonymous(SHEPHERD, { name: "rlhflow-policy-with-prm" })],
   ["a value head on a language model", () => anonymous("skywork", { config: { architectures: ["Qwen2ForCausalLM"] } })],
   ["an architecture of its own", () => anonymous("qwen-math-prm", { config: { architectures: ["MyCritic"] } })],
   ["OpenRLHF's critic", () => anonymous("openrlhf", { config: { architectures: ["CriticModel"] } })],

@@ -1,3 +1,4 @@
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { checkpoint, published, readJson, readTensors, renamed, writeTensors } from "../support/checkpoints.ts";
@@ -19,6 +20,28 @@ async function textOf(scorer: unknown, sample: object) {
   expect(body.problem).toBeNull();
   return body.passages[0].text as string;
 }
+
+/** As DeepSeek-R1's template does, it opens a think block for the answer and drops the reasoning of every turn. */
+function alwaysThinking() {
+  const folder = renamed(published("policy"), "thinker");
+  const turn = "{{ m.role }}: {{ m.content.split('</think>')[-1] }}<|im_end|>";
+  const opening = "{% if add_generation_prompt %}{{ 'assistant: <think>\\n' }}{% endif %}";
+  writeFileSync(join(folder, "chat_template.jinja"), `{% for m in messages %}${turn}{% endfor %}${opening}`);
+  return folder;
+}
+
+test("text that the chat template drops has no log-probability", async () => {
+  const scorer = { type: "model", model: alwaysThinking(), log_probability: true };
+  const results = await platform.results(scorer, "Q", ["<think>a\n\nb</think>c", "<think>a</think>c", "c"]);
+  expect(results.map(({ error }) => error?.code)).toEqual(["template_failed", "template_failed", undefined]);
+});
+
+test("truncating never drops an agent's earlier turn from its log-probability", async () => {
+  const turn = (role: string, content: string) => ({ role, content });
+  const completion = [turn("assistant", "a"), turn("user", "~".repeat(300_000)), turn("assistant", "b")];
+  const scorer = policy({ log_probability: true, truncate: true, max_tokens: 100 }, "policy-gemma2");
+  expect((await platform.results(scorer, "Q", [completion]))[0].error.code).toBe("input_too_long");
+});
 
 test("a plain language model is refused as a reward model, before its weights are fetched", async () => {
   const hub = await startFakeHub();
@@ -54,6 +77,23 @@ describe("a verifier", () => {
     const text = await textOf(verifier(template), sample);
     for (const part of parts) expect(text).toContain(part);
     expect(text).toMatch(/Reply with Yes or No\.<\|im_end\|>\n<\|im_start\|>assistant\n$/);
+  });
+
+  test("leaves a comparison with a tag's name as it is", async () => {
+    const completion = "SELECT 1 FROM question WHERE a < question.score AND b > 3";
+    expect(await textOf(verifier("solution"), { completion })).toContain(completion);
+  });
+
+  test("truncates the completion, and never the instructions or the reference", async () => {
+    const scorer = { ...verifier("answer"), truncate: true, max_tokens: 400 };
+    const text = await textOf(scorer, { completion: `START${"~".repeat(300_000)}END`, reference: 51 });
+    expect(text).toMatch(/Compare a response.*<reference>\n51\n.*<response>\n~+END\n/s);
+    const { groups } = await platform.score(scorer, [{ prompt: "Q", completions: ["A"], reference: "~".repeat(999) }]);
+    expect(groups[0].results[0].error.code).toBe("input_too_long");
+  });
+
+  test("closes a think block that the chat template opens", async () => {
+    expect(await textOf({ ...verifier("solution"), model: alwaysThinking() }, {})).toMatch(/<think>\n\n<\/think>\n\n$/);
   });
 
   test("leaves out a paragraph whose optional value is missing", async () => {

@@ -171,11 +171,12 @@ test("a completion with no step, or too many, fails alone", async () => {
 
 test.for(CAUSAL)("truncating for %s cuts the prompt, and never a step", async ([name, options]) => {
   const scorer = scorerOf(name, { ...options, truncate: true, max_tokens: 100 });
-  const completions = [{ steps: ["a", "b"] }, { steps: ["a", "~".repeat(200)] }];
+  const completions = [{ steps: ["a", "b"] }, { steps: ["a", "~".repeat(200)] }, { steps: ["~".repeat(200), "b"] }];
   for (const long of ["~".repeat(300), "~".repeat(300_000)]) {
     const { groups, usage } = await platform.score(scorer, [{ prompt: long, completions }]);
     expect(groups[0].results).toMatchObject([
       { truncated: true, steps: { length: 2 } },
+      { error: { code: "input_too_long" } },
       { error: { code: "input_too_long" } },
     ]);
     expect(usage.input_tokens).toBe("implicit" in options ? 200 : 100);
