@@ -3,10 +3,11 @@ import { availableParallelism, cpus } from "node:os";
 import { Command, Option } from "commander";
 import { wholeNumber } from "../cli/commands/arguments.ts";
 import { measureFootprint } from "./footprint.ts";
+import { installedPython } from "./python.ts";
 import { measureSteps } from "./steps.ts";
 import { markdown } from "./table.ts";
 import { measureThroughput } from "./throughput.ts";
-import { checkpointOf, installedPython } from "./transformers.ts";
+import { checkpointOf } from "./transformers.ts";
 
 const SHAPES: Record<string, { title: string; groups: number }> = {
   "135m": { title: "SmolLM2-135M", groups: 4 },
@@ -21,7 +22,7 @@ const options = new Command("npm run bench --")
   .option("--python <path>", "a Python that has bench/requirements.txt (default: one is set up in .cache/)")
   .parse()
   .opts<{ shape?: string; only?: string; runs: number; threads: number; python?: string }>();
-const { runs, threads, python = installedPython() } = options;
+const { runs, threads, python = installedPython("python", "bench/requirements.txt") } = options;
 const isWanted = (part: string): boolean => (options.only ?? part) === part;
 
 console.log(`${cpus()[0]?.model}, ${threads} threads, Node ${process.version}, median of ${runs} runs\n`);

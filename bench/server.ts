@@ -17,17 +17,29 @@ export interface Server {
 }
 
 /** The built `rewardline serve` with its defaults, on a new data folder. */
-export async function startServer(scorer: string, threads: number): Promise<Server> {
+export async function serve(options: string[]): Promise<{ client: Rewardline; pid: number; stop(): Promise<void> }> {
   const data = mkdtempSync(join(tmpdir(), "rewardline-bench-"));
   const key = "benchmark";
-  const args = ["dist/rewardline.js", "serve", "--port", "0", "--data", data, "--threads", `${threads}`];
+  const args = ["dist/rewardline.js", "serve", "--port", "0", "--data", data, ...options];
   const env = { ...process.env, REWARDLINE_API_KEY: key };
   const child = spawn(process.execPath, args, { env, stdio: ["ignore", "pipe", "inherit"] });
   const exited = once(child, "exit");
   const [firstOutput] = await Promise.race([once(child.stdout, "data"), exited]);
   const url = /http:\/\/[\d.:]+/.exec(firstOutput)?.[0];
   assert(url, "rewardline serve did not start");
-  const client = new Rewardline({ url, key, retries: 0 });
+  return {
+    client: new Rewardline({ url, key, retries: 0 }),
+    pid: child.pid as number,
+    async stop() {
+      child.kill();
+      await exited;
+      rmSync(data, { recursive: true });
+    },
+  };
+}
+
+export async function startServer(scorer: string, threads: number): Promise<Server> {
+  const { client, pid, stop } = await serve(["--threads", `${threads}`]);
   return {
     async score(requests) {
       const startedAt = performance.now();
@@ -39,12 +51,8 @@ export async function startServer(scorer: string, threads: number): Promise<Serv
       const tokens = total("input_tokens");
       return { seconds, scores, tokens, computedTokens: tokens - total("cached_tokens") };
     },
-    residentBytes: () => residentBytesUnder(child.pid as number),
-    async stop() {
-      child.kill();
-      await exited;
-      rmSync(data, { recursive: true });
-    },
+    residentBytes: () => residentBytesUnder(pid),
+    stop,
   };
 }
 

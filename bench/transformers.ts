@@ -1,32 +1,12 @@
-import { execFileSync, spawn } from "node:child_process";
-import { existsSync, writeFileSync } from "node:fs";
-import { resolve } from "node:path";
+import { spawn } from "node:child_process";
+import { existsSync } from "node:fs";
 import { createInterface } from "node:readline";
+import { CACHE, env, run } from "./python.ts";
 import type { TextGroup, Timed } from "./workloads.ts";
 
 export const METHODS = { padded: "padded", alone: "one at a time", reused: "KV reused by hand" };
 export type Method = keyof typeof METHODS;
 export type Dtype = "bfloat16" | "float32";
-
-const CACHE = resolve(".cache/bench");
-const env = { ...process.env, HF_HUB_DISABLE_TELEMETRY: "1" };
-
-function run(command: string, args: string[]): void {
-  execFileSync(command, args, { env, stdio: ["ignore", 2, 2] });
-}
-
-/** A Python with the pinned torch and transformers, installed on first use. */
-export function installedPython(): string {
-  const python = `${CACHE}/python/bin/python`;
-  const stamp = `${CACHE}/python/installed`;
-  if (!existsSync(stamp)) {
-    console.error(`Installing torch and transformers into ${CACHE}.`);
-    run("python3", ["-m", "venv", `${CACHE}/python`]);
-    run(python, ["-m", "pip", "install", "--quiet", "--disable-pip-version-check", "-r", "bench/requirements.txt"]);
-    writeFileSync(stamp, "");
-  }
-  return python;
-}
 
 export function checkpointOf(shape: string, python: string): string {
   const folder = `${CACHE}/${shape}`;

@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { Hono } from "hono";
 import { bearerAuth } from "hono/bearer-auth";
 import { streamText } from "hono/streaming";
@@ -24,9 +25,11 @@ export function workerApp(parts: WorkerParts): Hono {
 
   async function answer({ id, call }: CallLine, characters: number): Promise<AnswerLine> {
     const controller = new AbortController();
+    // Each of a call's running checks listens.
+    setMaxListeners(0, controller.signal);
     running.set(id, controller);
     try {
-      const completions = call.type === "score" ? countCompletions(call.groups) : 0;
+      const completions = "groups" in call ? countCompletions(call.groups) : 0;
       const work = (): ReturnType<typeof answerCall> => answerCall(call, parts, controller.signal);
       return { id, answer: await parts.backlog.hold(completions, characters, work) };
     } catch (error) {

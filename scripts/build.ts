@@ -1,7 +1,7 @@
 // Builds dist/. It runs before most npm scripts, so it does nothing when no source has changed.
 import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
-import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
 const SOURCES = ["cli", "edge", "gpu-workers", "scripts", "shared", "package.json", "tsconfig.json", "wrangler.toml"];
@@ -28,6 +28,7 @@ async function bundle(): Promise<void> {
     conditions: ["workerd"],
     external: ["cloudflare:*"],
   });
+  const forNode = { bundle: true, format: "esm", platform: "node", target: "node20" } as const;
   await build({
     entryPoints: {
       rewardline: "cli/main.ts",
@@ -38,11 +39,21 @@ async function bundle(): Promise<void> {
       inference: "gpu-workers/inference/main.ts",
     },
     outdir: "dist",
-    bundle: true,
-    format: "esm",
-    platform: "node",
-    target: "node20",
     external: Object.keys(dependencies),
+    ...forNode,
+  });
+  await build({
+    entryPoints: ["gpu-workers/verifiers/pool/main.ts", "gpu-workers/verifiers/pool/watchdog.ts"],
+    outdir: "dist/verifiers",
+    // So that a process loads only the libraries of the verifiers that it runs.
+    splitting: true,
+    external: Object.keys(dependencies),
+    ...forNode,
+  });
+  const filter = (path: string): boolean => !path.endsWith("__pycache__");
+  cpSync("gpu-workers/verifiers/code/python/rewardline_sandbox", "dist/verifiers/rewardline_sandbox", {
+    recursive: true,
+    filter,
   });
 }
 

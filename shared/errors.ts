@@ -14,6 +14,7 @@ export const REQUEST_ERRORS = {
   limit_exceeded: { status: 413, meaning: "The request is past a limit, which the message gives." },
   model_unsupported: { status: 422, meaning: "The checkpoint cannot be run faithfully; the message names the part." },
   model_too_large: { status: 422, meaning: "The model does not fit the worker's memory budget." },
+  sandbox_unavailable: { status: 422, meaning: "The worker cannot run Python safely; the message has the remedy." },
   cancelled: { status: 499, meaning: "The caller hung up." },
   internal: { status: 500, meaning: "A fault of the platform; its log has the request id." },
   download_failed: { status: 502, meaning: "The hub could not be reached, or sent a damaged file." },
@@ -44,11 +45,15 @@ export type Fault = (typeof FAULTS)[number];
 export const RESULT_ERRORS = {
   input_too_long: { fault: "completion", meaning: "More tokens than the model's limit or the memory budget allows." },
   invalid_completion: { fault: "completion", meaning: "There is nothing to score, or a part is not text." },
-  invalid_reference: { fault: "reference", meaning: "The group lacks a value that the verifier's template needs." },
+  invalid_reference: {
+    fault: "reference",
+    meaning: "The reference is missing, malformed or too slow to check against.",
+  },
   invalid_row: { fault: "completion", meaning: "A row of a file cannot be read; the message gives its line." },
   template_failed: { fault: "completion", meaning: "The chat template rejects the conversation, or drops a message." },
   non_finite_score: { fault: "completion", meaning: "The model gave NaN or an infinity for this input." },
   inference_failed: { fault: "platform", meaning: "Inference crashed twice on this input." },
+  verifier_failed: { fault: "platform", meaning: "The verifier crashed twice on this input." },
 } as const satisfies Record<string, { fault: Fault; meaning: string }>;
 
 export type ResultErrorCode = keyof typeof RESULT_ERRORS;

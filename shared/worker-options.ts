@@ -7,4 +7,6 @@ export interface WorkerOptions {
   memoryBytes: number;
   cacheBytes: number;
   maxQueuedCompletions: number;
+  /** The interpreter that runs Python programs: a path, or a name on PATH. */
+  python: string;
 }

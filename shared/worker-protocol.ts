@@ -4,7 +4,8 @@ import type { Group } from "./schemas/group.ts";
 import type { Inspection, Sample } from "./schemas/inspection.ts";
 import type { Download, Model } from "./schemas/models.ts";
 import type { Result } from "./schemas/score.ts";
-import type { ModelScorer, Purpose, ScorerInfo } from "./schemas/scorer.ts";
+import type { ModelInfo, ModelScorer, Purpose } from "./schemas/scorer.ts";
+import type { VerifierInfo, VerifierScorer } from "./schemas/verifiers/table.ts";
 
 // The edge and its workers are built together and trust each other, so these shapes are types and not schemas.
 
@@ -41,12 +42,18 @@ export interface ScoreCall {
   groups: Pick<Group, "prompt" | "completions" | "tools" | "reference">[];
 }
 
-export type Call = ResolveCall | InspectCall | ScoreCall;
+export interface VerifyCall extends Pick<ScoreCall, "expect_fingerprint" | "groups"> {
+  type: "verify";
+  scorer: VerifierScorer;
+}
+
+export type Call = ResolveCall | InspectCall | ScoreCall | VerifyCall;
 
 export interface Answers {
   resolve: Omit<Model, "name" | "description" | "pulled_at">;
   inspect: Inspection;
-  score: { scorer: ScorerInfo; results: Result[][]; input_tokens: number; cached_tokens: number };
+  score: { scorer: ModelInfo; results: Result[][]; input_tokens: number; cached_tokens: number };
+  verify: { scorer: VerifierInfo; results: Result[][] };
 }
 
 /** `POST /calls` takes a line of JSON for each call. */

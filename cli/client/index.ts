@@ -10,6 +10,7 @@ export type {
   ScoreResponse,
   Usage,
 } from "../../shared/schemas/score.ts";
-export type { ModelScorer, Scorer, ScorerInfo } from "../../shared/schemas/scorer.ts";
+export type { ModelInfo, ModelScorer, Scorer, ScorerInfo } from "../../shared/schemas/scorer.ts";
+export type { VerifierInfo, VerifierScorer } from "../../shared/schemas/verifiers/table.ts";
 export { type CallOptions, type ClientOptions, Rewardline } from "./rewardline.ts";
 export { RewardlineError } from "./rewardline-error.ts";

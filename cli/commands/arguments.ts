@@ -5,7 +5,7 @@ import type { z } from "zod";
 import { messageOf } from "../../shared/errors.ts";
 import { parseJson } from "../../shared/json.ts";
 import { type Description, descriptionSchema } from "../../shared/schemas/description.ts";
-import { modelScorerSchema, type Scorer } from "../../shared/schemas/scorer.ts";
+import { type Scorer, scorerObjectSchema } from "../../shared/schemas/scorer.ts";
 import { validate } from "../../shared/schemas/validate.ts";
 import { DEFAULT_DATA_FOLDER } from "../platform/data-folder.ts";
 
@@ -34,7 +34,8 @@ export function modelArgument(text: string): string {
 
 export function scorerArgument(text: string): Scorer {
   if (!text.trimStart().startsWith("{")) return modelArgument(text);
-  const scorer = checked(modelScorerSchema, () => text);
+  const scorer = checked(scorerObjectSchema, () => text);
+  if (scorer.type !== "model") return scorer;
   const implicit = scorer.implicit && {
     ...scorer.implicit,
     reference_model: modelArgument(scorer.implicit.reference_model),

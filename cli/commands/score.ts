@@ -27,7 +27,11 @@ export function scoreCommand(signal: AbortSignal): Command {
   return new Command("score")
     .description("score a JSON Lines or JSON file: a table on a terminal, and JSON Lines otherwise")
     .argument("<file>", 'rows with "prompt", and "completions" or one "completion"')
-    .requiredOption("--scorer <scorer>", "a model's name or folder, or a scorer as JSON", scorerArgument)
+    .requiredOption(
+      "--scorer <scorer>",
+      "a verifier's type, a model's name or folder, or a scorer as JSON",
+      scorerArgument,
+    )
     .addOption(new Option("--advantage <type>", "add advantages").choices(advantageTypeSchema.options))
     .option("--out <file>", "write the JSON Lines to this file, which appears only when it is whole")
     .option("--table", "print the table even when the output is not a terminal")
@@ -58,7 +62,10 @@ export async function scoreFile(
   const { scorer } = await showingDownloads(client, client.score({ scorer: asked, groups: [] }, { signal }));
   const bar = progressBar("Scoring", "rows", file.rowCount);
   const request = { scorer: asked, advantage };
-  const display = { scorer, threshold: threshold ?? (scorer.activation === "none" ? undefined : 0.5) };
+  const display =
+    "digest" in scorer
+      ? { scorer, threshold: threshold ?? (scorer.activation === "none" ? undefined : 0.5) }
+      : undefined;
   const tally = { completions: 0, unscored: 0, badRows: 0, problems: [] as string[] };
 
   async function* scored(): AsyncGenerator<ScoredRow> {

@@ -17,6 +17,7 @@ interface ServeOptions {
   memory: number;
   cache: number;
   maxQueue: number;
+  python: string;
   example?: boolean;
 }
 
@@ -28,10 +29,16 @@ export function serveCommand(signal: AbortSignal): Command {
     .option("--port <n>", `the port, or 0 for any free one (default: ${DEFAULT_PORT})`, wholeNumber(0, 65_535))
     .option("--host <host>", "the address to listen on", "127.0.0.1")
     .addOption(dataOption())
-    .option("--threads <n>", "threads for inference", wholeNumber(1, 1024), DEFAULT_WORKER.threads)
+    .option(
+      "--threads <n>",
+      "threads for inference, and checks of one request at once",
+      wholeNumber(1, 1024),
+      DEFAULT_WORKER.threads,
+    )
     .addOption(size("--memory <size>", "the budget for models, inputs and the cache", DEFAULT_WORKER.memoryBytes))
     .addOption(size("--cache <size>", "the most that the prefix cache keeps", DEFAULT_WORKER.cacheBytes))
     .option("--max-queue <n>", "completions that may wait", wholeNumber(1), DEFAULT_WORKER.maxQueuedCompletions)
+    .option("--python <path>", "the interpreter for Python programs (REWARDLINE_PYTHON)", DEFAULT_WORKER.python)
     .option("--example", "score the example file once started")
     .action(async (options: ServeOptions) => {
       const folder = new DataFolder(options.data);
@@ -54,7 +61,7 @@ async function serve(folder: DataFolder, options: ServeOptions, signal: AbortSig
   const givenKey = keyFromEnvironment();
   const key = givenKey ?? folder.storedKey() ?? folder.storeNewKey();
   const { host, threads, memory: memoryBytes, cache: cacheBytes, maxQueue: maxQueuedCompletions } = options;
-  const worker = { threads, memoryBytes, cacheBytes, maxQueuedCompletions };
+  const worker = { threads, memoryBytes, cacheBytes, maxQueuedCompletions, python: options.python };
   const platform = await listen({ folder, key, host, port: options.port ?? DEFAULT_PORT, worker }, options);
   try {
     folder.publishUrl(platform.url);

@@ -10,4 +10,5 @@ export const DEFAULT_WORKER: LaunchOptions["worker"] = {
   memoryBytes: Math.floor((0.8 * machineBytes) / MIB) * MIB,
   cacheBytes: 512 * MIB,
   maxQueuedCompletions: 16_384,
+  python: process.env.REWARDLINE_PYTHON || "python3",
 };

@@ -1,10 +1,10 @@
 import { conversationOf, turnText } from "../../shared/conversation/conversation.ts";
 import { solutionOf } from "../../shared/conversation/steps.ts";
 import type { Completion, Group } from "../../shared/schemas/group.ts";
-import type { ScorerInfo } from "../../shared/schemas/scorer.ts";
+import type { ModelInfo } from "../../shared/schemas/scorer.ts";
 
 export interface StepDisplay {
-  scorer: Pick<ScorerInfo, "format" | "reasoning" | "split">;
+  scorer: Pick<ModelInfo, "format" | "reasoning" | "split">;
   /** A step that scores below this is weak. */
   threshold: number | undefined;
 }

@@ -1,3 +1,4 @@
+import { RequestError } from "../../shared/errors.ts";
 import { parseModelName } from "../../shared/model-name.ts";
 import {
   DEFAULT_SAMPLE,
@@ -24,6 +25,7 @@ export const inspectModelRoute: AccountRoute<InspectRequest, Inspection> = {
   errors: ["model_not_found", "model_unsupported", "download_failed", "worker_unavailable", "storage_failed"],
   async inAccount(request, { caller, models, workers, signal }) {
     const scorer = expandScorer(request.scorer);
+    if (scorer.type !== "model") throw new RequestError("invalid_request", `${scorer.type} is not a model.`, "scorer");
     const source = parseModelName(scorer.model, "scorer");
     const recorded = await models.recorded(source);
     const description = request.description ?? recorded?.description ?? null;

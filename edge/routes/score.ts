@@ -30,6 +30,7 @@ export const scoreRoute: AccountRoute<ScoreRequest, ScoreResponse> = {
     "model_changed",
     "model_unsupported",
     "model_too_large",
+    "sandbox_unavailable",
     "download_failed",
     "worker_unavailable",
     "storage_failed",

@@ -1,7 +1,7 @@
 import type { Turn } from "../../shared/conversation/turns.ts";
 import type { Description } from "../../shared/schemas/description.ts";
 import type { Completion, Group } from "../../shared/schemas/group.ts";
-import type { ScorerInfo, Split } from "../../shared/schemas/scorer.ts";
+import type { ModelInfo, Split } from "../../shared/schemas/scorer.ts";
 import type { Sequence } from "../engine/task-queue.ts";
 import type { ModelText } from "../text/model-text.ts";
 
@@ -32,7 +32,7 @@ export interface LayoutParts {
   isCausal: boolean;
   /** A decoder is read at its last token that is not this one. */
   skippedToken: number | undefined;
-  options: Pick<ScorerInfo, "format" | "reasoning" | "max_tokens" | "truncate"> & { split?: Split };
+  options: Pick<ModelInfo, "format" | "reasoning" | "max_tokens" | "truncate"> & { split?: Split };
 }
 
 export function withSystem(turns: Turn[], system: string | null | undefined): Turn[] {

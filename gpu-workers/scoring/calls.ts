@@ -3,6 +3,9 @@ import type { ModelSource } from "../../shared/model-name.ts";
 import { purposeOf } from "../../shared/schemas/scorer.ts";
 import type { Answers, Call, ResolveCall, ScoreCall } from "../../shared/worker-protocol.ts";
 import type { Engine } from "../engine/engine.ts";
+import type { Pool } from "../verifiers/pool/pool.ts";
+import { verifyGroups } from "../verifiers/verify-groups.ts";
+import { refuseOtherFingerprint } from "./fingerprint.ts";
 import { factsOf, inspect } from "./inspect.ts";
 import { type ModelStore, modelChanged } from "./model-store.ts";
 import { engineModelFor, type OpenModel } from "./open-model.ts";
@@ -13,12 +16,14 @@ import { settingsOf } from "./settings.ts";
 export interface Services {
   models: ModelStore;
   engine: Engine;
+  pool: Pool;
 }
 
 /** A refusal that has been given its model's name. */
 class NamedRefusal extends RequestError {}
 
 export function answerCall(call: Call, services: Services, signal: AbortSignal): Promise<Answers[Call["type"]]> {
+  if (call.type === "verify") return verifyGroups(call, services.pool, signal);
   if (call.type === "score") return naming(call.model.source, score(call, services, signal));
   if (call.type === "resolve") return naming(call.source, resolve(call, services, signal));
   return naming(
@@ -60,12 +65,7 @@ async function score(call: ScoreCall, { models, engine }: Services, signal: Abor
     pinnedReference && (await naming(pinnedReference.source, models.pinned(pinnedReference, call.may_download)));
   if (reference) refuseUnlike(reference, model, reading.options.max_tokens);
   const settings = settingsOf(scorer, reading, model, reference);
-  if (call.expect_fingerprint !== undefined && call.expect_fingerprint !== settings.fingerprint) {
-    const message =
-      `The scorer's fingerprint is ${settings.fingerprint}, so its weights or options are not those expected. ` +
-      "Restore them, or expect the new fingerprint.";
-    throw new RequestError("fingerprint_mismatch", message, "expect_fingerprint");
-  }
+  refuseOtherFingerprint(settings.fingerprint, call.expect_fingerprint);
 
   const used = reference ? [model, reference] : [model];
   const scoring = {

@@ -1,14 +1,14 @@
 import { aggregated, noSteps } from "../../shared/conversation/steps.ts";
 import { failedResult, ResultError } from "../../shared/errors.ts";
 import type { Result } from "../../shared/schemas/score.ts";
-import type { ScorerInfo } from "../../shared/schemas/scorer.ts";
+import type { ModelInfo } from "../../shared/schemas/scorer.ts";
 import type { Input } from "../layouts/layout.ts";
 
 type Reads = number[][];
 type Scored = { score: number; steps?: number[]; details?: Result["details"] };
 
 /** `outputs` has what the model gave at each read, and after it what a reference model gave. */
-export function resultOf(input: Input, outputs: Reads[], settings: ScorerInfo): Result {
+export function resultOf(input: Input, outputs: Reads[], settings: ModelInfo): Result {
   const isLikelihood = settings.log_probability || settings.implicit;
   if (settings.aggregate && input.stepEnds?.length === 0) return failedResult(noSteps());
   const { score, steps, details } = (isLikelihood ? summed : read)(input, outputs, settings);
@@ -26,7 +26,7 @@ export function resultOf(input: Input, outputs: Reads[], settings: ScorerInfo): 
   };
 }
 
-function read(_: Input, [reads = []]: Reads[], settings: ScorerInfo): Scored {
+function read(_: Input, [reads = []]: Reads[], settings: ModelInfo): Scored {
   const [first = []] = reads;
   const details = first.length > 1 ? { logits: settings.aggregate ? reads : first } : undefined;
   if (!settings.aggregate) return { score: readout(first, settings), details };
@@ -35,7 +35,7 @@ function read(_: Input, [reads = []]: Reads[], settings: ScorerInfo): Scored {
 }
 
 /** The log-probability of the completion so far, or beta times its excess over a reference model's. */
-function summed({ stepEnds = [] }: Input, outputs: Reads[], settings: ScorerInfo): Scored {
+function summed({ stepEnds = [] }: Input, outputs: Reads[], settings: ModelInfo): Scored {
   const [own = [], reference] = outputs.map((reads) => {
     const sums = [0];
     // Rounding can put a certain token's log-probability just above 0.
@@ -53,7 +53,7 @@ function summed({ stepEnds = [] }: Input, outputs: Reads[], settings: ScorerInfo
   };
 }
 
-function readout(raw: number[], { normalize, activation, label, weights }: ScorerInfo): number {
+function readout(raw: number[], { normalize, activation, label, weights }: ModelInfo): number {
   const logits = normalize ? raw.map((logit) => (logit - normalize.mean) / normalize.std) : raw;
   function activated(logit: number): number {
     if (activation === "sigmoid") return 1 / (1 + Math.exp(-logit));

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { failedResult, ResultError } from "../../shared/errors.ts";
 import type { Result } from "../../shared/schemas/score.ts";
-import type { ScorerInfo } from "../../shared/schemas/scorer.ts";
+import type { ModelInfo } from "../../shared/schemas/scorer.ts";
 import type { Answers, ScoreCall } from "../../shared/worker-protocol.ts";
 import { sha256 } from "../checkpoint/digest.ts";
 import type { Engine, Outcome } from "../engine/engine.ts";
@@ -13,7 +13,7 @@ import { resultOf } from "./result.ts";
 
 /** A scorer, ready to run. */
 export interface Scoring {
-  settings: ScorerInfo;
+  settings: ModelInfo;
   layout: Layout;
   /** Each is given every input: the model, then any reference model. */
   models: EngineModel[];
@@ -103,7 +103,7 @@ function sequenceOf({ tokens, types, reads, asked }: Passage, promptKey: string,
   return { tokens: tokens.subarray(0, end), types: types.subarray(0, end), reads, asked, promptKey };
 }
 
-function scoredOf(input: Input, outcomes: Outcome[][], settings: ScorerInfo): Scored {
+function scoredOf(input: Input, outcomes: Outcome[][], settings: ModelInfo): Scored {
   const failure = outcomes.flat().find((outcome) => outcome instanceof ResultError);
   if (failure) return { result: failedResult(failure), inputTokens: 0, cachedTokens: 0 };
   const done = outcomes as Exclude<Outcome, ResultError>[][];

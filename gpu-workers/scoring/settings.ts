@@ -1,5 +1,6 @@
-import type { ModelScorer, ScorerInfo } from "../../shared/schemas/scorer.ts";
+import type { ModelInfo, ModelScorer } from "../../shared/schemas/scorer.ts";
 import { sha256 } from "../checkpoint/digest.ts";
+import { fingerprintOf } from "./fingerprint.ts";
 import type { OpenModel } from "./open-model.ts";
 import { optionRefusal, type Reading } from "./reading.ts";
 
@@ -11,7 +12,7 @@ const DEFAULT_BETA = 0.1;
 const shortHash = (value: unknown): string => sha256(JSON.stringify(value)).slice(0, 16);
 
 /** Fills in a scorer's defaults, refuses what its model cannot do, and fingerprints the outcome. */
-export function settingsOf(scorer: ModelScorer, reading: Reading, model: OpenModel, reference?: OpenModel): ScorerInfo {
+export function settingsOf(scorer: ModelScorer, reading: Reading, model: OpenModel, reference?: OpenModel): ModelInfo {
   const { kind, options, verifier } = reading;
   const { description } = model.format;
   const isDescribed = (kind === "whole" || kind === "steps") && Object.keys(description).length > 0;
@@ -31,7 +32,7 @@ export function settingsOf(scorer: ModelScorer, reading: Reading, model: OpenMod
   const implicit = reference && { digest: reference.digest, beta: scorer.implicit?.beta ?? DEFAULT_BETA };
   return {
     name: model.name,
-    fingerprint: sha256(JSON.stringify([SCORING_VERSION, { ...settings, implicit }])).slice(0, 32),
+    fingerprint: fingerprintOf([SCORING_VERSION, { ...settings, implicit }]),
     revision: model.revision,
     ...settings,
     ...(reading.labels.length > 1 && { labels: reading.labels }),
@@ -44,7 +45,7 @@ function readoutOf(
   scorer: ModelScorer,
   { kind, labels }: Reading,
   model: OpenModel,
-): Pick<ScorerInfo, "activation" | "label" | "weights" | "normalize"> {
+): Pick<ModelInfo, "activation" | "label" | "weights" | "normalize"> {
   const own = kind === "likelihood" || scorer.verifier != null ? {} : model.format.description;
   const activation = scorer.activation ?? own.activation ?? (kind === "verifier" ? "softmax" : "none");
   if (activation === "softmax" && labels.length === 1) {

@@ -1,6 +1,6 @@
 import { ResultError } from "../errors.ts";
 import type { Completion, Group } from "../schemas/group.ts";
-import type { ScorerInfo } from "../schemas/scorer.ts";
+import type { ModelInfo } from "../schemas/scorer.ts";
 import { readRendered } from "./markup.ts";
 import { opensReasoning, withoutReasoning } from "./reasoning.ts";
 import { completionContent, completionTurns, promptTurns, type Turn } from "./turns.ts";
@@ -14,7 +14,7 @@ export interface Conversation {
 export function conversationOf(
   prompt: Group["prompt"],
   completion: Completion,
-  options: Pick<ScorerInfo, "format" | "reasoning">,
+  options: Pick<ModelInfo, "format" | "reasoning">,
 ): Conversation {
   let given = { prompt, completion: completionContent(completion) };
   let isReasoning = typeof prompt === "string" && opensReasoning(prompt);

@@ -1,32 +1,35 @@
 import type { Turn } from "./turns.ts";
 
-const OPEN = "<think>";
-const CLOSE = "</think>";
+// A tag in quotes is only being spoken of, as in a program that parses one.
+const TAG =
+  /(?<!["'`])(<\/?(?:think|thinking|reasoning)>|\[\/?THINK\])|(<\/(?:think|thinking|reasoning)>|\[\/THINK\])(?!["'`])/g;
 
 export function opensReasoning(prompt: string): boolean {
-  return prompt.trimEnd().endsWith(OPEN);
+  return /(<(think|thinking|reasoning)>|\[THINK\])$/.test(prompt.trimEnd().slice(-16));
 }
 
 /**
- * The text outside think blocks. A block may have been opened by the prompt, which shows as a closing tag that
- * comes first. One that never closes runs to the end.
+ * The text outside think blocks. A block may have been opened by the prompt, so a closing tag with no opening one
+ * closes all that came before it. One that never closes runs to the end.
  */
-export function stripReasoning(text: string, isOpenAtStart = false): string {
-  const pieces = text.split(/(<\/?think>)/);
-  let isInside = isOpenAtStart || pieces[1] === CLOSE;
-  if (pieces.length === 1) return isInside ? "" : text;
-  let answer = "";
-  for (const piece of pieces) {
-    if (piece === OPEN || piece === CLOSE) isInside = piece === OPEN;
-    else if (!isInside) answer += piece;
+export function readReasoning(text: string, isOpenAtStart: boolean): { outside: string; isUnclosed: boolean } {
+  let [outside, isInside, copiedTo] = ["", isOpenAtStart, 0];
+  for (const { 0: tag, index } of text.matchAll(TAG)) {
+    const isClosing = tag[1] === "/";
+    if (!isInside) outside = isClosing ? "" : outside + text.slice(copiedTo, index);
+    [isInside, copiedTo] = [!isClosing, index + tag.length];
   }
-  return answer.trimStart();
+  if (!isInside) outside += text.slice(copiedTo);
+  if (copiedTo === 0) return { outside, isUnclosed: isInside };
+  // The indentation of a new line stays, since it may start the body of a function.
+  const gap = outside.slice(0, outside.length - outside.trimStart().length);
+  return { outside: outside.slice(gap.includes("\n") ? gap.lastIndexOf("\n") + 1 : gap.length), isUnclosed: isInside };
 }
 
 export function withoutReasoning(turns: Turn[], isOpenAtStart: boolean): Turn[] {
   return turns.map((turn, index) => {
     if (turn.role !== "assistant") return turn;
     const { reasoning_content, reasoning, ...rest } = turn;
-    return { ...rest, content: stripReasoning(turn.content, isOpenAtStart && index === 0) };
+    return { ...rest, content: readReasoning(turn.content, isOpenAtStart && index === 0).outside };
   });
 }

@@ -42,7 +42,7 @@ export const groupSchema = z
       .union([z.string(), z.array(messageSchema)])
       .describe("A string is one user turn. Empty when each completion is a whole conversation."),
     completions: z.array(completionSchema).min(1).describe("A string is one assistant turn."),
-    reference: z.unknown().optional().describe("The expected answer, for a verifier's template."),
+    reference: z.unknown().optional().describe("What a verifier checks against. Each type has its own form."),
     tools: z.array(anyObject).nullish().describe("Tool definitions, passed to the chat template."),
     metadata: anyObject.nullish(),
   })

@@ -36,13 +36,16 @@ export const resultSchema = z
       })
       .meta({ id: "ResultError" })
       .nullable(),
+    passed: z.boolean().optional().describe("A verifier's verdict. Absent when there is no score."),
     steps: z.array(z.number()).optional().describe("A score for each step, from a scorer that reads steps."),
     advantage: z.number().optional().describe("0 for a completion with no score."),
     truncated: z.boolean().optional().describe("Present when the scorer has `truncate`: whether input was cut."),
     details: z
       .record(z.string(), z.unknown())
       .optional()
-      .describe("`logits` when there are several outputs, or `tokens` and their summed log-probabilities."),
+      .describe(
+        "From a verifier, the `answer` that it found and the `reason` that it failed. From a model, its outputs.",
+      ),
   })
   .meta({ id: "Result" });
 

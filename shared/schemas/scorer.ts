@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { activationSchema, labelSchema, verifierSchema, weightsSchema } from "./description.ts";
+import { VERIFIER_SCHEMAS, verifierInfoSchema } from "./verifiers/table.ts";
 
 export const modelNameSchema = z
   .string()
@@ -62,11 +63,13 @@ export const modelScorerSchema = z
   )
   .meta({ id: "ModelScorer", description: "Scores with a reward model, a process reward model or a language model." });
 
-export const scorerSchema = z
-  .union([modelNameSchema, z.discriminatedUnion("type", [modelScorerSchema])])
-  .describe("A model's name or folder, or an object with options.");
+export const scorerObjectSchema = z.discriminatedUnion("type", [modelScorerSchema, ...VERIFIER_SCHEMAS]);
 
-export const scorerInfoSchema = z
+export const scorerSchema = z
+  .union([modelNameSchema, scorerObjectSchema])
+  .describe("A verifier's type, a model's name or folder, or an object with a type and its options.");
+
+const modelInfoSchema = z
   .object({
     name: z.string(),
     fingerprint: z.string().describe("Changes when anything that can change a score does."),
@@ -93,10 +96,14 @@ export const scorerInfoSchema = z
       .optional()
       .describe("The reference model."),
   })
-  .meta({ id: "ScorerInfo", description: "The settings that produced the scores." });
+  .meta({ id: "ModelInfo", description: "The settings that produced a model's scores." });
+
+export const scorerInfoSchema = z.union([modelInfoSchema, verifierInfoSchema]);
 
 export type ModelScorer = z.infer<typeof modelScorerSchema>;
 export type Scorer = z.infer<typeof scorerSchema>;
+export type ScorerObject = z.infer<typeof scorerObjectSchema>;
+export type ModelInfo = z.infer<typeof modelInfoSchema>;
 export type ScorerInfo = z.infer<typeof scorerInfoSchema>;
 export type Aggregate = z.infer<typeof aggregateSchema>;
 export type Split = z.infer<typeof splitSchema>;

@@ -1,0 +1,31 @@
+import { opensReasoning, readReasoning } from "../../shared/conversation/reasoning.ts";
+import { completionContent, completionTurns } from "../../shared/conversation/turns.ts";
+import type { Completion, Group } from "../../shared/schemas/group.ts";
+import type { Answer } from "./verifier.ts";
+
+/** Trainers that decode with special tokens leave one of these on the text. */
+const END_OF_TURN =
+  /(<\|(im_end|endoftext|eot_id|eom_id|end_of_text|end)\|>|<｜end▁of▁sentence｜>|<end_of_turn>|<\/s>)\s{0,8}$/;
+
+/** Undefined when the reasoning of the last turn never closes. */
+export function answerOf(prompt: Group["prompt"], completion: Completion): Answer | undefined {
+  const opening = typeof prompt === "string" ? prompt : prompt.at(-1)?.role === "assistant" && prompt.at(-1)?.content;
+  const isOpenAtStart = typeof opening === "string" && opensReasoning(opening);
+  const content = completionContent(completion);
+  // What others said is never read, so an image in a tool's output is no fault.
+  const own = completionTurns(
+    typeof content === "string" ? content : content.filter(({ role }) => role === "assistant"),
+  );
+  let isUnclosed = false;
+  const turns = own.map((turn, index) => {
+    const written = turn.content.replace(END_OF_TURN, "").toWellFormed();
+    const reading = readReasoning(written, isOpenAtStart && index === 0);
+    isUnclosed = reading.isUnclosed;
+    return { ...turn, content: reading.outside, written };
+  });
+  return isUnclosed ? undefined : { text: turns.at(-1)?.content ?? "", turns, metadata: metadataOf(completion) };
+}
+
+export function metadataOf(completion: Completion): Answer["metadata"] {
+  return (typeof completion === "object" && !Array.isArray(completion) && completion.metadata) || {};
+}

@@ -1,0 +1,3 @@
+export function pythonEnvironment(python: string): string {
+  return python;
+}

@@ -1,0 +1,49 @@
+export interface Fence {
+  /** In lower case, and empty when none is named. */
+  language: string;
+  code: string;
+  /** Where its opening line starts. */
+  start: number;
+}
+
+// Models also open a block at the end of a sentence, and close one at the end of a line of code.
+const OPENING = /^(?<indent>[ \t]*)(?:(?<marks>`{3,}|~{3,})|[^`]*(?<late>`{3,}))[ \t]*(?<language>[\w+#.-]*)[^`]*$/;
+const ONE_LINE = /```(?:(sql|sqlite|json|python|py|javascript|js)[ \t]+)?([^`]+)```/gi;
+
+/** The fenced blocks of Markdown. One that never closes runs to the end. */
+export function fencesIn(text: string): Fence[] {
+  const fences: Fence[] = [];
+  let open: (Omit<Fence, "code"> & { marks: string; indent: RegExp; lines: string[] }) | undefined;
+  const close = (): void => {
+    if (open) fences.push({ language: open.language, code: open.lines.join("\n"), start: open.start });
+    open = undefined;
+  };
+  for (const { 0: line, index: start } of text.matchAll(/[^\r\n]*(?:\r\n?|\n|$)/g)) {
+    const trimmed = line.trimEnd();
+    if (open) {
+      const isClosing = trimmed.endsWith(open.marks);
+      let end = isClosing ? trimmed.length : line.replace(/\r?\n?$/, "").length;
+      while (isClosing && trimmed[end - 1] === open.marks[0]) end--;
+      const code = line.slice(0, end).replace(open.indent, "");
+      if (isClosing ? code.trim() !== "" : line !== "") open.lines.push(code);
+      if (isClosing) close();
+    } else if (trimmed.length <= 2000 && /```|~~~/.test(trimmed)) {
+      const { indent = "", marks, late, language = "" } = OPENING.exec(trimmed)?.groups ?? {};
+      const spaces = new RegExp(`^[ \\t]{0,${marks ? indent.length : 0}}`);
+      const opener = marks ?? (late && trimmed.endsWith(language || late) ? late : undefined);
+      if (opener) open = { language: language.toLowerCase(), marks: opener, indent: spaces, lines: [], start };
+      else
+        for (const [, name = "", code = ""] of trimmed.matchAll(ONE_LINE))
+          fences.push({ language: name.toLowerCase(), code, start });
+    }
+  }
+  close();
+  return fences;
+}
+
+/** What the last pair of such tags encloses. */
+export function lastTagged(text: string, tag: string): string | undefined {
+  const end = text.lastIndexOf(`</${tag}>`);
+  const start = end === -1 ? -1 : text.lastIndexOf(`<${tag}>`, end);
+  return start === -1 ? undefined : text.slice(start + tag.length + 2, end);
+}

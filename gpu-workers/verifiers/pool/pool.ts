@@ -1,0 +1,158 @@
+import { failedResult, RequestError, ResultError } from "../../../shared/errors.ts";
+import { formatCount } from "../../../shared/limits.ts";
+import type { Completion } from "../../../shared/schemas/group.ts";
+import { brokenReference } from "../verifier.ts";
+import type { Vote } from "../votes.ts";
+import { CheckingProcess, Crash, Overrun } from "./checking-process.ts";
+import { CHECK_MEMORY_MIB, type Job } from "./protocol.ts";
+
+export interface PoolOptions {
+  threads: number;
+  python: string;
+  log(message: string): void;
+}
+
+/** Beyond what one call can use, so that a call full of endless loops holds no other up. */
+const EXTRA_PROCESSES = 2;
+const IDLE_MS = 60_000;
+
+/** Processes that run verifiers, none of which can always be stopped from inside. They start at first use. */
+export class Pool {
+  /** How many checks of one call run at once. */
+  readonly lanes: number;
+  readonly #options: PoolOptions;
+  /** The most recently used is last. */
+  #idle: { process: CheckingProcess; since: number }[] = [];
+  readonly #waiting = new Set<() => void>();
+  #busy = 0;
+  #environment: Promise<string> | undefined;
+
+  constructor(options: PoolOptions) {
+    this.lanes = options.threads;
+    this.#options = options;
+    setInterval(() => this.#retireIdle(), IDLE_MS / 4).unref();
+  }
+
+  /** Rejects with the remedy where the sandbox cannot run. That is tried again, since the operator may have mended it. */
+  pythonEnvironment(): Promise<string> {
+    const never = new AbortController().signal;
+    this.#environment ??= this.#twice((process) => process.ask({ kind: "environment" }), undefined, never).catch(
+      (error: unknown) => {
+        this.#environment = undefined;
+        throw error instanceof Crash
+          ? new RequestError("worker_unavailable", "The sandbox's process died. Retry shortly.")
+          : error;
+      },
+    );
+    return this.#environment;
+  }
+
+  /** Gives a ResultError when the job's reference cannot be prepared. */
+  async check(job: Job, completion: Completion, signal: AbortSignal): Promise<Vote | ResultError> {
+    try {
+      return await this.#twice((process) => checkIn(process, job, completion), job, signal);
+    } catch (error) {
+      if (!(error instanceof Crash)) throw error;
+      const failure = new ResultError(
+        "verifier_failed",
+        "The verifier crashed twice on this completion. The worker's log has the cause.",
+      );
+      return { key: undefined, result: failedResult(failure) };
+    }
+  }
+
+  async #twice<Done>(
+    work: (process: CheckingProcess) => Promise<Done>,
+    job: Job | undefined,
+    signal: AbortSignal,
+  ): Promise<Done> {
+    for (let attempt = 1; ; attempt++) {
+      await this.#turn(signal);
+      // Whatever killed one process may have killed the idle ones too.
+      const process = attempt === 1 ? this.#take(job) : new CheckingProcess(this.#options.python);
+      // A check that is about to end is not worth a new process.
+      let killing: NodeJS.Timeout | undefined;
+      const abandon = (): void => {
+        killing = setTimeout(() => process.kill(), 100);
+      };
+      signal.addEventListener("abort", abandon);
+      try {
+        signal.throwIfAborted();
+        return await work(process);
+      } catch (error) {
+        signal.throwIfAborted();
+        if (error instanceof Crash) this.#options.log(`a verifier crashed: ${error.message}`);
+        if (!(error instanceof Crash) || attempt === 2) throw error;
+      } finally {
+        signal.removeEventListener("abort", abandon);
+        clearTimeout(killing);
+        this.#giveBack(process);
+      }
+    }
+  }
+
+  #turn(signal: AbortSignal): Promise<void> {
+    return new Promise((resolve, reject) => {
+      signal.throwIfAborted();
+      const leave = (): void => {
+        this.#waiting.delete(begin);
+        reject(signal.reason);
+      };
+      const begin = (): void => {
+        this.#waiting.delete(begin);
+        signal.removeEventListener("abort", leave);
+        this.#busy++;
+        resolve();
+      };
+      if (this.#busy < this.lanes + EXTRA_PROCESSES) return begin();
+      this.#waiting.add(begin);
+      signal.addEventListener("abort", leave);
+    });
+  }
+
+  #take(job: Job | undefined): CheckingProcess {
+    this.#idle = this.#idle.filter(({ process }) => process.isUsable);
+    const index = this.#idle.findIndex(({ process }) => job && process.prepared?.job === job);
+    const taken = this.#idle.splice(index, 1)[0]?.process ?? new CheckingProcess(this.#options.python);
+    // The spare takes the place of one that is killed, with no wait for Node to start.
+    if (this.#idle.length === 0)
+      this.#idle.push({ process: new CheckingProcess(this.#options.python), since: Date.now() });
+    return taken;
+  }
+
+  #giveBack(process: CheckingProcess): void {
+    if (process.isUsable) this.#idle.push({ process, since: Date.now() });
+    this.#busy--;
+    const [next] = this.#waiting;
+    next?.();
+  }
+
+  #retireIdle(): void {
+    for (const { process, since } of this.#idle.slice(0, -1)) if (Date.now() - since > IDLE_MS) process.kill();
+  }
+}
+
+async function checkIn(process: CheckingProcess, job: Job, completion: Completion): Promise<Vote | ResultError> {
+  const excess = ({ resource }: Overrun): string =>
+    resource === "time"
+      ? `more than ${formatCount(job.options.timeout_ms)} ms of CPU time`
+      : `more than ${formatCount(CHECK_MEMORY_MIB)} MiB of memory`;
+  try {
+    if (process.prepared?.job !== job) {
+      process.prepared = undefined;
+      process.prepared = { job, ...(await process.ask({ kind: "prepare", job })) };
+    }
+  } catch (error) {
+    if (error instanceof Overrun) return brokenReference(`The reference alone takes ${excess(error)}. Simplify it.`);
+    if (error instanceof ResultError) return error;
+    throw error;
+  }
+  try {
+    return await process.ask({ kind: "check", completion });
+  } catch (error) {
+    if (error instanceof ResultError) return { key: undefined, result: failedResult(error) };
+    if (!(error instanceof Overrun)) throw error;
+    const details = { answer: null, reason: `Checking the answer takes ${excess(error)}.`, overran: error.resource };
+    return { key: undefined, result: { score: process.prepared.lowestScore, error: null, passed: false, details } };
+  }
+}

@@ -1,0 +1,41 @@
+import type { RequestErrorCode, ResultErrorCode } from "../../../shared/errors.ts";
+import type { Completion } from "../../../shared/schemas/group.ts";
+import type { OptionsOf, VerifierType } from "../../../shared/schemas/verifiers/table.ts";
+import type { Task } from "../verifier.ts";
+import type { Vote } from "../votes.ts";
+
+export type PooledType = Exclude<VerifierType, "field">;
+export type PooledOptions = OptionsOf<PooledType>;
+
+/** A verifier with one group's reference. A process keeps the last that it prepared. */
+export interface Job {
+  options: PooledOptions;
+  task: Task;
+}
+
+export interface Requests {
+  environment: { kind: "environment" };
+  prepare: { kind: "prepare"; job: Job };
+  check: { kind: "check"; completion: Completion };
+}
+
+export interface Replies {
+  environment: string;
+  prepare: { lowestScore: number };
+  check: Vote;
+}
+
+export type Request = Requests[keyof Requests];
+
+export type Reply =
+  | { done: Replies[keyof Replies]; isWorn: boolean }
+  | { failed: { code: ResultErrorCode; message: string } }
+  | { refused: { code: RequestErrorCode; message: string } }
+  | { crashed: string };
+
+/** The watchdog writes a letter to this descriptor: that it is alive, or why it is about to end the process. */
+export const WATCHDOG_FD = 4;
+export const SIGNS = { alive: ".", time: "t", memory: "m" } as const;
+
+/** How much a process may grow during one check. */
+export const CHECK_MEMORY_MIB = 1024;

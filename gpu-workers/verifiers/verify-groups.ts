@@ -1,0 +1,71 @@
+import { failedResult, ResultError } from "../../shared/errors.ts";
+import { type Completion, countCompletions } from "../../shared/schemas/group.ts";
+import type { Result } from "../../shared/schemas/score.ts";
+import { withDefaults } from "../../shared/schemas/verifiers/table.ts";
+import type { Answers, VerifyCall } from "../../shared/worker-protocol.ts";
+import { fingerprintOf, refuseOtherFingerprint } from "../scoring/fingerprint.ts";
+import { weighByDifficulty } from "./code/verpo.ts";
+import { readField } from "./field.ts";
+import type { Pool } from "./pool/pool.ts";
+import type { Job, PooledOptions } from "./pool/protocol.ts";
+import { countVotes, type Vote } from "./votes.ts";
+
+/** Goes up with any change to a verifier or its libraries that gives some input another verdict. */
+const VERIFYING_VERSION = 1;
+const MAX_RUN_COMPLETIONS = 64;
+
+export async function verifyGroups(call: VerifyCall, pool: Pool, signal: AbortSignal): Promise<Answers["verify"]> {
+  const options = withDefaults(call.scorer);
+  const isPython = options.type === "code" && options.language === "python";
+  const environment = isPython ? await pool.pythonEnvironment() : undefined;
+  const { type, ...shown } = options;
+  const fingerprint = fingerprintOf([VERIFYING_VERSION, options, environment]);
+  refuseOtherFingerprint(fingerprint, call.expect_fingerprint);
+  const results =
+    options.type === "field"
+      ? call.groups.map(({ completions }) => completions.map((completion) => readField(options, completion)))
+      : (await checkAll(options, call.groups, pool, signal)).map((votes) => overGroup(options, votes));
+  return { scorer: { name: type, fingerprint, options: shown, environment }, results };
+}
+
+function overGroup(options: PooledOptions, votes: Vote[]): Result[] {
+  if ("vote" in options && options.vote) return countVotes(votes);
+  const results = votes.map(({ result }) => result);
+  return options.type === "code" && options.partial_credit === "verpo" ? weighByDifficulty(results) : results;
+}
+
+/** A call waits for a process once for each check, so that calls take turns however large they are. */
+async function checkAll(
+  options: PooledOptions,
+  groups: VerifyCall["groups"],
+  pool: Pool,
+  signal: AbortSignal,
+): Promise<Vote[][]> {
+  // A lane takes a run of one group's completions, so that its process prepares the reference once for all of them.
+  const runLength = Math.min(MAX_RUN_COMPLETIONS, Math.ceil(countCompletions(groups) / (4 * pool.lanes)));
+  const votes = groups.map((): Vote[] => []);
+  const runs = groups.flatMap(({ completions, ...task }, group) => {
+    const job: Job = { options, task };
+    const starts = [...completions.keys()].filter((index) => index % runLength === 0);
+    return starts.map((start) => ({ job, group, start, completions: completions.slice(start, start + runLength) }));
+  });
+
+  const unprepared = new Map<Job, ResultError>();
+  async function check(job: Job, completion: Completion): Promise<Vote> {
+    const reply = unprepared.get(job) ?? (await pool.check(job, completion, signal));
+    if (reply instanceof ResultError) {
+      unprepared.set(job, reply);
+      return { key: undefined, result: failedResult(reply) };
+    }
+    return reply;
+  }
+  const waiting = runs.values();
+  async function lane(): Promise<void> {
+    for (const { job, group, start, completions } of waiting) {
+      const own = votes[group] as Vote[];
+      for (const [index, completion] of completions.entries()) own[start + index] = await check(job, completion);
+    }
+  }
+  await Promise.all(Array.from({ length: Math.min(pool.lanes, runs.length) }, lane));
+  return votes;
+}

@@ -1,0 +1,14 @@
+/** The value at a path such as `env.rewards[0]`. A key that has dots of its own is found too, when it is the whole path. */
+export function valueAt(root: unknown, path: string): unknown {
+  return (
+    child(root, path) ??
+    path
+      .split(/[.[\]]/)
+      .filter(Boolean)
+      .reduce(child, root)
+  );
+}
+
+function child(parent: unknown, key: string): unknown {
+  return typeof parent === "object" && parent && Object.hasOwn(parent, key) ? Reflect.get(parent, key) : undefined;
+}
