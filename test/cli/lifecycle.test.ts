@@ -42,7 +42,9 @@ test("with no platform running, commands run their own, in turn", async () => {
   ]);
   expect([pulled.status, scored.status]).toEqual([0, 0]);
   const { stdout } = await runCommand(["models", "list", "--data", data]);
-  expect(stdout).toMatch(/BertForSequenceClassification +512.*\n.*LlamaForSequenceClassification +2,048/);
+  expect(stdout).toMatch(
+    /BertForSequenceClassification +classifier +512.*\n.*LlamaForSequenceClassification +classifier +2,048/,
+  );
 });
 
 test.for(["SIGINT", "SIGTERM", "SIGKILL"] as const)(
