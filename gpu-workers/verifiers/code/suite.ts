@@ -16,12 +16,15 @@ type LanguageName = OptionsOf<"code">["language"];
 export const MAX_TESTS = 10_000;
 const FORM = "{tests, entry_point?}, {cases: [{input, output}]} or {inputs, outputs}";
 
-const nameSchema = z.string().regex(/^[\p{L}_$][\p{L}\p{N}_$]*$/u, "expected the name of a function");
+const nameSchema = z
+  .string()
+  .regex(/^((Solution\(\)\.)?[\p{L}_$][\p{L}\p{N}_$]*)?$/u, "expected the name of a function")
+  .transform((name) => name.replace("Solution().", ""));
 // Datasets carry columns of their own here, so unknown ones are ignored.
 const referenceSchema = z.object({
   tests: z.union([z.string(), z.array(z.string())]).nullish(),
-  entry_point: nameSchema.or(z.literal("")).nullish(),
-  fn_name: nameSchema.or(z.literal("")).nullish(),
+  entry_point: nameSchema.nullish(),
+  fn_name: nameSchema.nullish(),
   cases: z.array(z.object({ input: z.json(), output: z.json() })).nullish(),
   inputs: z.array(z.json()).nullish(),
   outputs: z.array(z.json()).nullish(),

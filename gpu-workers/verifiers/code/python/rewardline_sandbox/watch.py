@@ -1,0 +1,69 @@
+"""Holds one run to its limits. Time counts while it computes or sleeps, and not while it waits for a core."""
+
+from __future__ import annotations
+
+import os
+import select
+import signal
+import time
+from typing import Any
+
+from .cells import MIB, Limits
+from .judge import PROGRAM_GONE
+from .meter import Meter
+
+POLL_S = 0.01
+# A run that takes this much longer than it was charged says nothing about its program.
+STARVED_FACTOR, STARVED_MS = 30, 30_000
+
+
+def watch(meter: Meter, leaders: list[int], limits: Limits, printed: list[int], progress: int) -> dict[str, Any]:
+    """Waits for the first cell. `timeout_ms` starts again each time that `progress` grows."""
+    started_at = polled_at = time.monotonic()
+    charged_ms = lap_start_ms = cpu_ms = 0.0
+    progress_bytes = 0
+    exits: dict[int, int] = {}
+    overrun = None
+
+    def has_printed_too_much() -> bool:
+        return sum(os.fstat(descriptor).st_size for descriptor in printed) > limits.max_output_bytes
+
+    for pid in leaders:
+        handle = os.pidfd_open(pid)
+        while not overrun and not select.select([handle], [], [], POLL_S)[0]:
+            usage, now = meter.usage(), time.monotonic()
+            # A late poll has seen only its own moment, so it cannot count all the time since the last as sleep.
+            asleep_ms = 1000 * min(now - polled_at, 2 * POLL_S) if usage.is_asleep else 0
+            charged_ms += max(usage.cpu_ms - cpu_ms, asleep_ms)
+            cpu_ms, polled_at = usage.cpu_ms, now
+            if os.fstat(progress).st_size != progress_bytes:
+                progress_bytes, lap_start_ms = os.fstat(progress).st_size, charged_ms
+            if has_printed_too_much():
+                overrun = "output_limit"
+            elif usage.resident_bytes > (limits.memory_mb * len(leaders) + 64) * MIB:
+                overrun = "memory"
+            elif charged_ms - lap_start_ms > limits.timeout_ms or charged_ms > limits.total_timeout_ms:
+                overrun = "timeout"
+            elif 1000 * (now - started_at) > STARVED_FACTOR * charged_ms + STARVED_MS:
+                overrun = "starved"
+        os.close(handle)
+        if overrun:
+            break
+        exits[pid] = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+        # How the program ended matters only if the tests found it gone.
+        if exits[pid] != PROGRAM_GONE:
+            break
+
+    wall_ms = 1000 * (time.monotonic() - started_at)
+    for pid in set(leaders) - set(exits):
+        os.kill(pid, signal.SIGKILL)
+        os.waitpid(pid, 0)
+    return {
+        "overrun": overrun or ("output_limit" if has_printed_too_much() else None),
+        # The first process of a namespace cannot be sent SIGKILL from within, so that one came from outside.
+        "was_killed": -signal.SIGKILL in exits.values(),
+        "exits": list(exits.values()),
+        # Runs that are too short to be polled must still add up.
+        "charged_ms": max(charged_ms, 1),
+        "wall_ms": wall_ms,
+    }
