@@ -6,6 +6,7 @@ import { messageOf } from "../shared/errors.ts";
 import { RewardlineError } from "./client/index.ts";
 import { modelsCommand } from "./commands/models.ts";
 import { scoreCommand } from "./commands/score.ts";
+import { scorersCommand } from "./commands/scorers.ts";
 import { serveCommand } from "./commands/serve.ts";
 import { printable } from "./terminal/table.ts";
 
@@ -25,7 +26,8 @@ if (/^[^&]*\brewardline\b[^&]*$/.test(process.env.npm_lifecycle_script ?? "")) {
 
 const { version, description } = JSON.parse(readFileSync(new URL("../package.json", import.meta.url), "utf8"));
 const program = new Command("rewardline").description(description).version(version);
-for (const command of [serveCommand, scoreCommand, modelsCommand]) program.addCommand(command(stop.signal));
+for (const command of [serveCommand, scoreCommand, scorersCommand, modelsCommand])
+  program.addCommand(command(stop.signal));
 
 try {
   await program.parseAsync();

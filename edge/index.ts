@@ -1,12 +1,13 @@
 import { Hono } from "hono";
 import { RequestError } from "../shared/errors.ts";
 import { forwardToAccount } from "./account/forward.ts";
-import { authenticate } from "./auth/authenticate.ts";
+import { authenticate, keyOf } from "./auth/authenticate.ts";
 import { type Env, OPERATOR } from "./env.ts";
 import { discardBody } from "./http/discard-body.ts";
 import { errorResponse } from "./http/error-response.ts";
 import { openApiDocument } from "./reference/openapi.ts";
 import { referencePage } from "./reference/page.ts";
+import type { Route } from "./routes/route.ts";
 import { ROUTES } from "./routes/table.ts";
 
 export { Account } from "./account/account.ts";
@@ -20,14 +21,23 @@ app.use(async (c, next) => {
   c.header("x-request-id", c.var.requestId);
 });
 
+const honoPath = ({ path }: Route): string => path.replace(/\{(\w+)\}/g, ":$1");
+
 for (const route of ROUTES) {
-  app.on(route.method, route.path, async (c) => {
-    const account = route.access === "anyone" ? undefined : await authenticate(c.req.raw, c.env);
+  app.on(route.method, honoPath(route), async (c) => {
+    const account =
+      route.access === "anyone" ? undefined : await authenticate(keyOf(c.req.raw, route.takesKeyInUrl), c.env);
     if (route.access === "operator" && account !== OPERATOR) {
       throw new RequestError("forbidden", `Only the operator's key can call ${route.path}.`);
     }
     if ("atEdge" in route) return Response.json(await route.atEdge(c.env, account));
-    const caller = { requestId: c.var.requestId, account: account as string, operation: route.operation };
+    const { key, ...query } = c.req.query();
+    const caller = {
+      requestId: c.var.requestId,
+      account: account as string,
+      operation: route.operation,
+      inUrl: { ...query, ...c.req.param() },
+    };
     return forwardToAccount(c.req.raw, caller, c.env, (work) => c.executionCtx.waitUntil(work));
   });
 }
@@ -37,7 +47,8 @@ app.get("/docs", (c) => c.html(referencePage(openApiDocument())));
 app.get("/", (c) => c.redirect("/docs"));
 
 app.notFound((c) => {
-  const allowed = ROUTES.find(({ path }) => path === c.req.path)?.method.toUpperCase();
+  const matching = ROUTES.filter(({ path }) => new RegExp(`^${path.replace(/\{\w+\}/g, "[^/]+")}$`).test(c.req.path));
+  const allowed = matching.map(({ method }) => method.toUpperCase()).join(", ");
   if (!allowed)
     return errorResponse(new RequestError("not_found", "There is no such route. See /docs."), c.var.requestId);
   const response = errorResponse(

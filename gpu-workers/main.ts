@@ -7,6 +7,7 @@ import { Engine } from "./engine/engine.ts";
 import { InferenceProcess } from "./engine/inference-process.ts";
 import { Hub } from "./hub/hub.ts";
 import { ModelStore } from "./scoring/model-store.ts";
+import { TokenCounter } from "./text/token-counter.ts";
 import { Pool } from "./verifiers/pool/pool.ts";
 
 const options: WorkerOptions = JSON.parse(process.env.REWARDLINE_WORKER ?? "");
@@ -21,7 +22,16 @@ const engine = new Engine({ ...options, log, startProcess: () => startedEarly.po
 const models = new ModelStore(hub, engine);
 const pool = new Pool({ ...options, log });
 const backlog = new Backlog(options.maxQueuedCompletions);
-const app = workerApp({ token: options.token, hub, engine, models, pool, backlog, log });
+const app = workerApp({
+  token: options.token,
+  hub,
+  engine,
+  models,
+  pool,
+  counter: new TokenCounter(hub),
+  backlog,
+  log,
+});
 
 const server = serve({ fetch: app.fetch, hostname: "127.0.0.1", port: options.port }, ({ port }) => {
   process.send?.(`http://127.0.0.1:${port}`);

@@ -6,7 +6,7 @@ export const REQUEST_ERRORS = {
   invalid_request: { status: 400, meaning: "A field is missing, unknown or of the wrong form; `param` names it." },
   unauthorized: { status: 401, meaning: "The key is missing or unknown." },
   forbidden: { status: 403, meaning: "Only the operator can do this." },
-  not_found: { status: 404, meaning: "There is no such route." },
+  not_found: { status: 404, meaning: "There is no such route, or nothing of that name." },
   model_not_found: { status: 404, meaning: "The model, revision or folder does not exist, or is private or gated." },
   method_not_allowed: { status: 405, meaning: "The route exists, but not for this method." },
   fingerprint_mismatch: { status: 409, meaning: "The scorer's fingerprint is not `expect_fingerprint`." },
@@ -52,6 +52,8 @@ export const RESULT_ERRORS = {
   invalid_row: { fault: "completion", meaning: "A row of a file cannot be read; the message gives its line." },
   template_failed: { fault: "completion", meaning: "The chat template rejects the conversation, or drops a message." },
   non_finite_score: { fault: "completion", meaning: "The model gave NaN or an infinity for this input." },
+  formula_failed: { fault: "completion", meaning: "A recipe's formula lacks a value, or has no finite result." },
+  unmatched_case: { fault: "reference", meaning: "A switch has no case for the group." },
   inference_failed: { fault: "platform", meaning: "Inference crashed twice on this input." },
   verifier_failed: { fault: "platform", meaning: "The verifier crashed twice on this input." },
 } as const satisfies Record<string, { fault: Fault; meaning: string }>;

@@ -5,6 +5,10 @@ export const LIMITS = {
   requestCompletions: 8192,
   jsonDepth: 64,
   jsonValues: 500_000,
+  components: 32,
+  recipeLevels: 4,
+  scorerParts: 256,
+  savedScorerCharacters: 2 ** 18,
   steps: 4096,
   /** Where each is rendered with all those before it. */
   assistantTurns: 256,

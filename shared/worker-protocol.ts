@@ -47,12 +47,26 @@ export interface VerifyCall extends Pick<ScoreCall, "expect_fingerprint" | "grou
   scorer: VerifierScorer;
 }
 
-export type Call = ResolveCall | InspectCall | ScoreCall | VerifyCall;
+/** With nothing `pinned`, it takes the tokenizer as it is now. */
+export interface CountCall {
+  type: "count";
+  source: ModelSource;
+  pinned: Pick<PinnedModel, "revision" | "digest"> | undefined;
+  may_download: boolean;
+  texts: string[];
+}
+
+export function groupsForWorker(groups: Group[]): ScoreCall["groups"] {
+  return groups.map(({ prompt, completions, tools, reference }) => ({ prompt, completions, tools, reference }));
+}
+
+export type Call = ResolveCall | InspectCall | ScoreCall | VerifyCall | CountCall;
 
 export interface Answers {
   resolve: Omit<Model, "name" | "description" | "pulled_at">;
   inspect: Inspection;
   score: { scorer: ModelInfo; results: Result[][]; input_tokens: number; cached_tokens: number };
+  count: Pick<PinnedModel, "revision" | "digest"> & { results: Result[] };
   verify: { scorer: VerifierInfo; results: Result[][] };
 }
 

@@ -1,6 +1,8 @@
 import type { Inspection, InspectRequest } from "../../shared/schemas/inspection.ts";
 import type { Model, ModelList, PullRequest } from "../../shared/schemas/models.ts";
+import type { SavedScorer, SavedScorerList } from "../../shared/schemas/saved-scorers.ts";
 import type { ScoreRequest, ScoreResponse } from "../../shared/schemas/score.ts";
+import type { Scorer } from "../../shared/schemas/scorer.ts";
 import { scoreInParts } from "./score.ts";
 import { Transport } from "./transport.ts";
 
@@ -38,6 +40,20 @@ export class Rewardline {
   /** Takes any number of groups. They are sent in parts that fit the limits, and all scored by the same weights. */
   score(request: ScoreRequest, { signal }: CallOptions = {}): Promise<ScoreResponse> {
     return scoreInParts(this.#transport, request, signal);
+  }
+
+  /** Saves the next version of a name, unless the latest is the same. */
+  saveScorer(name: string, scorer: Scorer, { signal }: CallOptions = {}): Promise<SavedScorer> {
+    return this.#transport.send("/v1/scorers", JSON.stringify({ name, scorer }), signal);
+  }
+
+  /** `name` may end in `@version`. */
+  getScorer(name: string, { signal }: CallOptions = {}): Promise<SavedScorer> {
+    return this.#transport.send(`/v1/scorers/${encodeURIComponent(name)}`, undefined, signal);
+  }
+
+  listScorers({ signal }: CallOptions = {}): Promise<SavedScorerList> {
+    return this.#transport.send("/v1/scorers", undefined, signal);
   }
 
   listModels({ signal }: CallOptions = {}): Promise<ModelList> {

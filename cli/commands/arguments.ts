@@ -5,7 +5,6 @@ import type { z } from "zod";
 import { messageOf } from "../../shared/errors.ts";
 import { parseJson } from "../../shared/json.ts";
 import { type Description, descriptionSchema } from "../../shared/schemas/description.ts";
-import { type Scorer, scorerObjectSchema } from "../../shared/schemas/scorer.ts";
 import { validate } from "../../shared/schemas/validate.ts";
 import { DEFAULT_DATA_FOLDER } from "../platform/data-folder.ts";
 
@@ -30,17 +29,6 @@ export function byteSize(text: string): number {
 /** As in transformers, a name that is also a checkpoint's folder here means the folder. */
 export function modelArgument(text: string): string {
   return /^\.\.?([\\/]|$)/.test(text) || existsSync(resolve(text, "config.json")) ? resolve(text) : text;
-}
-
-export function scorerArgument(text: string): Scorer {
-  if (!text.trimStart().startsWith("{")) return modelArgument(text);
-  const scorer = checked(scorerObjectSchema, () => text);
-  if (scorer.type !== "model") return scorer;
-  const implicit = scorer.implicit && {
-    ...scorer.implicit,
-    reference_model: modelArgument(scorer.implicit.reference_model),
-  };
-  return { ...scorer, model: modelArgument(scorer.model), implicit };
 }
 
 export function descriptionFile(path: string): Description {

@@ -5,7 +5,8 @@ import type { Scorer } from "../../shared/schemas/scorer.ts";
 import { withClient } from "../platform/connect.ts";
 import { formatInspection } from "../terminal/inspection.ts";
 import { showingDownloads } from "../terminal/progress.ts";
-import { checked, dataOption, descriptionFile, scorerArgument } from "./arguments.ts";
+import { checked, dataOption, descriptionFile } from "./arguments.ts";
+import { scorerArgument } from "./scorer-argument.ts";
 
 interface InspectOptions extends Partial<Sample> {
   step?: string[];

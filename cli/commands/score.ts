@@ -1,7 +1,12 @@
 import { pipeline } from "node:stream/promises";
 import { Command, Option } from "commander";
 import { formatCount } from "../../shared/limits.ts";
-import { type Advantage, advantageTypeSchema } from "../../shared/schemas/score.ts";
+import {
+  type Advantage,
+  advantageTypeSchema,
+  type ScoreRequest,
+  scoreRequestSchema,
+} from "../../shared/schemas/score.ts";
 import type { Scorer, ScorerInfo } from "../../shared/schemas/scorer.ts";
 import type { Rewardline } from "../client/index.ts";
 import { withClient } from "../platform/connect.ts";
@@ -11,11 +16,13 @@ import { openRowFile, type RowFile } from "../scoring/row-file.ts";
 import { type ScoredRow, scoreRows } from "../scoring/score-rows.ts";
 import { progressBar, showingDownloads } from "../terminal/progress.ts";
 import { printable } from "../terminal/table.ts";
-import { dataOption, finiteNumber, scorerArgument } from "./arguments.ts";
+import { checked, dataOption, finiteNumber } from "./arguments.ts";
+import { scorerArgument } from "./scorer-argument.ts";
 
 interface ScoreOptions {
   scorer: Scorer;
   advantage?: Advantage;
+  params?: ScoreRequest["params"];
   out?: string;
   table?: boolean;
   threshold?: number;
@@ -29,10 +36,13 @@ export function scoreCommand(signal: AbortSignal): Command {
     .argument("<file>", 'rows with "prompt", and "completions" or one "completion"')
     .requiredOption(
       "--scorer <scorer>",
-      "a verifier's type, a model's name or folder, or a scorer as JSON",
+      "a type, a saved scorer, a model, JSON, or a JSON or YAML file",
       scorerArgument,
     )
     .addOption(new Option("--advantage <type>", "add advantages").choices(advantageTypeSchema.options))
+    .option("--params <json>", "values for a recipe's formulas", (text) =>
+      checked(scoreRequestSchema.shape.params, () => text),
+    )
     .option("--out <file>", "write the JSON Lines to this file, which appears only when it is whole")
     .option("--table", "print the table even when the output is not a terminal")
     .option(
@@ -56,12 +66,12 @@ export function scoreCommand(signal: AbortSignal): Command {
 export async function scoreFile(
   client: Rewardline,
   file: RowFile,
-  { scorer: asked, advantage, out, table, threshold }: ScoreOptions,
+  { scorer: asked, advantage, params, out, table, threshold }: ScoreOptions,
   signal: AbortSignal,
 ): Promise<number> {
   const { scorer } = await showingDownloads(client, client.score({ scorer: asked, groups: [] }, { signal }));
   const bar = progressBar("Scoring", "rows", file.rowCount);
-  const request = { scorer: asked, advantage };
+  const request = { scorer: asked, advantage, params };
   const display =
     "digest" in scorer
       ? { scorer, threshold: threshold ?? (scorer.activation === "none" ? undefined : 0.5) }

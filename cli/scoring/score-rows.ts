@@ -14,7 +14,7 @@ export interface ScoredRow {
 
 export interface RowScoring {
   client: Rewardline;
-  request: Pick<ScoreRequest, "scorer" | "advantage">;
+  request: Pick<ScoreRequest, "scorer" | "advantage" | "params">;
   /** Every row is scored with these settings, or the work stops. */
   scorer: ScorerInfo;
   signal: AbortSignal;

@@ -15,7 +15,11 @@ export class Bodies {
   readonly #large = new ByteLane(LIMITS.requestBytes);
 
   /** Reads a body as JSON, and counts it until `use` is done. */
-  async withJson<Done>(request: Request, signal: AbortSignal, use: (json: unknown) => Promise<Done>): Promise<Done> {
+  async withJson<Done>(
+    request: Request,
+    signal: AbortSignal,
+    use: (json: unknown, bytes: number) => Promise<Done>,
+  ): Promise<Done> {
     let held = { lane: this.#small, bytes: 0 };
     const hold = async (bytes: number): Promise<void> => {
       if (bytes > LIMITS.requestBytes) {
@@ -37,7 +41,7 @@ export class Bodies {
       });
       held.lane.release(held.bytes - received);
       held.bytes = received;
-      return await use(parseJson(text));
+      return await use(parseJson(text), received);
     } finally {
       held.lane.release(held.bytes);
     }

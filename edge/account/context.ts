@@ -1,12 +1,40 @@
-import type { Caller } from "../env.ts";
-import type { ModelRecords } from "../models/model-records.ts";
-import type { WorkerCalls } from "../workers/worker-calls.ts";
+import type { ScorerInfo } from "../../shared/schemas/scorer.ts";
+import { Recent } from "../db/recent.ts";
+import { EndpointRecords } from "../endpoints/endpoint-records.ts";
+import type { Caller, Env } from "../env.ts";
+import { ModelRecords } from "../models/model-records.ts";
+import { TokenizerRecords } from "../models/tokenizer-records.ts";
+import { SavedScorers } from "../scorers/saved-scorers.ts";
+import { WorkerCalls } from "../workers/worker-calls.ts";
+
+/** What the requests of one account share. */
+export interface AccountParts {
+  workers: WorkerCalls;
+  models: ModelRecords;
+  tokenizers: TokenizerRecords;
+  scorers: SavedScorers;
+  endpoints: EndpointRecords;
+  recentSettings: Recent<ScorerInfo>;
+}
 
 /** What a request has to work with inside its account's Durable Object. */
-export interface AccountContext {
+export interface AccountContext extends AccountParts {
   caller: Caller;
   /** Aborts when the caller hangs up. */
   signal: AbortSignal;
-  models: ModelRecords;
-  workers: WorkerCalls;
+  /** The parameters of the path and of the query. */
+  inUrl: Record<string, string>;
+  bodyBytes: number;
+}
+
+export function accountParts(env: Env, account: string): AccountParts {
+  const workers = new WorkerCalls(env);
+  return {
+    workers,
+    models: new ModelRecords(env.DB, workers),
+    tokenizers: new TokenizerRecords(env.DB, workers),
+    scorers: new SavedScorers(env.DB, account),
+    endpoints: new EndpointRecords(env, account),
+    recentSettings: new Recent(10_000),
+  };
 }

@@ -1,5 +1,6 @@
 import { eq } from "drizzle-orm";
 import { drizzle } from "drizzle-orm/d1";
+import { auth as basicAuth } from "hono/utils/basic-auth";
 import { sha256 } from "hono/utils/crypto";
 import { RequestError } from "../../shared/errors.ts";
 import { Recent } from "../db/recent.ts";
@@ -8,9 +9,14 @@ import { type Env, OPERATOR } from "../env.ts";
 
 const accountsByKey = new Recent<string>(10_000);
 
-/** The account that a request's key belongs to. */
-export async function authenticate(request: Request, env: Env): Promise<string> {
-  const key = /^Bearer +(.+)$/i.exec(request.headers.get("authorization") ?? "")?.[1];
+export function keyOf(request: Request, mayBeInUrl = false): string | undefined {
+  const bearer = /^Bearer +(.+)$/i.exec(request.headers.get("authorization") ?? "")?.[1];
+  if (bearer || !mayBeInUrl) return bearer;
+  return new URL(request.url).searchParams.get("key") || basicAuth(request)?.password;
+}
+
+/** The account that a key belongs to. */
+export async function authenticate(key: string | undefined, env: Env): Promise<string> {
   if (!key) throw new RequestError("unauthorized", 'The request has no key. Send "Authorization: Bearer KEY".');
   // Comparing hashes takes no time that says anything about the key.
   const hash = (await sha256(key)) ?? "";

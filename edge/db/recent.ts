@@ -12,6 +12,16 @@ export class Recent<Value> {
     return entry && entry.expiresAt > Date.now() ? entry.value : undefined;
   }
 
+  /** For values that are promises: callers share one lookup, and one that fails is not remembered. */
+  through<Found>(this: Recent<Promise<Found>>, key: string, lookUp: () => Promise<Found>): Promise<Found> {
+    const known = this.get(key);
+    if (known) return known;
+    const finding = lookUp();
+    this.set(key, finding);
+    finding.catch(() => this.get(key) === finding && this.#entries.delete(key));
+    return finding;
+  }
+
   set(key: string, value: Value): void {
     const now = Date.now();
     this.#entries.delete(key);

@@ -1,5 +1,6 @@
-import { integer, sqliteTable, text } from "drizzle-orm/sqlite-core";
+import { integer, primaryKey, sqliteTable, text } from "drizzle-orm/sqlite-core";
 import type { Description } from "../../shared/schemas/description.ts";
+import type { ScorerObject } from "../../shared/schemas/scorer.ts";
 
 export const accounts = sqliteTable("accounts", {
   id: text().primaryKey(),
@@ -25,3 +26,21 @@ export const models = sqliteTable("models", {
   labels: text({ mode: "json" }).$type<string[]>().notNull(),
   pulled_at: text().notNull(),
 });
+
+export const tokenizers = sqliteTable("tokenizers", {
+  name: text().primaryKey(),
+  revision: text(),
+  digest: text().notNull(),
+});
+
+export const scorers = sqliteTable(
+  "scorers",
+  {
+    account_id: text().notNull(),
+    name: text().notNull(),
+    version: integer().notNull(),
+    scorer: text({ mode: "json" }).$type<ScorerObject>().notNull(),
+    created_at: text().notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.account_id, table.name, table.version] })],
+);

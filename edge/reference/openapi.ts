@@ -1,4 +1,5 @@
 import { OpenAPIHono, type RouteConfig } from "@hono/zod-openapi";
+import { z } from "zod";
 import manifest from "../../package.json" with { type: "json" };
 import { REQUEST_ERRORS, type RequestErrorCode } from "../../shared/errors.ts";
 import { errorResponseSchema } from "../../shared/schemas/error.ts";
@@ -18,7 +19,11 @@ function responsesOf(route: Route): RouteConfig["responses"] {
   const responses: Record<number, { description: string; content: object }> = {
     200: { description: "Done.", content: { "application/json": { schema: route.answer } } },
   };
-  for (const code of [...ACCESS_ERRORS[route.access], ...("body" in route ? BODY_ERRORS : []), ...route.errors]) {
+  for (const code of [
+    ...ACCESS_ERRORS[route.access],
+    ...("body" in route && route.body ? BODY_ERRORS : []),
+    ...route.errors,
+  ]) {
     const { status, meaning } = REQUEST_ERRORS[code];
     responses[status] = {
       description: `${responses[status]?.description ?? ""} \`${code}\`: ${meaning}`.trim(),
@@ -33,11 +38,17 @@ export function openApiDocument(): OpenApiDocument {
   app.openAPIRegistry.registerComponent("securitySchemes", "key", { type: "http", scheme: "bearer" });
   for (const route of ROUTES) {
     const { method, path, summary, description } = route;
-    const content = "body" in route && { "application/json": { schema: route.body, example: route.example } };
+    const names = [...path.matchAll(/\{(\w+)\}/g)].map(([, name]) => [name, z.string()]);
+    const content = "body" in route &&
+      route.body && { "application/json": { schema: route.body, example: route.example } };
     app.openAPIRegistry.registerPath({
       ...{ method, path, summary, description, operationId: route.operation },
       security: route.access === "anyone" ? [] : [{ key: [] }],
-      ...(content && { request: { body: { required: true, content } } }),
+      request: {
+        params: z.object(Object.fromEntries(names)),
+        query: route.query,
+        ...(content && { body: { required: true, content } }),
+      },
       responses: responsesOf(route),
     });
   }

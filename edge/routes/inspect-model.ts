@@ -7,7 +7,7 @@ import {
   inspectionSchema,
   inspectRequestSchema,
 } from "../../shared/schemas/inspection.ts";
-import { expandScorer } from "../account/score.ts";
+import { expandScorer } from "../scoring/planner.ts";
 import type { AccountRoute } from "./route.ts";
 
 export const inspectModelRoute: AccountRoute<InspectRequest, Inspection> = {
@@ -23,8 +23,8 @@ export const inspectModelRoute: AccountRoute<InspectRequest, Inspection> = {
   example: { scorer: "Qwen/Qwen2.5-Math-PRM-7B" },
   answer: inspectionSchema,
   errors: ["model_not_found", "model_unsupported", "download_failed", "worker_unavailable", "storage_failed"],
-  async inAccount(request, { caller, models, workers, signal }) {
-    const scorer = expandScorer(request.scorer);
+  async inAccount(request, { caller, models, scorers, workers, signal }) {
+    const scorer = expandScorer(request.scorer) ?? (await scorers.find(request.scorer as string, "scorer")).scorer;
     if (scorer.type !== "model") throw new RequestError("invalid_request", `${scorer.type} is not a model.`, "scorer");
     const source = parseModelName(scorer.model, "scorer");
     const recorded = await models.recorded(source);

@@ -35,5 +35,5 @@ export const scoreRoute: AccountRoute<ScoreRequest, ScoreResponse> = {
     "worker_unavailable",
     "storage_failed",
   ],
-  inAccount: score,
+  inAccount: (request, context) => score(request, context),
 };

@@ -35,8 +35,9 @@ export class WorkerCalls {
       this.#pending.set(id, { resolve, reject } as Pending);
       this.#unsent.set(id, JSON.stringify({ id, call } satisfies CallLine));
       signal?.addEventListener("abort", () => {
-        this.#take(id)?.reject(signal.reason);
-        if (!this.#unsent.delete(id)) this.#cancel([id]);
+        const pending = this.#take(id);
+        pending?.reject(signal.reason);
+        if (pending && !this.#unsent.delete(id)) this.#cancel([id]);
       });
       void this.#send();
     });

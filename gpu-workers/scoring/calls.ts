@@ -1,11 +1,12 @@
 import { RequestError } from "../../shared/errors.ts";
+import { refuseOtherFingerprint } from "../../shared/fingerprint.ts";
 import type { ModelSource } from "../../shared/model-name.ts";
 import { purposeOf } from "../../shared/schemas/scorer.ts";
 import type { Answers, Call, ResolveCall, ScoreCall } from "../../shared/worker-protocol.ts";
 import type { Engine } from "../engine/engine.ts";
+import type { TokenCounter } from "../text/token-counter.ts";
 import type { Pool } from "../verifiers/pool/pool.ts";
 import { verifyGroups } from "../verifiers/verify-groups.ts";
-import { refuseOtherFingerprint } from "./fingerprint.ts";
 import { factsOf, inspect } from "./inspect.ts";
 import { type ModelStore, modelChanged } from "./model-store.ts";
 import { engineModelFor, type OpenModel } from "./open-model.ts";
@@ -17,6 +18,7 @@ export interface Services {
   models: ModelStore;
   engine: Engine;
   pool: Pool;
+  counter: TokenCounter;
 }
 
 /** A refusal that has been given its model's name. */
@@ -24,6 +26,7 @@ class NamedRefusal extends RequestError {}
 
 export function answerCall(call: Call, services: Services, signal: AbortSignal): Promise<Answers[Call["type"]]> {
   if (call.type === "verify") return verifyGroups(call, services.pool, signal);
+  if (call.type === "count") return naming(call.source, services.counter.count(call, signal));
   if (call.type === "score") return naming(call.model.source, score(call, services, signal));
   if (call.type === "resolve") return naming(call.source, resolve(call, services, signal));
   return naming(
@@ -64,7 +67,7 @@ async function score(call: ScoreCall, { models, engine }: Services, signal: Abor
   const reference =
     pinnedReference && (await naming(pinnedReference.source, models.pinned(pinnedReference, call.may_download)));
   if (reference) refuseUnlike(reference, model, reading.options.max_tokens);
-  const settings = settingsOf(scorer, reading, model, reference);
+  const settings = await settingsOf(scorer, reading, model, reference);
   refuseOtherFingerprint(settings.fingerprint, call.expect_fingerprint);
 
   const used = reference ? [model, reference] : [model];

@@ -1,6 +1,6 @@
+import { fingerprintOf } from "../../shared/fingerprint.ts";
 import type { ModelInfo, ModelScorer } from "../../shared/schemas/scorer.ts";
 import { sha256 } from "../checkpoint/digest.ts";
-import { fingerprintOf } from "./fingerprint.ts";
 import type { OpenModel } from "./open-model.ts";
 import { optionRefusal, type Reading } from "./reading.ts";
 
@@ -12,7 +12,12 @@ const DEFAULT_BETA = 0.1;
 const shortHash = (value: unknown): string => sha256(JSON.stringify(value)).slice(0, 16);
 
 /** Fills in a scorer's defaults, refuses what its model cannot do, and fingerprints the outcome. */
-export function settingsOf(scorer: ModelScorer, reading: Reading, model: OpenModel, reference?: OpenModel): ModelInfo {
+export async function settingsOf(
+  scorer: ModelScorer,
+  reading: Reading,
+  model: OpenModel,
+  reference?: OpenModel,
+): Promise<ModelInfo> {
   const { kind, options, verifier } = reading;
   const { description } = model.format;
   const isDescribed = (kind === "whole" || kind === "steps") && Object.keys(description).length > 0;
@@ -32,7 +37,7 @@ export function settingsOf(scorer: ModelScorer, reading: Reading, model: OpenMod
   const implicit = reference && { digest: reference.digest, beta: scorer.implicit?.beta ?? DEFAULT_BETA };
   return {
     name: model.name,
-    fingerprint: fingerprintOf([SCORING_VERSION, { ...settings, implicit }]),
+    fingerprint: await fingerprintOf([SCORING_VERSION, { ...settings, implicit }]),
     revision: model.revision,
     ...settings,
     ...(reading.labels.length > 1 && { labels: reading.labels }),

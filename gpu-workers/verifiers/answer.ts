@@ -1,5 +1,6 @@
 import { opensReasoning, readReasoning } from "../../shared/conversation/reasoning.ts";
 import { completionContent, completionTurns } from "../../shared/conversation/turns.ts";
+import { fieldsOf } from "../../shared/recipes/facts.ts";
 import type { Completion, Group } from "../../shared/schemas/group.ts";
 import type { Answer } from "./verifier.ts";
 
@@ -27,5 +28,5 @@ export function answerOf(prompt: Group["prompt"], completion: Completion): Answe
 }
 
 export function metadataOf(completion: Completion): Answer["metadata"] {
-  return (typeof completion === "object" && !Array.isArray(completion) && completion.metadata) || {};
+  return fieldsOf(completion).metadata ?? {};
 }

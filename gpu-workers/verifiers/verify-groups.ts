@@ -1,9 +1,9 @@
 import { failedResult, ResultError } from "../../shared/errors.ts";
+import { fingerprintOf, refuseOtherFingerprint } from "../../shared/fingerprint.ts";
 import { type Completion, countCompletions } from "../../shared/schemas/group.ts";
 import type { Result } from "../../shared/schemas/score.ts";
 import { withDefaults } from "../../shared/schemas/verifiers/table.ts";
 import type { Answers, VerifyCall } from "../../shared/worker-protocol.ts";
-import { fingerprintOf, refuseOtherFingerprint } from "../scoring/fingerprint.ts";
 import { weighByDifficulty } from "./code/verpo.ts";
 import { readField } from "./field.ts";
 import type { Pool } from "./pool/pool.ts";
@@ -19,7 +19,7 @@ export async function verifyGroups(call: VerifyCall, pool: Pool, signal: AbortSi
   const isPython = options.type === "code" && options.language === "python";
   const environment = isPython ? await pool.pythonEnvironment() : undefined;
   const { type, ...shown } = options;
-  const fingerprint = fingerprintOf([VERIFYING_VERSION, options, environment]);
+  const fingerprint = await fingerprintOf([VERIFYING_VERSION, options, environment]);
   refuseOtherFingerprint(fingerprint, call.expect_fingerprint);
   const results =
     options.type === "field"

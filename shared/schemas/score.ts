@@ -11,6 +11,10 @@ const advantageSchema = z.union([
     .strictObject({
       type: advantageTypeSchema,
       epsilon: z.number().nonnegative().nullish().describe("Added to a standard deviation. Default 1e-4."),
+      weights: z
+        .record(z.string(), z.number())
+        .nullish()
+        .describe("For channels, or for GDPO over components, by name. Default 1."),
     })
     .meta({ id: "AdvantageOptions" }),
 ]);
@@ -20,7 +24,7 @@ export const scoreRequestSchema = z
     scorer: scorerSchema,
     groups: z.array(groupSchema),
     advantage: advantageSchema.nullish().describe("Adds an advantage to each result."),
-    params: z.record(z.string(), z.unknown()).nullish().describe("Values for formulas. Models do not read them."),
+    params: z.record(z.string(), z.unknown()).nullish().describe("Values for formulas, such as the training step."),
     expect_fingerprint: z.string().nullish().describe("Answer 409 unless the scorer has this fingerprint."),
   })
   .meta({ id: "ScoreRequest" });
@@ -38,6 +42,17 @@ export const resultSchema = z
       .nullable(),
     passed: z.boolean().optional().describe("A verifier's verdict. Absent when there is no score."),
     steps: z.array(z.number()).optional().describe("A score for each step, from a scorer that reads steps."),
+    components: z
+      .record(z.string(), z.number().nullable())
+      .optional()
+      .describe("A recipe's. Null where one failed or was not needed."),
+    channels: z
+      .record(
+        z.string(),
+        z.object({ score: z.number().nullable(), weight: z.number(), advantage: z.number().optional() }),
+      )
+      .optional()
+      .describe("A recipe's. The score is null where the channel is masked."),
     advantage: z.number().optional().describe("0 for a completion with no score."),
     truncated: z.boolean().optional().describe("Present when the scorer has `truncate`: whether input was cut."),
     details: z
@@ -50,7 +65,15 @@ export const resultSchema = z
   .meta({ id: "Result" });
 
 const groupResultsSchema = z
-  .object({ id: groupIdSchema.nullable(), results: z.array(resultSchema).describe("In the order of `completions`.") })
+  .object({
+    id: groupIdSchema.nullable(),
+    results: z.array(resultSchema).describe("In the order of `completions`."),
+    all_equal: z
+      .boolean()
+      .optional()
+      .describe("With an advantage: the rewards are all equal, so the group teaches nothing."),
+    details: z.record(z.string(), z.unknown()).optional().describe("What a switch or a rubric says of the group."),
+  })
   .meta({ id: "GroupResults" });
 
 export const usageSchema = z

@@ -1,6 +1,8 @@
 import { z } from "zod";
 import { activationSchema, labelSchema, verifierSchema, weightsSchema } from "./description.ts";
-import { VERIFIER_SCHEMAS, verifierInfoSchema } from "./verifiers/table.ts";
+import { ENDPOINT_SCORER_SCHEMAS, type EndpointScorer } from "./endpoint-scorers.ts";
+import { composedInfoSchema, named, recipeFieldsSchema, switchFieldsSchema } from "./recipe.ts";
+import { VERIFIER_SCHEMAS, type VerifierScorer, verifierInfoSchema } from "./verifiers/table.ts";
 
 export const modelNameSchema = z
   .string()
@@ -63,11 +65,38 @@ export const modelScorerSchema = z
   )
   .meta({ id: "ModelScorer", description: "Scores with a reward model, a process reward model or a language model." });
 
-export const scorerObjectSchema = z.discriminatedUnion("type", [modelScorerSchema, ...VERIFIER_SCHEMAS]);
+export type Recipe = z.infer<typeof recipeFieldsSchema> & { components?: Record<string, Scorer> | null | undefined };
+export type Switch = z.infer<typeof switchFieldsSchema> & { cases: Record<string, Scorer> };
+export type ScorerObject = ModelScorer | VerifierScorer | EndpointScorer | Recipe | Switch;
+export type Scorer = string | ScorerObject;
 
-export const scorerSchema = z
+// Recipes and switches hold scorers, so the OpenAPI document is told of the cycle by hand.
+const partSchema = z
+  .lazy(() => scorerSchema)
+  .meta({ id: "Part", type: ["string", "object"], description: "Any scorer." });
+
+const OBJECT_SCHEMAS = [
+  modelScorerSchema,
+  ...VERIFIER_SCHEMAS,
+  ...ENDPOINT_SCORER_SCHEMAS,
+  recipeFieldsSchema
+    .extend({
+      components: named(partSchema).nullish().describe("Scorers by name. Each runs only where a formula needs it."),
+    })
+    .meta({ id: "Recipe", description: "Combines scorers by a formula." }),
+  switchFieldsSchema
+    .extend({ cases: z.record(z.string(), partSchema).describe("A scorer for each value.") })
+    .meta({ id: "Switch", description: "Gives each group to the scorer of its case." }),
+] as const;
+
+export const SCORER_TYPES: string[] = OBJECT_SCHEMAS.map(({ shape }) => shape.type.value);
+export const isScorerType = (name: string): boolean => SCORER_TYPES.includes(name);
+
+export const scorerObjectSchema: z.ZodType<ScorerObject> = z.discriminatedUnion("type", OBJECT_SCHEMAS);
+
+export const scorerSchema: z.ZodType<Scorer> = z
   .union([modelNameSchema, scorerObjectSchema])
-  .describe("A verifier's type, a model's name or folder, or an object with a type and its options.");
+  .describe("A type, a saved scorer, a model's name or folder, or an object with a type and its options.");
 
 const modelInfoSchema = z
   .object({
@@ -98,11 +127,13 @@ const modelInfoSchema = z
   })
   .meta({ id: "ModelInfo", description: "The settings that produced a model's scores." });
 
-export const scorerInfoSchema = z.union([modelInfoSchema, verifierInfoSchema]);
+export const scorerInfoSchema = z
+  .union([modelInfoSchema, verifierInfoSchema, composedInfoSchema])
+  .and(
+    z.object({ needs_whole_groups: z.literal(true).optional().describe("A score depends on the rest of its group.") }),
+  );
 
 export type ModelScorer = z.infer<typeof modelScorerSchema>;
-export type Scorer = z.infer<typeof scorerSchema>;
-export type ScorerObject = z.infer<typeof scorerObjectSchema>;
 export type ModelInfo = z.infer<typeof modelInfoSchema>;
 export type ScorerInfo = z.infer<typeof scorerInfoSchema>;
 export type Aggregate = z.infer<typeof aggregateSchema>;

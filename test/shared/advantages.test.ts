@@ -1,6 +1,11 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { advantages } from "../../shared/advantages.ts";
+import { withAdvantages } from "../../shared/advantages.ts";
+
+function advantages(groups: (number | null)[][], advantage) {
+  const scored = groups.map((scores) => ({ id: null, results: scores.map((score) => ({ score, error: null })) }));
+  return withAdvantages(scored, advantage).map(({ results }) => results.map((result) => result.advantage));
+}
 
 const closeTo = (values: number[]) => values.map((value) => expect.closeTo(value, 5));
 

@@ -1,13 +1,13 @@
-import { RequestError } from "../../shared/errors.ts";
-import { sha256 } from "../checkpoint/digest.ts";
+import { RequestError } from "./errors.ts";
 
 /** The order of an object's keys does not count. */
-export function fingerprintOf(settings: unknown): string {
+export async function fingerprintOf(settings: unknown): Promise<string> {
   const sorted = (_: string, value: unknown): unknown =>
     typeof value === "object" && value && !Array.isArray(value)
       ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
       : value;
-  return sha256(JSON.stringify(settings, sorted)).slice(0, 32);
+  const hash = await crypto.subtle.digest("SHA-256", new TextEncoder().encode(JSON.stringify(settings, sorted)));
+  return Array.from(new Uint8Array(hash, 0, 16), (byte) => byte.toString(16).padStart(2, "0")).join("");
 }
 
 export function refuseOtherFingerprint(fingerprint: string, expected: string | undefined): void {

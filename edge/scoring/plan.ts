@@ -1,0 +1,57 @@
+import type { Group } from "../../shared/schemas/group.ts";
+import type { GroupResults, Result } from "../../shared/schemas/score.ts";
+import type { Scorer, ScorerInfo, ScorerObject } from "../../shared/schemas/scorer.ts";
+import type { AccountContext } from "../account/context.ts";
+import type { Work } from "./work.ts";
+
+export interface Scored {
+  scorer: ScorerInfo;
+  results: Result[][];
+  /** What is said of each group as a whole. */
+  details?: GroupResults["details"][];
+}
+
+/** A scorer whose names have been looked up and whose formulas have been checked. Nothing has run yet. */
+export interface Plan {
+  /** With presets written out and saved scorers at their versions, so that it means the same at any later time. */
+  definition: Scorer;
+  /** Whether a completion's score depends on the others of its group. */
+  needsWholeGroups: boolean;
+  /** Refuses a request's `params` that it could not be run with. */
+  checkParams?(params: Record<string, unknown>): void;
+  /** Fails with `fingerprint_mismatch` before it scores anything, if one is expected and differs. */
+  run(groups: Group[], work: Work, expectFingerprint: string | undefined): Promise<Scored>;
+  /** Equal for two plans that have the same settings, which lets those be remembered. */
+  key?: string;
+}
+
+export interface Planning {
+  context: AccountContext;
+  /** The scorer's place in the request, for messages. */
+  param: string;
+  planPart(scorer: Scorer, place: string): Promise<Plan>;
+}
+
+export type Planner<Type extends ScorerObject["type"]> = (
+  scorer: Extract<ScorerObject, { type: Type }>,
+  planning: Planning,
+) => Plan | Promise<Plan>;
+
+interface Parts extends Required<Pick<Plan, "needsWholeGroups" | "checkParams">> {
+  plans: Map<string, Plan>;
+  definitions: Record<string, Scorer>;
+}
+
+/** Plans a recipe's components or a switch's cases, which stand in its `field`. */
+export async function planParts(parts: Record<string, Scorer>, field: string, { planPart }: Planning): Promise<Parts> {
+  const plans = new Map<string, Plan>();
+  for (const [name, part] of Object.entries(parts)) plans.set(name, await planPart(part, `${field}.${name}`));
+  return {
+    plans,
+    definitions: Object.fromEntries([...plans].map(([name, { definition }]) => [name, definition])),
+    needsWholeGroups: [...plans.values()].some(({ needsWholeGroups }) => needsWholeGroups),
+    checkParams(params) {
+      for (const plan of plans.values()) plan.checkParams?.(params);
+    },
+  };
+}

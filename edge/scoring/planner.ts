@@ -1,0 +1,65 @@
+import { RequestError } from "../../shared/errors.ts";
+import { LIMITS } from "../../shared/limits.ts";
+import { isScorerType, type Scorer, type ScorerObject, scorerObjectSchema } from "../../shared/schemas/scorer.ts";
+import { validate } from "../../shared/schemas/validate.ts";
+import type { AccountContext } from "../account/context.ts";
+import { planEndpoint } from "./endpoint.ts";
+import { planModel } from "./model.ts";
+import type { Plan, Planning } from "./plan.ts";
+import { planRecipe } from "./recipe.ts";
+import { planSwitch } from "./switch.ts";
+import { planVerifier } from "./verifier.ts";
+
+/** Undefined for the name of a saved scorer. A name with no slash is never a model's, so a typing mistake starts no download. */
+export function expandScorer(scorer: Scorer): ScorerObject | undefined {
+  if (typeof scorer !== "string") return scorer;
+  if (/[\\/]/.test(scorer)) return { type: "model", model: scorer };
+  return isScorerType(scorer) ? validate(scorerObjectSchema, { type: scorer }) : undefined;
+}
+
+export function planScorer(root: Scorer, context: AccountContext): Promise<Plan> {
+  let count = 0;
+  async function plan(given: Scorer, param: string, levels: number): Promise<Plan> {
+    const saved = expandScorer(given) ? undefined : await context.scorers.find(given as string, param);
+    const scorer = saved?.scorer ?? (expandScorer(given) as ScorerObject);
+    const isComposed = scorer.type === "recipe" || scorer.type === "switch";
+    if (++count > LIMITS.scorerParts || (isComposed && levels >= LIMITS.recipeLevels)) {
+      const limits = `${LIMITS.recipeLevels} levels of recipes and switches, and ${LIMITS.scorerParts} parts in all`;
+      throw new RequestError("limit_exceeded", `A scorer can have ${limits}. Flatten it.`, param);
+    }
+    const own = await planObject(scorer, {
+      context,
+      param,
+      planPart: (part, place) => plan(part, `${param}.${place}`, levels + 1),
+    });
+    if (!saved) return own;
+    const name = `${saved.name}@${saved.version}`;
+    return {
+      ...own,
+      definition: name,
+      key: own.key && `${name} ${own.key}`,
+      async run(...asked) {
+        const scored = await own.run(...asked);
+        return { ...scored, scorer: { ...scored.scorer, name } };
+      },
+    };
+  }
+  return plan(root, "scorer", 0);
+}
+
+function planObject(scorer: ScorerObject, planning: Planning): Plan | Promise<Plan> {
+  switch (scorer.type) {
+    case "model":
+      return planModel(scorer, planning);
+    case "recipe":
+      return planRecipe(scorer, planning);
+    case "switch":
+      return planSwitch(scorer, planning);
+    case "judge":
+    case "rubric":
+    case "remote":
+      return planEndpoint(scorer, planning);
+    default:
+      return planVerifier(scorer, planning);
+  }
+}

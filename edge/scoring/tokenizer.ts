@@ -1,0 +1,51 @@
+import { failedResult, ResultError } from "../../shared/errors.ts";
+import { parseModelName } from "../../shared/model-name.ts";
+import { writtenIn } from "../../shared/recipes/facts.ts";
+import type { Group } from "../../shared/schemas/group.ts";
+import type { Result } from "../../shared/schemas/score.ts";
+import { OPERATOR } from "../env.ts";
+import type { TokenizerRecord } from "../models/tokenizer-records.ts";
+import type { Planning } from "./plan.ts";
+import type { Work } from "./work.ts";
+
+interface Counter {
+  record: TokenizerRecord;
+  /** Each count is a result's score. */
+  count(groups: Group[], work: Work): Promise<{ results: Result[][] }>;
+}
+
+export async function planTokenizer(
+  name: string,
+  { context: { caller, tokenizers }, param }: Planning,
+): Promise<Counter> {
+  const source = parseModelName(name, `${param}.tokenizer`);
+  const record = await tokenizers.find(source, caller);
+  return {
+    record,
+    async count(groups, work) {
+      const texts = groups.flatMap(({ completions }) =>
+        completions.map((completion) => {
+          try {
+            return writtenIn(completion).text;
+          } catch (error) {
+            if (error instanceof ResultError) return error;
+            throw error;
+          }
+        }),
+      );
+      const sendable = texts.filter((text) => typeof text === "string");
+      const { results } = await work.call({
+        type: "count",
+        source,
+        pinned: record,
+        may_download: caller.account === OPERATOR,
+        texts: sendable,
+      });
+      const counted = results.values();
+      const all = texts.map((text) =>
+        typeof text === "string" ? (counted.next().value as Result) : failedResult(text),
+      );
+      return { results: groups.map(({ completions }) => all.splice(0, completions.length)) };
+    },
+  };
+}

@@ -1,0 +1,56 @@
+import { MIB } from "../../shared/limits.ts";
+import type { ScoreRequest, Usage } from "../../shared/schemas/score.ts";
+import type { ScorerInfo } from "../../shared/schemas/scorer.ts";
+import type { Answers, Call } from "../../shared/worker-protocol.ts";
+import { ByteLane } from "../account/byte-lane.ts";
+import type { AccountContext } from "../account/context.ts";
+import type { Plan } from "./plan.ts";
+
+/** Each call holds its own copy of the groups, so a large request's components take turns. */
+const CALLS_BYTES = 4 * MIB;
+
+/** What the parts of one request share while it is scored. */
+export class Work {
+  readonly usage: Usage = { input_tokens: 0, cached_tokens: 0, cost_micros: 0 };
+  readonly params: Record<string, unknown>;
+  readonly #context: AccountContext;
+  readonly #turns: ByteLane;
+  readonly #settings = new Map<Plan, Promise<ScorerInfo>>();
+  #calls = 0;
+
+  constructor(params: ScoreRequest["params"], context: AccountContext) {
+    this.params = params ?? {};
+    this.#context = context;
+    this.#turns = new ByteLane(Math.max(1, Math.floor(CALLS_BYTES / (context.bodyBytes + 1))));
+  }
+
+  async call<Asked extends Call>(call: Asked): Promise<Answers[Asked["type"]]> {
+    const { caller, workers, signal } = this.#context;
+    await this.#turns.acquire(1, signal);
+    try {
+      return await workers.call(`${caller.requestId}/${this.#calls++}`, call, signal);
+    } finally {
+      this.#turns.release(1);
+    }
+  }
+
+  /** A part's settings go into its parent's fingerprint whether or not it is needed, and asking shows that it can run. */
+  settingsOf(plan: Plan): Promise<ScorerInfo> {
+    const { recentSettings } = this.#context;
+    const ask = async (): Promise<ScorerInfo> => {
+      const recent = plan.key === undefined ? undefined : recentSettings.get(plan.key);
+      const settings = recent ?? (await plan.run([], this, undefined)).scorer;
+      if (plan.key !== undefined && plan.key.length < 4096 && !recent) recentSettings.set(plan.key, settings);
+      return settings;
+    };
+    const settings = this.#settings.get(plan) ?? ask();
+    this.#settings.set(plan, settings);
+    return settings;
+  }
+
+  async settingsOfEach(plans: Map<string, Plan>): Promise<Record<string, ScorerInfo>> {
+    return Object.fromEntries(
+      await Promise.all([...plans].map(async ([name, plan]) => [name, await this.settingsOf(plan)])),
+    );
+  }
+}
