@@ -50,6 +50,15 @@ async function bundle(): Promise<void> {
     external: Object.keys(dependencies),
     ...forNode,
   });
+  await build({
+    entryPoints: ["program", "tests"].map((role) => `gpu-workers/verifiers/code/javascript/guest/${role}.ts`),
+    outdir: "dist/verifiers/javascript",
+    bundle: true,
+    // These run inside QuickJS, as the body of a function.
+    format: "iife",
+    globalName: "guest",
+    target: "es2023",
+  });
   const filter = (path: string): boolean => !path.endsWith("__pycache__");
   cpSync("gpu-workers/verifiers/code/python/rewardline_sandbox", "dist/verifiers/rewardline_sandbox", {
     recursive: true,
