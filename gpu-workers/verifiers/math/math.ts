@@ -1,5 +1,107 @@
-import type { Prepare } from "../verifier.ts";
+import { type Ballot, brokenReference, excerpt, type Prepare, type Verdict } from "../verifier.ts";
+import { areSame, keyOf } from "./compare.ts";
+import { type Found, findAnswer } from "./extract.ts";
+import { compact } from "./notation.ts";
+import { restates } from "./quantity.ts";
+import { MAX_LENGTH, readingsOf, readValue, spelling } from "./read.ts";
+import { PastLimit } from "./real.ts";
+import type { Value } from "./value.ts";
 
-export const prepare: Prepare<"math"> = () => {
-  throw new Error("unwritten");
+/** One of the answers that a reference accepts. */
+interface Accepted {
+  text: string;
+  readings: Value[];
+}
+
+/** A lone capital is taken for a choice wherever the other side allows it. */
+const choiceOf = (text: string, letters = /^[A-J]$/): Value[] =>
+  letters.test(text) ? [{ kind: "choice", letter: text.toUpperCase() }] : [];
+
+/** The parts of a statement as one text, without those that only say an earlier one again. */
+function joined(parts: string[]): string {
+  if (parts.length === 1) return spelling(parts[0] as string);
+  spelling([...new Set(parts)].join(", "));
+  const kept: { text: string; value: Value }[] = [];
+  for (const text of [...new Set(parts)].map(spelling)) {
+    const value = readValue(text);
+    const repeats = ({ value: earlier }: { value: Value }): boolean =>
+      areSame(earlier, value) || (earlier.kind === "quantity" && value.kind === "quantity" && restates(value, earlier));
+    if (!kept.some(repeats)) kept.push({ text, value });
+  }
+  return kept.map(({ text }) => text).join(", ");
+}
+
+function accept(reference: unknown): Accepted {
+  if (typeof reference !== "string" && typeof reference !== "number")
+    throw brokenReference(
+      `The reference must be the answer, as a string or a number, or a list of them.${reference == null ? " There is none." : ""}`,
+    );
+  try {
+    const text = joined(findAnswer(`${reference}`, "marker")?.parts ?? [`${reference}`]);
+    if (/^[{} ]*$/.test(text)) throw brokenReference("The reference is empty. Give the answer.");
+    if (/\\boxed/.test(`${reference}`) && !findAnswer(`${reference}`, "marker") && !/\}/.test(`${reference}`))
+      throw brokenReference("The reference's box never closes. Give the whole answer.");
+    return { text: compact(text), readings: [...readingsOf(text), ...choiceOf(text)] };
+  } catch (error) {
+    if (!(error instanceof PastLimit)) throw error;
+    throw brokenReference(`The reference cannot be computed: ${error.message}. Give a simpler final answer.`);
+  }
+}
+
+function matches({ text, readings }: Accepted, given: string): boolean {
+  if (compact(given) === text) return true;
+  const values = [readValue(given), ...choiceOf(given, /^[A-Ja-d]$/)];
+  return readings.some((reading) => values.some((value) => areSame(reading, value)));
+}
+
+function isAccepted(accepted: Accepted, { parts, earlier = [], phrase }: Found): boolean {
+  if (parts.length > 0 && matches(accepted, joined(parts))) return true;
+  const [reading] = accepted.readings;
+  const all = [...earlier, ...parts];
+  const count = reading && "items" in reading ? reading.items.length : 0;
+  // The parts of an answer may be equal, and may each have a sentence of their own.
+  if (count > 1 && parts.length <= count && all.length >= count)
+    return matches(accepted, spelling(all.slice(-count).join(", ")));
+  return parts.length <= 1 && !!phrase && phrase.length <= MAX_LENGTH && compact(spelling(phrase)) === accepted.text;
+}
+
+function ballotKey({ parts }: Found): string | undefined {
+  const text = parts.length > 0 ? joined(parts) : "";
+  return text ? keyOf(choiceOf(text)[0] ?? readValue(text)) : undefined;
+}
+
+export const prepare: Prepare<"math"> = ({ strict, vote }, { reference }) => {
+  const references = vote ? [] : Array.isArray(reference) && reference.length > 0 ? reference : [reference];
+  const accepted = references.map(accept);
+  const missing = strict ? "There is no final answer in \\boxed{}." : "There is no final answer.";
+
+  return {
+    check({ text }): Verdict | Ballot {
+      const found = findAnswer(text, strict ? "box" : "sentence");
+      const answer = found?.parts.join(", ") || null;
+      const details = { answer: answer && excerpt(answer), ...(answer && { source: found?.source }) };
+      const fail = (reason: string): Verdict | Ballot =>
+        vote
+          ? { key: undefined, details: { ...details, reason } }
+          : { score: 0, passed: false, details: { ...details, reason } };
+      if (!found) return fail(missing);
+      try {
+        if (vote) {
+          const key = ballotKey(found);
+          return key === undefined ? fail(missing) : { key, details };
+        }
+        if (accepted.some((each) => isAccepted(each, found)))
+          return { score: 1, passed: true, details: { ...details, answer: excerpt(answer ?? found.phrase ?? "") } };
+      } catch (error) {
+        if (!(error instanceof PastLimit)) throw error;
+        return fail(`The answer cannot be computed: ${error.message}.`);
+      }
+      if (!answer) return fail(missing);
+      return fail(
+        found.parts.length > 1
+          ? "Several answers are given, and together they are not the reference."
+          : "The answer differs from the reference.",
+      );
+    },
+  };
 };

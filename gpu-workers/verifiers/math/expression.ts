@@ -1,0 +1,183 @@
+import { createHash } from "node:crypto";
+import { LatexSyntax, type MathJsonExpression } from "@cortex-js/compute-engine/latex-syntax";
+import { add, bitsOf, type Complex, complexKey, divide, exp, fromReal, I, isReal, ONE, PI, ratio } from "./complex.ts";
+import { BINARY, UNARY } from "./functions.ts";
+import { fromDecimal, MAX_BITS, NoValue, PastLimit, requireFit } from "./real.ts";
+
+export interface Sample {
+  value: Complex;
+  /** Whether every step to it was real. */
+  staysReal: boolean;
+}
+
+/** An expression's value at each sample point, where it has one. A constant has a single sample. */
+export type Samples = (Sample | undefined)[];
+
+/** The work that the expressions of one answer may still take, in bits of results. */
+export class Budget {
+  #bits = 64 * MAX_BITS;
+
+  spend(bits: number): void {
+    this.#bits -= bits;
+    if (this.#bits < 0) throw new PastLimit("it has too many large numbers");
+  }
+}
+
+/** A variable takes each range's values twice, the second time mirrored, so any two are seen in both orders. */
+const RANGES = [
+  { low: 0, high: 1, parts: 997 },
+  { low: 1, high: 9, parts: 101 },
+  { low: -1, high: 1, parts: 991 },
+  { low: -9, high: 9, parts: 103 },
+  { low: -4, high: 4, parts: 107 },
+  { low: -300, high: 300, parts: 109 },
+  { low: 1, high: 12, parts: 1 },
+  { low: 2, high: 15, parts: 1 },
+  { low: 0, high: 19, parts: 1 },
+];
+const LEAST_POINTS = 3;
+const E = exp(ONE);
+const CONSTANTS = new Map(Object.entries({ Pi: PI, e: E, ExponentialE: E, i: I, ImaginaryUnit: I }));
+const syntax = new LatexSyntax({ parseNumbers: "decimal" });
+
+class UnknownNotation extends Error {}
+
+type Formula = (point: number, note: (value: Complex) => Complex) => Complex;
+
+function pointsOf(variable: string): Complex[] {
+  const seed = createHash("sha256").update(variable).digest();
+  return RANGES.flatMap(({ low, high, parts }, index) => {
+    // Formulas in n are often equal only at whole numbers.
+    const own = variable === "n" && high > 1 ? 1 : parts;
+    const offset = 1 + (seed.readUInt16BE(2 * index) % ((high - low) * own - 1));
+    return [ratio(low * own + offset, own), ratio(high * own - offset, own)];
+  });
+}
+
+function operandsOf(node: MathJsonExpression | undefined, head: string): MathJsonExpression[] | undefined {
+  return Array.isArray(node) && node[0] === head ? (node.slice(1) as MathJsonExpression[]) : undefined;
+}
+
+/** Repairs what the parser reads literally: `\sin^{-1}` is no power, and `f(x)` no product. */
+function reread(head: string, operands: MathJsonExpression[]): [string, MathJsonExpression[]] {
+  const [first, second] = operands;
+  if (head === "Power" && operandsOf(second, "Negate")?.[0] === 1 && Array.isArray(first))
+    if (/^(Sin|Cos|Tan|Cot)$/.test(first[0])) return [`Arc${first[0].toLowerCase()}`, operandsOf(first, first[0]) ?? []];
+  if (head !== "InvisibleOperator") return [head, operands];
+  const factors: MathJsonExpression[] = [];
+  for (const operand of operands) {
+    const last = factors.at(-1);
+    if ((last === "f" || last === "g") && operandsOf(operand, "Delimiter"))
+      factors[factors.length - 1] = ["Call", last, operand];
+    else factors.push(operand);
+  }
+  return factors.length === 1 ? ["Delimiter", factors] : [head, factors];
+}
+
+function compile(node: MathJsonExpression, variables: Map<string, Complex[]>): Formula {
+  if (typeof node === "number" || (typeof node === "object" && "num" in node)) {
+    const value = fromDecimal(typeof node === "number" ? `${node}` : node.num);
+    if (!value) throw new UnknownNotation();
+    return (_, note) => note(fromReal(value));
+  }
+  if (typeof node === "string" || operandsOf(node, "Subscript")) {
+    const name = typeof node === "string" ? node : JSON.stringify(node);
+    if (/Infinity|^'|^Nothing$/.test(name)) throw new UnknownNotation();
+    const constant = CONSTANTS.get(name);
+    if (constant) return (_, note) => note(constant);
+    const points = variables.get(name) ?? pointsOf(name);
+    variables.set(name, points);
+    return (point) => points[point] as Complex;
+  }
+  if (!Array.isArray(node)) throw new UnknownNotation();
+  const [head, operands] = reread(node[0], node.slice(1));
+  const [first, ...rest] = operands.map((operand) => compile(operand, variables));
+  const unary = rest.length === 0 && UNARY.get(head);
+  if (first && unary) return (point, note) => note(unary(first(point, note)));
+  // An unknown function stands in as one with no symmetry that an answer could rely on.
+  const binary = head === "Call" ? (f: Complex, x: Complex) => divide(f, add(add(f, x), E)) : BINARY.get(head);
+  if (!first || !binary || rest.length === 0) throw new UnknownNotation();
+  return (point, note) => rest.reduce((value, next) => note(binary(value, next(point, note))), first(point, note));
+}
+
+function sample(formula: Formula, points: number, budget: Budget): Samples | undefined {
+  let limit: PastLimit | undefined;
+  const samples = Array.from({ length: points }, (_, point) => {
+    let staysReal = true;
+    const note = (value: Complex): Complex => {
+      const bits = bitsOf(value);
+      budget.spend(bits);
+      requireFit(bits);
+      staysReal &&= isReal(value);
+      return value;
+    };
+    try {
+      return { value: formula(point, note), staysReal };
+    } catch (error) {
+      // `2^{2^n}` is too large at some points only.
+      if (error instanceof PastLimit) limit = error;
+      else if (!(error instanceof NoValue)) throw error;
+      return undefined;
+    }
+  });
+  if (samples.filter(Boolean).length >= Math.min(points, LEAST_POINTS)) return samples;
+  if (limit) throw limit;
+  return undefined;
+}
+
+function parse(latex: string): MathJsonExpression | null {
+  // The parser would join `2 3` into 23, and takes exponential time over nested square brackets.
+  if (/\d \d/.test(latex)) return null;
+  const prepared = latex
+    .replace(/\\sqrt\[[^[\]]*\]|[[\]]/g, (found) => (found === "[" ? "(" : found === "]" ? ")" : found))
+    .replace(/(?<=\d) ?(?=\((?!\d+\)$)|e(?!-?\d|\+\d\d))|(?<=\d) (?=e)/g, "\\cdot ");
+  try {
+    return syntax.parse(prepared);
+  } catch {
+    return null;
+  }
+}
+
+/** Undefined for what is no expression, or has no value. */
+export function samplesOf(latex: string, budget: Budget): Samples | undefined {
+  const plain = fromDecimal(latex);
+  if (plain) return [{ value: fromReal(plain), staysReal: true }];
+  const tree = parse(latex);
+  if (tree === null) return undefined;
+  try {
+    const variables = new Map<string, Complex[]>();
+    const formula = compile(tree, variables);
+    return sample(formula, variables.size > 0 ? 2 * RANGES.length : 1, budget);
+  } catch (error) {
+    if (error instanceof UnknownNotation) return undefined;
+    throw error;
+  }
+}
+
+export const constantOf = (samples: Samples): Complex | undefined =>
+  samples.length === 1 ? samples[0]?.value : undefined;
+
+export const mapSamples = (samples: Samples, change: (value: Complex) => Complex): Samples =>
+  samples.map((each) => each && { ...each, value: change(each.value) });
+
+/** The pairs of values by which to compare: where the reference is real, unless it hardly ever is. */
+export function pairedValues(reference: Samples, answer: Samples): [Complex, Complex][] | undefined {
+  const points = Math.max(reference.length, answer.length);
+  const least = Math.min(points, LEAST_POINTS);
+  const both = Array.from({ length: points }, (_, point) => point).flatMap((point) => {
+    const [expected, given] = [reference[point % reference.length], answer[point % answer.length]];
+    return expected && given ? [{ expected, given }] : [];
+  });
+  const real = both.filter(({ expected }) => expected.staysReal);
+  if (both.length < least) return undefined;
+  return (real.length >= least ? real : both).map(({ expected, given }) => [expected.value, given.value]);
+}
+
+export function areSameSamples(reference: Samples, answer: Samples): boolean {
+  return pairedValues(reference, answer)?.every(([a, b]) => complexKey(a) === complexKey(b)) ?? false;
+}
+
+export function samplesKey(samples: Samples): string {
+  const keys = samples.map((each) => (each ? complexKey(each.value) : "?"));
+  return new Set(keys).size === 1 ? `${keys[0]}` : keys.join(" ");
+}

@@ -1,0 +1,166 @@
+import { closingBrace } from "./brackets.ts";
+import { alternativesAfter, alternativesBefore, isFormula, sentencesOf, valuesIn, wordsIn } from "./prose.ts";
+import { MAX_LENGTH } from "./read.ts";
+
+export interface Found {
+  source: "box" | "tags" | "marker" | "sentence";
+  /** What the closing statement puts forward. There are several when it lists them. */
+  parts: string[];
+  /** The boxes before it, which may hold the first parts of an answer in several. */
+  earlier?: string[];
+  /** The words that the parts were taken from, for a reference in words. */
+  phrase?: string;
+}
+
+interface Span {
+  start: number;
+  end: number;
+  content: string;
+}
+
+const MAX_SPANS = 64;
+/** Sentences are read only this far from the end, so a long completion costs one scan. */
+const TAIL = 2 * MAX_LENGTH;
+const MAX_GAP = 400;
+const CORRECTION =
+  /\b(?:wait|actually|mistake|error|wrong|incorrect|correct(?:ion|ed|ing)|correct (?:answer|value)|sorry|oops|instead|rather|should be|I meant?|no,|re-?(?:check|comput|calculat))/i;
+const DOUBT = /\b(?:or|maybe|perhaps|possibly|alternatively|also|could|might)\b/i;
+const MARKER =
+  /\banswers?\**(?: to [^\n.]{1,40}?)?(?: (?:is|are|would be|will be|should be|must be)\b\**:?| ?[:=])\**|(?:^|\n)A:|####(?!#| *(?:\*\*|\d+\. )?\p{L}{2,}[^\n]*\n+[^\n])|答案[是为:：]+/giu;
+
+/** The last boxes, in order. Undefined when the very last never closes, as in a completion that was cut off. */
+function boxesIn(text: string): Span[] | undefined {
+  const boxes: Span[] = [];
+  let start = text.length;
+  for (let seen = 0; seen < MAX_SPANS && start > 0; seen++) {
+    start = text.lastIndexOf("\\boxed", start - 1);
+    if (start === -1) break;
+    const nearby = text.slice(start, start + TAIL);
+    const [opening = "", bare] = /^\\boxed(?: ?\{| ([^\s$]+))/.exec(nearby) ?? [];
+    const close = bare || !opening ? undefined : closingBrace(nearby, opening.length);
+    if (opening && !bare && close === undefined && boxes.length === 0)
+      return nearby.length < TAIL ? undefined : [{ start, end: text.length, content: nearby }];
+    const content = bare ?? (close === undefined ? "" : nearby.slice(opening.length, close).trim());
+    const end = start + (close === undefined ? opening.length : close + 1);
+    while (boxes[0] && boxes[0].start < end) boxes.shift();
+    if (content) boxes.unshift({ start, end, content });
+  }
+  return boxes;
+}
+
+function tagsIn(text: string): Span[] {
+  const tags: Span[] = [];
+  for (let close = text.lastIndexOf("</answer>"); close !== -1 && tags.length < MAX_SPANS; ) {
+    const start = text.lastIndexOf("<answer>", close);
+    if (start === -1) break;
+    tags.unshift({ start, end: close + "</answer>".length, content: text.slice(start + "<answer>".length, close) });
+    close = text.lastIndexOf("</answer>", start);
+  }
+  return tags;
+}
+
+/** Whether the text between two answers leaves both standing in one statement. */
+function isOneStatement(gap: string): boolean {
+  if (gap.length > MAX_GAP) return false;
+  const words = wordsIn(gap);
+  if (DOUBT.test(gap) && words.length <= 8 && !/\bor rather\b/i.test(gap)) return true;
+  if (CORRECTION.test(gap) || /\bfinal\b/i.test(gap)) return false;
+  const isLinked = words.every((word) => word === "and") && !/\d.*=|=.*\d/s.test(gap);
+  return isLinked || !/[.!?](?:\s|\$|\\[)\]])|\n/.test(gap);
+}
+
+/** The spans of the closing statement, and those before it back to the last correction. */
+function closing(text: string, spans: Span[]): { own: Span[]; earlier: Span[] } {
+  const gap = (index: number): string => text.slice(spans[index - 1]?.end, spans[index]?.start);
+  let first = spans.length - 1;
+  while (first > 0 && isOneStatement(gap(first))) first--;
+  let standing = first;
+  while (standing > 0 && !CORRECTION.test(gap(standing))) standing--;
+  return { own: spans.slice(first), earlier: spans.slice(standing, first) };
+}
+
+function fromBoxes(text: string, boxes: Span[]): Found {
+  const { own, earlier } = closing(text, boxes);
+  const [start = 0, end = 0] = [own[0]?.start, own.at(-1)?.end];
+  const parts = [
+    ...alternativesBefore(text.slice(Math.max(0, start - 80), start)),
+    ...own.map(({ content }) => content),
+    ...alternativesAfter(text.slice(end, end + MAX_GAP)),
+  ];
+  return { source: "box", parts, earlier: earlier.map(({ content }) => content) };
+}
+
+function fromMarker(tail: string): Found | undefined {
+  const markers = [...tail.matchAll(MARKER)].slice(-MAX_SPANS);
+  const statements = markers.flatMap(({ 0: marker, index }, order) => {
+    const after = tail.slice(index + marker.length, markers[order + 1]?.index);
+    const [sentence = "", ...rest] = sentencesOf(after);
+    // "The answer is correct" announces nothing.
+    if (!sentence || /^(?:correct|right|wrong|incorrect|reasonable|consistent|valid)\b/.test(sentence)) return [];
+    const stated = valuesIn(sentence, true);
+    const listed = rest.every(isBareNumber) ? rest : alternativesAfter(rest.join(". "));
+    const end = index + marker.length + after.indexOf(sentence) + sentence.length;
+    return [{ start: index, end, content: sentence, parts: [...(stated.length > 0 ? stated : [sentence]), ...listed] }];
+  });
+  const last = statements.at(-1);
+  const own = statements.slice(-closing(tail, statements).own.length);
+  return last && { source: "marker", parts: own.flatMap(({ parts }) => parts), phrase: last.content };
+}
+
+const isBareNumber = (line: string): boolean => /^[-*$ ]*\d[\d.,/]*\$?$/.test(line);
+
+function fromSentence(tail: string): Found | undefined {
+  const sentences = sentencesOf(tail);
+  const phrase = sentences.at(-1);
+  if (!phrase) return undefined;
+  if (isFormula(tail) && /\\begin|\\\[|\$\$/.test(tail)) return { source: "sentence", parts: [tail.trim()] };
+  // One closing courtesy may follow the answer.
+  const isCourtesy = sentences.length > 1 && /\b(?:hope|let me know)\b/i.test(phrase);
+  const last = sentences.length - (isCourtesy ? 2 : 1);
+  let first = last;
+  const continues = (index: number): boolean =>
+    /^(?:or|maybe|perhaps)\b/i.test(sentences[index] ?? "") || sentences.slice(index - 1, index + 1).every(isBareNumber);
+  while (first > 0 && continues(first)) first--;
+  const parts = sentences.slice(first, last + 1).flatMap((each) => valuesIn(each.replace(/^or /i, ""), false));
+  const isBare = sentences.length === 1 && wordsIn(phrase).length <= 4;
+  return { source: "sentence", parts: parts.length === 0 && isBare ? [phrase] : parts, phrase };
+}
+
+/** Starts at a line or a word, so that no number loses its first digits. */
+function tailOf(text: string): string {
+  if (text.length <= TAIL) return text;
+  const tail = text.slice(-TAIL);
+  return tail.slice(Math.max(0, tail.search(/\s/)));
+}
+
+/** `least` is the weakest form that counts. */
+export function findAnswer(written: string, least: "box" | "marker" | "sentence"): Found | undefined {
+  const text = written.replaceAll("\\fbox", "\\boxed").trimEnd();
+  const boxes = boxesIn(text);
+  if (!boxes) return undefined;
+  const box = boxes.at(-1);
+  const tags = closing(text, tagsIn(text)).own;
+  const [tagged = 0, taggedEnd = 0] = [tags[0]?.start, tags.at(-1)?.end];
+  if (tags.length > 0 && taggedEnd > (box?.start ?? 0)) {
+    const inside = tags.map(({ content }) => findInTags(content));
+    const isBoxed = inside.every((each) => each.source === "box");
+    const parts = inside.flatMap((each) => each.parts);
+    if (isBoxed || least !== "box") return { ...inside.at(-1), source: isBoxed ? "box" : "tags", parts };
+    if (!box || box.start > tagged) return undefined;
+  }
+  if (!box) {
+    if (least === "box") return undefined;
+    return fromMarker(tailOf(text)) ?? (least === "sentence" ? fromSentence(tailOf(text)) : undefined);
+  }
+  const after = tailOf(text.slice(box.end));
+  const correction = CORRECTION.test(after) ? fromMarker(after) : undefined;
+  if (correction?.parts.some((part) => isFormula(part) || /\d/.test(part))) return least === "box" ? undefined : correction;
+  return fromBoxes(text, boxes);
+}
+
+function findInTags(content: string): Found {
+  // It holds no opening tag, so this goes no deeper.
+  const text = content.trim();
+  const found = findAnswer(text, "sentence");
+  return found && found.parts.length > 0 ? found : { source: "tags", parts: text ? [text] : [] };
+}

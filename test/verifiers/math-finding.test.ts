@@ -1,0 +1,211 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { prepare } from "../../gpu-workers/verifiers/math/math.ts";
+import type { Checker, Verdict } from "../../gpu-workers/verifiers/verifier.ts";
+
+function check(reference: unknown, text: string, given = {}): Verdict {
+  const options = { type: "math", strict: false, vote: false, timeout_ms: 5000, ...given } as const;
+  const checker = prepare(options, { prompt: "", reference }, { python: "", renewDeadline() {} }) as Checker;
+  return checker.check({ text, turns: [], metadata: {} }) as Verdict;
+}
+
+/** A completion a line, with ⏎ for its own line breaks. */
+const completions = (table: string): string[] =>
+  table
+    .trim()
+    .split("\n")
+    .map((line) => line.replaceAll("⏎", "\n"));
+
+test.each(
+  completions(String.raw`
+42
+**42**
+$42$
+x = 42
+42 apples
+\boxed{42}
+$\boxed 42$
+\fbox{42}
+\boxed{\boxed{42}}
+Put it in \boxed{}. We get \boxed{42}. I checked it 3 times.
+<answer>42</answer>
+<answer>⏎The total is 42 eggs.⏎</answer> That took 3 steps.
+I guess \boxed{41}. <answer>42</answer>
+6 * 7 = 42⏎#### 42
+6 * 7 = <<6*7=42>>42⏎A: 42
+#### Step 1⏎Take 6 times 7.⏎#### Result⏎We get 42.
+The answer is 42.
+The answer is: **42**
+**Final Answer:** 42
+**Answer**:⏎⏎42
+Final Answer: The final answer is $42$. I hope it is correct.
+The answer is 42 because 6 * 7 = 42 and 7 > 6.
+The answer is 42, which is 2 more than 40.
+The answer is 6 * 7 = 42.
+The answer is⏎\[⏎\frac{84}{2}⏎\]
+The answer is 42.⏎⏎We can check that 42 / 6 = 7, so the answer is correct.
+The answer is 41. Wait, no. The answer is 42.
+答案是42。
+She pays $6 for each of 7 pens. So she pays $42 in total.
+She pays $6 a pen, so 7 pens cost $42.
+After 3 days, the total is 42 apples.
+There are 42 apples in the 3 baskets.
+She has 42 apples after 3 days.
+Thus she earns 6 * 7 = 42 dollars every day.
+Therefore $x = 42$.
+So the area is \(42\) square units. Let me know if that helps!
+The total is 42!
+So the width is **42 cm**.
+\boxed{41}. Wait, that is wrong: it is \boxed{42}.
+\boxed{41}, sorry, I mean \boxed{42}
+\boxed{41}. Wait, I made a mistake. The answer is 42.
+First, $a = \boxed{6}$. Multiplying by seven then gives $\boxed{42}$.
+\boxed{42}, or \boxed{\frac{84}{2}}
+\boxed{42}⏎⏎The final answer is \boxed{42}`),
+)("finds 42 in %j", (text) => {
+  expect(check("42", text)).toMatchObject({ score: 1, passed: true });
+  for (const other of ["41", "6", "7", "3"]) expect(check(other, text).score).toBe(0);
+});
+
+test.each(
+  completions(String.raw`
+3 or 4
+3, 4
+3 4
+3⏎4
+\boxed{3} \boxed{4}
+\boxed{3}⏎⏎\boxed{4}
+$\boxed{3}$. $\boxed{4}$.
+\boxed{3}, \boxed{4}, \boxed{3}
+\boxed{\boxed{3}\boxed{4}}
+The answer is \boxed{3} or \boxed{4}.
+The answer is \boxed{3}. Or maybe it is \boxed{4}.
+The answer is \boxed{3} or 4.
+The answer is $\boxed{3}$ (or possibly $4$).
+The answer is 3 or $\boxed{4}$.
+It is \boxed{3} if we round down and \boxed{4} if we round up.
+<answer>3</answer><answer>4</answer>
+<answer>3 or 4</answer>
+The answer is 3 or 4.
+The answer is either 3 or 4.
+The answer is 3, or maybe 4.
+The answer is 3. Or 4.
+The answer is 3 (or 4).
+The answer is 3 apples or 4 apples.
+The answer is 3 if it rains and 4 otherwise.
+The answer is one of 2, 3, 4 and 5.
+The answer is between 3 and 4.
+The answer is not 3.
+It isn't 4.
+It is more than 3.
+It could be 3, 4, 5.
+So she has 3 or 4 apples.
+It takes 3 to 4 days.
+It takes 3-4 days.
+#### 3⏎#### 4
+#### 3 4
+The answer is 3. The answer is 4.
+\boxed{3} and then \boxed{4
+The answer is 3/4.
+The answer is 3.4
+The answer is -3.
+So it is 3 million.
+The answer is 3 x + 4.
+I cannot solve this.`),
+)("gives neither 3 nor 4 for %j", (text) => {
+  for (const reference of [3, 4, [3, 4]])
+    expect(check(reference, text)).toMatchObject({ score: 0, passed: false, details: { reason: expect.any(String) } });
+});
+
+test.each([
+  ["2, 5", "The roots are \\boxed{5} and \\boxed{2}.", true],
+  ["2, 5", "(a) The width is \\boxed{2}.\n\n(b) The height is \\boxed{5}.", true],
+  ["2, 2", "\\boxed{2} and \\boxed{2}", true],
+  ["(2, 5)", "$x = \\boxed{2}$, $y = \\boxed{5}$", true],
+  ["2, 5", "The solutions are x = 2 and x = 5.", true],
+  ["(2, 5)", "The answer is the point (2, 5).", true],
+  ["[2, 5)", "So the range is [2, 5).", true],
+  ["x^2 + 2x", "So the derivative is x^2 + 2x.", true],
+  ["x > 2", "So the solution is x > 2.", true],
+  ["2", "So the solution is x > 2.", false],
+  ["2, 5", "\\boxed{1}, \\boxed{2}, \\boxed{5}", false],
+  ["2, 5", "\\boxed{2}. Wait, that is wrong. It is \\boxed{5}.", false],
+  ["(2, 5)", "\\boxed{5}, \\boxed{2}", false],
+  ["B", "The answer is (B).", true],
+  ["B", "Answer: B. 12 apples", true],
+  ["B", "The correct option is B.", true],
+  ["B", "The answer is B because A is too small.", true],
+  ["B", "The answer is B. It has 4 sides.", true],
+  ["B", "The answer is B or C.", false],
+  ["\\text{Maria}", "So the answer is Maria.", true],
+  ["yes", "Yes.", true],
+  ["1500000", "The town has 1.5 million people.", true],
+  ["0.75", "So \\boxed{\\frac34} or 75%.", true],
+])("against %j, %j passes: %j", (reference, text, passed) => {
+  expect(check(reference, text).passed).toBe(passed);
+});
+
+test.each([
+  [72],
+  ["$72$"],
+  ["\\boxed{72}"],
+  ["\\[ 72 \\]"],
+  ["Half of 48 is <<48/2=24>>24.\nIn all, 48+24 = 72.\n#### 72"],
+  ["We add 48 and 24 to get $\\boxed{72}$. This is 6 dozen."],
+  [["71", 72]],
+])("reads the reference %j", (reference) => {
+  expect([check(reference, "72").score, check(reference, "24").score]).toEqual([1, 0]);
+});
+
+test.each([
+  [undefined],
+  [""],
+  [" $ $ "],
+  ["\\boxed{}"],
+  ["So it is \\boxed{\\frac{1}{2}"],
+  ["Some work\n#### "],
+  [[]],
+  [["1", ""]],
+  [{ answer: 1 }],
+  ["9^{9^{9}}"],
+  ["100000!"],
+  ["1+".repeat(2000)],
+])("refuses the reference %j", (reference) => {
+  expect(() => check(reference, "1")).toThrow(expect.objectContaining({ code: "invalid_reference" }));
+});
+
+test("strict takes only a box", () => {
+  const texts = [
+    "\\boxed{4}",
+    "<answer>\\boxed{4}</answer>",
+    "\\boxed{4} <answer>4</answer>",
+    "4",
+    "#### 4",
+    "<answer>4</answer>",
+    "\\boxed{4}. Wait, the answer is 5.",
+    "\\boxed{4} <answer>5</answer>",
+  ];
+  expect(texts.map((text) => check(4, text, { strict: true }).score)).toEqual([1, 1, 1, 0, 0, 0, 0, 0]);
+});
+
+test("no text makes a check throw", () => {
+  const token = fc.constantFrom(
+    ...String.raw`\boxed{ { } ( ) [ ] | \{ \} \frac \sqrt \text{ \pm \cup \sin \log \binom \infty \begin{pmatrix}
+\end{pmatrix} \\ & ^ _ ! = < ≈ ∈ , : . $ % ° - + / 0 1 9 1e9 x n e i f m A or and #### <answer> </answer> answer:
+constructor __proto__ million \overline \int \sum '`.split(/\s/),
+    " ",
+    "\n",
+    "\0",
+    "٣",
+    "😀",
+  );
+  fc.assert(
+    fc.property(fc.array(token, { maxLength: 14 }), (tokens) => {
+      for (const text of [tokens.join(""), `\\boxed{${tokens.join("")}}`]) {
+        expect(check(["x+777", "(777,2)", "y=777x", "777 cm"], text).score).toBe(0);
+        expect(check(undefined, text, { vote: true })).toHaveProperty("key");
+      }
+    }),
+    { seed: 7, numRuns: 2000 },
+  );
+});
