@@ -55,6 +55,13 @@ Thus she earns 6 * 7 = 42 dollars every day.
 Therefore $x = 42$.
 So the area is \(42\) square units. Let me know if that helps!
 The total is 42!
+The answer is "42".
+{"answer": 42}
+So she makes $42 (6 × $7).
+Out of 300 students, 42 passed.
+To find the answer: add 3 and 3.⏎Seven times that is 42.
+The answer is 41. Wait, no, it's 42.
+\boxed{41}. That is wrong, it should be 42.
 So the width is **42 cm**.
 \boxed{41}. Wait, that is wrong: it is \boxed{42}.
 \boxed{41}, sorry, I mean \boxed{42}
@@ -111,6 +118,11 @@ The answer is 3.4
 The answer is -3.
 So it is 3 million.
 The answer is 3 x + 4.
+So it is minus 3.
+It is the square root of 4.
+The answer is 3 and a half.
+The length is 3 \sqrt{4}.
+What is 3?
 I cannot solve this.`),
 )("gives neither 3 nor 4 for %j", (text) => {
   for (const reference of [3, 4, [3, 4]])

@@ -77,6 +77,9 @@ x ✓ \frac{x^2}{x} ✗ |x| ✗ \sqrt{x^2} ✗ \lfloor x\rfloor
 2e-1+x ✓ x+0.2
 2e + 1 ✓ 1+2e ✗ 20
 f(a+b) ✓ f(b+a) ✗ f(a)+f(b)
+f(n)=2n+1 ✓ f(m)=2m+1 ✓ f(n)=2n+1\text{ for all }n ✗ f(m)=2n+1
+\frac12mv^2 ✓ 0.5 m v^2 ✗ 0.5
+4y+4=x ✓ \frac{x}{4}-1 ✗ 4 ✗ \frac{x}{4}
 abc ✓ cba ✓ a\cdot b\cdot c ✗ ab
 dog ✓ \text{Dog} ✓ a dog ✗ god ✗ dog or cat
 \text{no} ✓ No ✗ on ✗ yes`,
@@ -100,6 +103,7 @@ x\ne1 ✓ (-\infty,1)\cup(1,\infty) ✓ \mathbb{R}\setminus\{1\} ✗ 1
 \emptyset ✓ \{\} ✓ \varnothing ✓ \text{no solution} ✗ \{0\}
 \begin{pmatrix}1&2\\3&4\end{pmatrix} ✓ \begin{bmatrix}1&4/2\\3&4\\\end{bmatrix} ✓ [[1,2],[3,4]] ✓ \left(\begin{array}{cc}1&2\\3&4\end{array}\right) ✗ \begin{pmatrix}1&3\\2&4\end{pmatrix} ✗ (1,2,3,4) ✗ \begin{vmatrix}1&2\\3&4\end{vmatrix}
 \begin{pmatrix}1\\2\\3\end{pmatrix} ✓ (1,2,3) ✗ (3,2,1) ✗ \begin{pmatrix}1&2&3\end{pmatrix}
+\frac12\begin{pmatrix}1\\2\end{pmatrix} ✓ \begin{pmatrix}0.5\\1\end{pmatrix} ✗ \begin{pmatrix}1\\2\end{pmatrix}
 1:2:3 ✓ 1 : 2 : 3 ✓ 2:4:6 ✗ 3:2:1
 B ✓ (B) ✓ \text{(B)} ✓ \textbf{(B) }12 ✓ B. 12 ✓ b ✓ \text{Option B} ✗ C ✗ A, B ✗ (B)\text{ or }(C) ✗ (B) (C) ✗ AB ✗ BC
 \text{(D)} ✓ D ✗ A ✗ ABCD

@@ -43,7 +43,7 @@ function areSameRelations(reference: Relation, answer: Relation): boolean {
 
 /** Infinity is never reached, whichever bracket it has. */
 function bracketsOf({ items, brackets }: Tuple): string {
-  if (items.length > 2) return "()";
+  if (items.length > 2 && brackets === "[]") return "()";
   const isEndless = (index: number): boolean => items[index]?.kind === "words" && items[index].text.endsWith("∞");
   return (isEndless(0) ? "(" : brackets.charAt(0)) + (isEndless(1) ? ")" : brackets.charAt(1));
 }
@@ -74,9 +74,17 @@ function areSameStructures(reference: Value, answer: Value): boolean {
     return !!expected && !!given && new Set(variables).size <= 1 && areSameInAnyOrder<Value>(expected, given, areSame);
   }
   const [expectedRows, givenRows] = [rowsOf(reference), rowsOf(answer)];
-  if (expectedRows && givenRows) return areSameInOrder(expectedRows, givenRows, (a, b) => areSameInOrder(a, b, areSame));
+  if (expectedRows && givenRows)
+    return areSameInOrder(expectedRows, givenRows, (a, b) => areSameInOrder(a, b, areSame));
   const [expected, given] = [sequenceOf(reference), sequenceOf(answer)];
   return !!expected && !!given && areSameInOrder(expected, given, areSame);
+}
+
+/** As `(y, x) = …` does against `x = 1, y = 2`. */
+function reorders(reference: Value, name: string): boolean {
+  const items = reference.kind === "collection" ? reference.items : [];
+  const names = items.flatMap((item) => (item.kind === "relation" && item.named?.name) || []);
+  return name.startsWith("(") && names.length > 1 && name !== `(${names})`;
 }
 
 const onlyItem = (value: Value): Value =>
@@ -90,7 +98,8 @@ export function areSame(wholeReference: Value, wholeAnswer: Value): boolean {
   if (answer.kind === "choice") return answer.value !== undefined && areSame(reference, answer.value);
   if (reference.kind === "relation" && answer.kind === "relation") return areSameRelations(reference, answer);
   if (reference.kind === "relation") return !!reference.named?.isSimple && areSame(reference.named.value, answer);
-  if (answer.kind === "relation") return !!answer.named && areSame(reference, answer.named.value);
+  if (answer.kind === "relation")
+    return !!answer.named && !reorders(reference, answer.named.name) && areSame(reference, answer.named.value);
   if (reference.kind === "quantity") return answer.kind === "quantity" && areSameQuantities(reference, answer);
   if (reference.kind === "words") return answer.kind === "words" && reference.text === answer.text;
   return areSameStructures(reference, answer);

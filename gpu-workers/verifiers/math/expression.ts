@@ -1,7 +1,7 @@
-import { createHash } from "node:crypto";
 import { LatexSyntax, type MathJsonExpression } from "@cortex-js/compute-engine/latex-syntax";
-import { add, bitsOf, type Complex, complexKey, divide, exp, fromReal, I, isReal, ONE, PI, ratio } from "./complex.ts";
+import { add, bitsOf, type Complex, complexKey, divide, exp, fromReal, I, isReal, ONE, PI } from "./complex.ts";
 import { BINARY, UNARY } from "./functions.ts";
+import { POINT_COUNT, pointsOf } from "./points.ts";
 import { fromDecimal, MAX_BITS, NoValue, PastLimit, requireFit } from "./real.ts";
 
 export interface Sample {
@@ -23,18 +23,6 @@ export class Budget {
   }
 }
 
-/** A variable takes each range's values twice, the second time mirrored, so any two are seen in both orders. */
-const RANGES = [
-  { low: 0, high: 1, parts: 997 },
-  { low: 1, high: 9, parts: 101 },
-  { low: -1, high: 1, parts: 991 },
-  { low: -9, high: 9, parts: 103 },
-  { low: -4, high: 4, parts: 107 },
-  { low: -300, high: 300, parts: 109 },
-  { low: 1, high: 12, parts: 1 },
-  { low: 2, high: 15, parts: 1 },
-  { low: 0, high: 19, parts: 1 },
-];
 const LEAST_POINTS = 3;
 const E = exp(ONE);
 const CONSTANTS = new Map(Object.entries({ Pi: PI, e: E, ExponentialE: E, i: I, ImaginaryUnit: I }));
@@ -44,16 +32,6 @@ class UnknownNotation extends Error {}
 
 type Formula = (point: number, note: (value: Complex) => Complex) => Complex;
 
-function pointsOf(variable: string): Complex[] {
-  const seed = createHash("sha256").update(variable).digest();
-  return RANGES.flatMap(({ low, high, parts }, index) => {
-    // Formulas in n are often equal only at whole numbers.
-    const own = variable === "n" && high > 1 ? 1 : parts;
-    const offset = 1 + (seed.readUInt16BE(2 * index) % ((high - low) * own - 1));
-    return [ratio(low * own + offset, own), ratio(high * own - offset, own)];
-  });
-}
-
 function operandsOf(node: MathJsonExpression | undefined, head: string): MathJsonExpression[] | undefined {
   return Array.isArray(node) && node[0] === head ? (node.slice(1) as MathJsonExpression[]) : undefined;
 }
@@ -62,7 +40,8 @@ function operandsOf(node: MathJsonExpression | undefined, head: string): MathJso
 function reread(head: string, operands: MathJsonExpression[]): [string, MathJsonExpression[]] {
   const [first, second] = operands;
   if (head === "Power" && operandsOf(second, "Negate")?.[0] === 1 && Array.isArray(first))
-    if (/^(Sin|Cos|Tan|Cot)$/.test(first[0])) return [`Arc${first[0].toLowerCase()}`, operandsOf(first, first[0]) ?? []];
+    if (/^(Sin|Cos|Tan|Cot)$/.test(first[0]))
+      return [`Arc${first[0].toLowerCase()}`, operandsOf(first, first[0]) ?? []];
   if (head !== "InvisibleOperator") return [head, operands];
   const factors: MathJsonExpression[] = [];
   for (const operand of operands) {
@@ -147,7 +126,7 @@ export function samplesOf(latex: string, budget: Budget): Samples | undefined {
   try {
     const variables = new Map<string, Complex[]>();
     const formula = compile(tree, variables);
-    return sample(formula, variables.size > 0 ? 2 * RANGES.length : 1, budget);
+    return sample(formula, variables.size > 0 ? POINT_COUNT : 1, budget);
   } catch (error) {
     if (error instanceof UnknownNotation) return undefined;
     throw error;

@@ -24,9 +24,11 @@ const TAIL = 2 * MAX_LENGTH;
 const MAX_GAP = 400;
 const CORRECTION =
   /\b(?:wait|actually|mistake|error|wrong|incorrect|correct(?:ion|ed|ing)|correct (?:answer|value)|sorry|oops|instead|rather|should be|I meant?|no,|re-?(?:check|comput|calculat))/i;
+const RETRACTION =
+  /\b(?:no,|wrong|incorrect|mistake|sorry|oops|actually)[^\d\n]{0,30}?\b(?:it's|it is|it should be|I meant?) ([^\n]{1,80}?)\.?$/i;
 const DOUBT = /\b(?:or|maybe|perhaps|possibly|alternatively|also|could|might)\b/i;
 const MARKER =
-  /\banswers?\**(?: to [^\n.]{1,40}?)?(?: (?:is|are|would be|will be|should be|must be)\b\**:?| ?[:=])\**|(?:^|\n)A:|####(?!#| *(?:\*\*|\d+\. )?\p{L}{2,}[^\n]*\n+[^\n])|答案[是为:：]+/giu;
+  /\b(?:(?<!(?:find|check|verify|calculate|determine) the )answers?|(?<=correct |best |right )(?:option|choice))\**(?: to [^\n.]{1,40}?)?(?: (?:is|are|would be|will be|should be|must be)\b\**:?| ?[:=])\**|(?:^|\n)A:|"answer": ?(?=[^{}\n]*\s*\}\W*$)|####(?!#| *(?:\*\*|\d+\. )?\p{L}{2,}[^\n]*\n+[^\n])|答案[是为:：]+/giu;
 
 /** The last boxes, in order. Undefined when the very last never closes, as in a completion that was cut off. */
 function boxesIn(text: string): Span[] | undefined {
@@ -65,7 +67,7 @@ function isOneStatement(gap: string): boolean {
   const words = wordsIn(gap);
   if (DOUBT.test(gap) && words.length <= 8 && !/\bor rather\b/i.test(gap)) return true;
   if (CORRECTION.test(gap) || /\bfinal\b/i.test(gap)) return false;
-  const isLinked = words.every((word) => word === "and") && !/\d.*=|=.*\d/s.test(gap);
+  const isLinked = words.every((word) => /^(?:and|the)$/i.test(word)) && !/\d.*=|=.*\d/s.test(gap);
   return isLinked || !/[.!?](?:\s|\$|\\[)\]])|\n/.test(gap);
 }
 
@@ -90,21 +92,35 @@ function fromBoxes(text: string, boxes: Span[]): Found {
   return { source: "box", parts, earlier: earlier.map(({ content }) => content) };
 }
 
+/** As in "Wait, no, it is 4", at the very end. */
+function retraction(after: string): Found | undefined {
+  const [, value] = RETRACTION.exec(after) ?? [];
+  const parts = value ? valuesIn(value, true) : [];
+  return parts.length > 0 ? { source: "sentence", parts } : undefined;
+}
+
 function fromMarker(tail: string): Found | undefined {
   const markers = [...tail.matchAll(MARKER)].slice(-MAX_SPANS);
   const statements = markers.flatMap(({ 0: marker, index }, order) => {
-    const after = tail.slice(index + marker.length, markers[order + 1]?.index);
+    const after = tail.slice(
+      index + marker.length,
+      marker.startsWith('"') ? tail.lastIndexOf("}") : markers[order + 1]?.index,
+    );
     const [sentence = "", ...rest] = sentencesOf(after);
     // "The answer is correct" announces nothing.
     if (!sentence || /^(?:correct|right|wrong|incorrect|reasonable|consistent|valid)\b/.test(sentence)) return [];
     const stated = valuesIn(sentence, true);
+    // In "Final answer: the answer is 4", the first only leads up to the second.
+    if (stated.length === 0 && order < markers.length - 1 && after.trim() === sentence) return [];
     const listed = rest.every(isBareNumber) ? rest : alternativesAfter(rest.join(". "));
     const end = index + marker.length + after.indexOf(sentence) + sentence.length;
     return [{ start: index, end, content: sentence, parts: [...(stated.length > 0 ? stated : [sentence]), ...listed] }];
   });
   const last = statements.at(-1);
   const own = statements.slice(-closing(tail, statements).own.length);
-  return last && { source: "marker", parts: own.flatMap(({ parts }) => parts), phrase: last.content };
+  if (!last) return undefined;
+  const parts = own.flatMap((each) => each.parts);
+  return retraction(tail.slice(last.end)) ?? { source: "marker", parts, phrase: last.content };
 }
 
 const isBareNumber = (line: string): boolean => /^[-*$ ]*\d[\d.,/]*\$?$/.test(line);
@@ -112,14 +128,15 @@ const isBareNumber = (line: string): boolean => /^[-*$ ]*\d[\d.,/]*\$?$/.test(li
 function fromSentence(tail: string): Found | undefined {
   const sentences = sentencesOf(tail);
   const phrase = sentences.at(-1);
-  if (!phrase) return undefined;
+  if (!phrase || tail.endsWith("?")) return undefined;
   if (isFormula(tail) && /\\begin|\\\[|\$\$/.test(tail)) return { source: "sentence", parts: [tail.trim()] };
   // One closing courtesy may follow the answer.
   const isCourtesy = sentences.length > 1 && /\b(?:hope|let me know)\b/i.test(phrase);
   const last = sentences.length - (isCourtesy ? 2 : 1);
   let first = last;
   const continues = (index: number): boolean =>
-    /^(?:or|maybe|perhaps)\b/i.test(sentences[index] ?? "") || sentences.slice(index - 1, index + 1).every(isBareNumber);
+    /^(?:or|maybe|perhaps)\b/i.test(sentences[index] ?? "") ||
+    sentences.slice(index - 1, index + 1).every(isBareNumber);
   while (first > 0 && continues(first)) first--;
   const parts = sentences.slice(first, last + 1).flatMap((each) => valuesIn(each.replace(/^or /i, ""), false));
   const isBare = sentences.length === 1 && wordsIn(phrase).length <= 4;
@@ -140,21 +157,22 @@ export function findAnswer(written: string, least: "box" | "marker" | "sentence"
   if (!boxes) return undefined;
   const box = boxes.at(-1);
   const tags = closing(text, tagsIn(text)).own;
-  const [tagged = 0, taggedEnd = 0] = [tags[0]?.start, tags.at(-1)?.end];
-  if (tags.length > 0 && taggedEnd > (box?.start ?? 0)) {
+  if ((tags.at(-1)?.end ?? 0) > (box?.start ?? 0)) {
     const inside = tags.map(({ content }) => findInTags(content));
     const isBoxed = inside.every((each) => each.source === "box");
     const parts = inside.flatMap((each) => each.parts);
     if (isBoxed || least !== "box") return { ...inside.at(-1), source: isBoxed ? "box" : "tags", parts };
-    if (!box || box.start > tagged) return undefined;
+    // The box is what counts, but the tags must not say otherwise.
+    return box && { source: "box", parts: [...fromBoxes(text, boxes).parts, ...parts] };
   }
   if (!box) {
     if (least === "box") return undefined;
     return fromMarker(tailOf(text)) ?? (least === "sentence" ? fromSentence(tailOf(text)) : undefined);
   }
   const after = tailOf(text.slice(box.end));
-  const correction = CORRECTION.test(after) ? fromMarker(after) : undefined;
-  if (correction?.parts.some((part) => isFormula(part) || /\d/.test(part))) return least === "box" ? undefined : correction;
+  const correction = CORRECTION.test(after) ? (fromMarker(after) ?? retraction(after)) : undefined;
+  if (correction?.parts.some((part) => isFormula(part) || /\d/.test(part)))
+    return least === "box" ? undefined : correction;
   return fromBoxes(text, boxes);
 }
 

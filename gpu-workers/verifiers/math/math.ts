@@ -37,10 +37,11 @@ function accept(reference: unknown): Accepted {
       `The reference must be the answer, as a string or a number, or a list of them.${reference == null ? " There is none." : ""}`,
     );
   try {
-    const text = joined(findAnswer(`${reference}`, "marker")?.parts ?? [`${reference}`]);
-    if (/^[{} ]*$/.test(text)) throw brokenReference("The reference is empty. Give the answer.");
-    if (/\\boxed/.test(`${reference}`) && !findAnswer(`${reference}`, "marker") && !/\}/.test(`${reference}`))
-      throw brokenReference("The reference's box never closes. Give the whole answer.");
+    const written = `${reference}`;
+    const found = findAnswer(written, "marker");
+    const text = !found && /\\boxed|####/.test(written) ? "" : joined(found?.parts ?? [written]);
+    if (/^[{} ]*$/.test(text))
+      throw brokenReference("The reference is empty, or its final answer is empty or cut off. Give the answer.");
     return { text: compact(text), readings: [...readingsOf(text), ...choiceOf(text)] };
   } catch (error) {
     if (!(error instanceof PastLimit)) throw error;
@@ -48,10 +49,22 @@ function accept(reference: unknown): Accepted {
   }
 }
 
+/** `f(m) = 2m` says what `f(n) = 2n` does. */
+function inVariableOf(reference: string, given: string): string {
+  const [own, wanted] = [given, reference].map((text) => /^[a-zA-Z] ?\(([a-z])\) ?=/.exec(text)?.[1]);
+  if (!own || !wanted) return given;
+  const letters = /\\[a-zA-Z]+|[a-z]/g;
+  return given.replace(letters, (letter) => (letter === own ? wanted : letter === wanted ? own : letter));
+}
+
 function matches({ text, readings }: Accepted, given: string): boolean {
   if (compact(given) === text) return true;
-  const values = [readValue(given), ...choiceOf(given, /^[A-Ja-d]$/)];
-  return readings.some((reading) => values.some((value) => areSame(reading, value)));
+  const value = readValue(inVariableOf(text, given));
+  const values = [value, ...choiceOf(given, /^[A-Ja-d]$/)];
+  // Against the equation of a curve, a bare expression is what y equals.
+  if (readings[0]?.kind === "relation" && value.kind === "quantity" && value.samples.length > 1 && !given.includes("y"))
+    values.push(readValue(`y=${given}`));
+  return readings.some((reading) => values.some((each) => areSame(reading, each)));
 }
 
 function isAccepted(accepted: Accepted, { parts, earlier = [], phrase }: Found): boolean {

@@ -45,6 +45,7 @@ const COMMANDS = new Map(
     "[": "lbrack",
     "]": "rbrack",
     "|": "mid vert lvert rvert",
+    "\\setminus": "backslash",
     "<": "lt",
     ">": "gt",
     "≤": "le leq leqslant",
@@ -90,6 +91,8 @@ function fromUnicode(text: string): string {
     .replace(/[⁰¹²³⁴-⁹⁺⁻ⁿ]+/g, "^{$&}")
     .replace(/[₀-₉]+/g, "_{$&}")
     .replace(/[¼-¾⅐-⅞]/g, " $&")
+    .replace(/[①-⑳](?=[①-⑳])/g, "$&,")
+    .replaceAll("ℤ", "\\mathbb{Z}")
     .replaceAll("ℝ", "\\mathbb{R}")
     .replaceAll("º", "°")
     .normalize("NFKC")
@@ -107,19 +110,33 @@ function withoutMarkup(text: string): string {
     .replace(/\\\$/g, "¤")
     .replace(/^([^$]*)\$(?=[ -]?[\d.])([^$]*)$/, "$1¤$2")
     .replaceAll("$", " ")
-    .replace(/\\(?:left|right)\./g, "")
+    .replace(/\\(?:left|right)\.|\\(?:text)?color ?\{\w+\}/g, "")
     .replace(/\\([a-zA-Z]+)/g, (command, name) => COMMANDS.get(name) ?? command);
 }
+
+/** A closing remark that says only what is assumed without it, as in `2k\pi, k ∈ ℤ`. */
+const USUAL_DOMAINS = [
+  /,? for (?:all|every|any) (?:real )?[a-z](?: ?∈[^,=]{1,30})?[ .]*$/,
+  /,? for (?:some|any) (?:integer|constant) [a-zA-Z][ .]*$/,
+  /,? where [a-zA-Z] is (?:an?|any) (?:arbitrary )?(?:integer|constant)[ .]*$/,
+  /(?:,|,? where|,? for) ?[kn] ?∈ ?\\mathbb ?\{Z\}[ .]*$/,
+];
 
 const REWRITES: [RegExp, string][] = [
   [/\s+/g, " "],
   [/(?<=\d)\{,\} ?(?=\d{3}(?!\d))|(?<=(?<![\d.^_]|\\[a-z]+ ?)\d{1,3}) (?=\d{3}(?![\d/]))/g, ""],
   [/(?<=\d)\{,\}(?=\d)/g, "."],
+  [/(?<=\d) , (?=\d{3}(?!\d))/g, ","],
+  [/^ ?(?:negative|minus) (?=[\d\\])/i, "-"],
+  [/^ ?"([^"]*)"/, "$1"],
   [/\\%/g, "%"],
   [/\^ ?(?:\\circ|\{ ?(?:\\circ|°) ?\}|°)|\\circ(?![a-z]| ?[a-z])/g, "°"],
   [/<=/g, "≤"],
   [/>=/g, "≥"],
   [/(?<= )!=/g, "≠"],
+  [/ !/g, "!"],
+  [/(?<=\d)(?:st|nd|rd|th|\^\{ ?(?:st|nd|rd|th) ?\})(?![a-z])/g, ""],
+  ...USUAL_DOMAINS.map((remark): [RegExp, string] => [remark, ""]),
   [/\*\*/g, "^"],
   [/(?<=\d) x (?=10\^)/g, "\\cdot "],
   [/\\frac ?(\d) ?(\d)/g, "\\frac{$1}{$2}"],

@@ -1,4 +1,4 @@
-import { type Complex, divide, isReal, multiply, ONE } from "./complex.ts";
+import { abs, type Complex, divide, isReal, multiply, ONE, ratio, subtract } from "./complex.ts";
 import {
   areSameSamples,
   type Budget,
@@ -68,15 +68,15 @@ function isRoundingOf(written: Quantity, value: Complex | undefined): boolean {
   return roundTo(value.re, written.decimal.places) === roundTo(own.re, written.decimal.places);
 }
 
-/** As in `1/3 ≈ 0.33`, where one answer is given twice. */
-export function restates(rounded: Quantity, exact: Quantity): boolean {
-  const value = constantOf(exact.samples);
+/** As in `1/3 ≈ 0.33`, where one answer is given twice. The last place may be cut instead of rounded. */
+export function restates(rounded: Quantity, exact: Quantity, leastPlaces = 1): boolean {
+  const [value, own] = [constantOf(exact.samples), constantOf(rounded.samples)];
   const places = rounded.decimal?.places ?? 0;
-  const own = constantOf(rounded.samples);
-  if (!value || !own || places === 0 || !isReal(value)) return false;
-  return conversions(rounded.unit, exact.unit).some(
-    (factor) => roundTo(multiply(value, factor).re, places) === roundTo(own.re, places),
-  );
+  if (!value || !own || places < leastPlaces || !isReal(value)) return false;
+  return conversions(rounded.unit, exact.unit).some((factor) => {
+    const gap = abs(multiply(subtract(multiply(value, factor), own), ratio(10n ** BigInt(places)))).re;
+    return gap.n < gap.d;
+  });
 }
 
 export function areSameQuantities(reference: Quantity, answer: Quantity): boolean {

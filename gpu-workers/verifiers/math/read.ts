@@ -1,9 +1,10 @@
 import { depthsOf, enclosure, splitOutside } from "./brackets.ts";
+import { areSame } from "./compare.ts";
 import { Budget } from "./expression.ts";
 import { compact, normalise } from "./notation.ts";
 import { readQuantity } from "./quantity.ts";
 import { PastLimit } from "./real.ts";
-import { joinRanges, type Reader, readRelation } from "./relations.ts";
+import { joinRanges, type Reader, readRelation, withoutPoint } from "./relations.ts";
 import { NUMBER_WORDS } from "./units.ts";
 import { INFINITY, interval, intervalsOf, MINUS_INFINITY, type Value } from "./value.ts";
 
@@ -13,9 +14,10 @@ const MAX_PARTS = 1000;
 
 const SEPARATOR = /(?:[,;]|\\\\)(?: ?(?:and|or)\b)?| (?:and|or) |[或和]/g;
 const GROUPED_DIGITS = /(?<![\d.]|\d,)[1-9]\d{0,2}(?:,\d{3})+(?!\d|,\d)/g;
-const MATRIX = /^\\begin\{(?:[pbB]?matrix|smallmatrix|array\} ?\{[lcr| ]*)\}(.*)\\end\{\w+\}$/;
+const MATRIX = /^([^&]*?)\\begin\{(?:[pbB]?matrix|smallmatrix|array\} ?\{[lcr| ]*)\}(.*)\\end\{\w+\}$/;
 const CHOICE = /^(?:(?:[Oo]ption|[Cc]hoice) )?(?:\( ?([A-Ja-d]) ?\)|([A-J])(?:[.):]|$))(?:[.:]? (.+))?$/;
-const LEAD_IN = /^(?:(?:about|approximately|around|roughly|exactly|only|just) |(?:\p{L}{2,} ?)+: )(?=.)/iu;
+const LEAD_IN =
+  /^(?:(?:about|approx(?:imately|\.)?|around|roughly|exactly|only|just) |(?!not\b)\p{L}{2}[\p{L} ]{0,40}: )/iu;
 const REAL_LINE: Value = { kind: "ranges", intervals: [interval(MINUS_INFINITY, INFINITY, "()")] };
 const PHRASES: [RegExp, Value][] = [
   [/^\+? ?(\\infty|inf|infinity|infinite|infinitely many)$/i, INFINITY],
@@ -36,8 +38,11 @@ class ValueReader implements Reader {
       this.#labelled(text) ??
       readRelation(text, this) ??
       this.#union(text) ??
+      this.#difference(text) ??
+      this.#matrix(text) ??
       this.#bracketed(text) ??
       this.#bothSigns(text) ??
+      this.#proportion(text) ??
       readQuantity(text, this.budget) ?? { kind: "words", text: compact(text) }
     );
   };
@@ -54,7 +59,9 @@ class ValueReader implements Reader {
     const { parts, separators } = splitOutside(text, SEPARATOR);
     if (parts.length === 1) return undefined;
     const items = this.#items(parts.filter(Boolean));
-    if (items.length <= 1) return items[0];
+    const isRestated =
+      separators.every((each) => each.endsWith("or")) && items.every((each) => areSame(items[0] as Value, each));
+    if (items.length <= 1 || isRestated) return items[0];
     return joinRanges(items, separators) ?? { kind: "collection", items, isSet: false };
   }
 
@@ -64,9 +71,10 @@ class ValueReader implements Reader {
     // A lone capital may be a variable, and `(A) (B)` names two choices.
     if (letter && text !== letter && !/^[-+=] |(^| )\(?[A-J](\)|\.|$)/.test(rest ?? ""))
       return { kind: "choice", letter: letter.toUpperCase(), value: rest ? this.read(rest) : undefined };
-    const number = NUMBER_WORDS.indexOf(text.toLowerCase());
-    if (number !== -1) return this.read(`${number}`);
-    const leadIn = /^(?:about|approx|around|roughly|exactly|only|just|[^:]{2,40}: )/i.test(text) && LEAD_IN.exec(text);
+    const [, word = "", scale = ""] = /^([a-z]+)( hundred| thousand| [mb]illion)?$/i.exec(text) ?? [];
+    const number = NUMBER_WORDS.indexOf(word.toLowerCase());
+    if (number !== -1) return this.read(number + scale);
+    const leadIn = LEAD_IN.exec(text);
     return leadIn ? this.read(text.slice(leadIn[0].length)) : undefined;
   }
 
@@ -76,19 +84,37 @@ class ValueReader implements Reader {
     return intervals.every((each) => each !== undefined) ? { kind: "ranges", intervals: intervals.flat() } : undefined;
   }
 
+  #difference(text: string): Value | undefined {
+    const { parts } = splitOutside(text, /(?:\\setminus|-) ?(?=\\\{)/g);
+    const [set, points] = parts.length === 2 ? parts.map(this.read) : [];
+    const intervals = set && points?.kind === "collection" && points.items.reduce(withoutPoint, intervalsOf(set));
+    return intervals ? { kind: "ranges", intervals } : undefined;
+  }
+
+  #proportion(text: string): Value | undefined {
+    const [first, ...rest] = splitOutside(text, /:/g).parts;
+    if (rest.length < 2 || /^\d+:\d\d:\d\d$/.test(text)) return undefined;
+    const items = rest.map((part) => readQuantity(`\\frac{${part}}{${first}}`, this.budget));
+    return items.every((item) => item !== undefined) ? { kind: "tuple", items, brackets: "::" } : undefined;
+  }
+
+  #matrix(text: string): Value | undefined {
+    const [, factor, cells] = MATRIX.exec(text) ?? [];
+    if (cells === undefined || /.[+-]/.test(factor ?? "") || cells.includes("\\end")) return undefined;
+    const read = (cell: string): Value => this.read(factor ? `${factor === "-" ? -1 : factor}\\cdot(${cell})` : cell);
+    const rows = splitOutside(cells, /\\\\/g).parts.filter(Boolean);
+    return { kind: "matrix", rows: rows.map((row) => splitOutside(row, /&/g).parts.map(read)) };
+  }
+
   #bracketed(text: string): Value | undefined {
-    const cells = MATRIX.exec(text)?.[1];
-    if (cells !== undefined) {
-      const rows = splitOutside(cells, /\\\\/g).parts.filter(Boolean);
-      return { kind: "matrix", rows: rows.map((row) => splitOutside(row, /&/g).parts.map(this.read)) };
-    }
     const { brackets, inner = "" } = enclosure(text) ?? {};
     if (!brackets) return undefined;
     const { parts } = splitOutside(inner, /[,;]/g);
     if (brackets === "{}") {
       const condition = /^(?:[a-z]|\\[a-z]+) ?(?:∈ ?\\mathbb\{R\} ?)?[|:](.+)$/.exec(inner)?.[1];
       if (condition) return this.read(condition.trim());
-      if (parts.length > 1 || text.startsWith("\\")) return { kind: "collection", items: this.#items(parts), isSet: true };
+      if (parts.length > 1 || text.startsWith("\\"))
+        return { kind: "collection", items: this.#items(parts), isSet: true };
     }
     if (parts.length === 1) return /^(\(\)|\[\]|\{\})$/.test(brackets) ? this.read(inner) : undefined;
     return this.#bothSigns(text) ?? { kind: "tuple", items: parts.map(this.read), brackets };

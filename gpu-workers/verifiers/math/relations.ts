@@ -1,9 +1,19 @@
 import { splitOutside } from "./brackets.ts";
 import { areSame } from "./compare.ts";
+import { subtract } from "./complex.ts";
 import { type Budget, constantOf, samplesOf } from "./expression.ts";
 import { compact } from "./notation.ts";
 import { restates } from "./quantity.ts";
-import { INFINITY, interval, intervalsOf, MINUS_INFINITY, type Ranges, type Relation, type Value } from "./value.ts";
+import {
+  INFINITY,
+  interval,
+  intervalsOf,
+  MINUS_INFINITY,
+  type Ranges,
+  type Relation,
+  type Tuple,
+  type Value,
+} from "./value.ts";
 
 export interface Reader {
   budget: Budget;
@@ -35,13 +45,15 @@ function readEquation(sides: string[], signs: string[], reader: Reader): Value |
   const stated = values.slice(isNamed ? 1 : 0);
   const approximateFrom = signs.indexOf("≈", isNamed ? 1 : 0);
   const value = values.at(approximateFrom) as Value;
+  const leastPlaces = signs.includes("≈") ? 0 : 1;
   // `3 = 4` gives two answers.
   const isConsistent = stated.every(
     (other) =>
       !isConstant(other) ||
       areSame(value, other) ||
-      (other.kind === "quantity" && value.kind === "quantity" && (restates(other, value) || restates(value, other))) ||
-      (approximateFrom !== -1 && stated.indexOf(other) > stated.indexOf(value)),
+      (other.kind === "quantity" &&
+        value.kind === "quantity" &&
+        (restates(other, value, leastPlaces) || (leastPlaces === 1 && restates(value, other)))),
   );
   if (!isConsistent) return undefined;
   if (!isNamed) return value;
@@ -79,6 +91,8 @@ export function readRelation(text: string, reader: Reader): Value | undefined {
     const intervals = value.kind === "collection" ? undefined : intervalsOf(value);
     return intervals ? { kind: "ranges", intervals, variable: first } : value;
   }
+  if (signs.join("") === "=" && VARIABLE.test(second) && !NAME.test(first))
+    return readEquation([second, first], signs, reader);
   if (/^[=≈]+$/.test(signs.join(""))) return readEquation(sides, signs, reader);
   const range = readRange(sides, signs, reader);
   if (range) return range;
@@ -101,5 +115,28 @@ export function joinRanges(items: Value[], separators: string[]): Ranges | undef
   const below = intervals.find(({ items }) => items[0] === MINUS_INFINITY);
   if (intervals.length !== 2 || !above || !below) return undefined;
   const brackets = above.brackets.charAt(0) + below.brackets.charAt(1);
-  return { kind: "ranges", intervals: [interval(above.items[0] as Value, below.items[1] as Value, brackets)], variable };
+  return {
+    kind: "ranges",
+    intervals: [interval(above.items[0] as Value, below.items[1] as Value, brackets)],
+    variable,
+  };
+}
+
+/** The sign of `end - point`, where both are numbers. */
+function sideOf(end: Value | undefined, point: Value): number {
+  if (end === INFINITY || end === MINUS_INFINITY) return end === INFINITY ? 1 : -1;
+  const [a, b] = [end, point].map((each) => each?.kind === "quantity" && constantOf(each.samples));
+  return a && b ? Math.sign(Number(subtract(a, b).re.n)) : Number.NaN;
+}
+
+/** Undefined unless the point lies inside one of the intervals. */
+export function withoutPoint(intervals: Tuple[] | undefined, point: Value): Tuple[] | undefined {
+  const around = intervals?.find(({ items }) => sideOf(items[0], point) < 0 && sideOf(items[1], point) > 0);
+  if (!intervals || !around) return undefined;
+  const [low, high] = around.items as [Value, Value];
+  return [
+    ...intervals.filter((each) => each !== around),
+    interval(low, point, `${around.brackets.charAt(0)})`),
+    interval(point, high, `(${around.brackets.charAt(1)}`),
+  ];
 }

@@ -76,6 +76,7 @@ wrong|incorrect|factorial|squared|cubed|doubled|halved|root|half|halve|third|fou
 thousandth|repeating|\\w+illion)s?$`,
 );
 const POWERS = new Map(Object.entries({ square: 2, sq: 2, cubic: 3, squared: 2, cubed: 3, "^{2}": 2, "^{3}": 3 }));
+const PLAIN_NUMBER = /^-?[\d.]+(?: ?\\cdot ?10\^\{-?\d+\})?$/;
 const SUFFIX = /(?<=[\d})!]|\\pi\b|\\pi\b )(?:[%°¢€]| ?(?<![\\a-z])\p{L}| [%°¢€])(?:[\p{L} /%°.'-]|\^\{[23]\})*$/u;
 
 function unitNamed(word: string): ReturnType<typeof UNITS.get> {
@@ -113,7 +114,9 @@ function measure(words: string[]): Unit | undefined {
 
 function wordsOf(suffix: string): string[] {
   const spelled = suffix
-    .replace(/(?:°|degrees?) ?(?:(C|[Cc]elsius)|F|[Ff]ahrenheit)$/, (_, celsius) => (celsius ? "celsius" : "fahrenheit"))
+    .replace(/(?:°|degrees?) ?(?:(C|[Cc]elsius)|F|[Ff]ahrenheit)$/, (_, celsius) =>
+      celsius ? "celsius" : "fahrenheit",
+    )
     .replace(/\bmph\b/, "mile per hour")
     .replace(/\b(?:(?:square|sq\.?|cubic) )?units?\b(?: ?\^\{\d\}| squared| cubed)?/, "");
   return spelled.match(/\p{L}+|\^\{\d\}|[/%°¢€]/gu) ?? [];
@@ -127,18 +130,20 @@ export function splitUnit(text: string): { number: string; scale: Complex; unit:
   const rest = currency ? text.replace(currency, "") : text;
   const suffix = SUFFIX.exec(rest)?.[0] ?? "";
   const number = rest.slice(0, rest.length - suffix.length).trim();
-  if ((!currency && !suffix) || (/°/.test(suffix) && /\\(sin|cos|tan|cot|sec|csc)|°/.test(number))) return undefined;
+  if ((!currency && !suffix) || (/°/.test(suffix) && /\\(sin|cos|tan|cot|sec|csc|pi)|°/.test(number))) return undefined;
 
   const words = wordsOf(suffix);
   let scale = ONE;
   while (SCALES.has(words[0]?.toLowerCase() ?? ""))
     scale = multiply(scale, ratio(SCALES.get(words.shift()?.toLowerCase() ?? "") ?? 1));
   const [first = ""] = words;
-  const isVariable = /^[a-zA-Z]$/.test(first) && !(/^-?[\d.]+$/.test(number) && suffix.startsWith(" "));
+  const isVariable = /^[a-zA-Z]$/.test(first) && !(PLAIN_NUMBER.test(number) && suffix.startsWith(" "));
   const unit = measure(words);
   const isDoubted = words.some((word) => NO_UNIT.test(word.toLowerCase()) && !(unit && POWERS.has(word)));
+  const hasVariable = words.some((word) => /^[b-z]$/.test(word) && !UNITS.has(word));
   const isNoun = suffix.startsWith(" ") && /^(?=.*[aeiou])[a-z]{3,}$/i.test(first);
-  if (isVariable || isDoubted || (first && !unit && !isNoun && !/^\p{Script=Han}/u.test(first))) return undefined;
+  if (isVariable || hasVariable || isDoubted || (first && !unit && !isNoun && !/^\p{Script=Han}/u.test(first)))
+    return undefined;
   const nouns = words.map((word) => word.toLowerCase().replace(/e?s$|e$/, ""));
   return { number, scale, unit: unit ?? (currency ? measure([currency]) : first ? { words: nouns } : undefined) };
 }

@@ -24,7 +24,7 @@ export interface Collection {
   isSet: boolean;
 }
 
-/** With two items, it may be an interval as well. */
+/** With two items, it may be an interval as well. A proportion has the brackets `::`. */
 export interface Tuple {
   kind: "tuple";
   items: Value[];
@@ -64,7 +64,7 @@ export const interval = (low: Value, high: Value, brackets: string): Tuple => ({
 /** The intervals that a value can be read as. */
 export function intervalsOf(value: Value): Tuple[] | undefined {
   if (value.kind === "ranges") return value.intervals;
-  if (value.kind === "tuple") return value.items.length === 2 ? [value] : undefined;
+  if (value.kind === "tuple") return value.items.length === 2 && value.brackets !== "::" ? [value] : undefined;
   if (value.kind !== "collection") return undefined;
   if (value.isSet) return value.items.map((point) => interval(point, point, "[]"));
   const parts = value.items.map(intervalsOf);
