@@ -64,6 +64,7 @@ x^2-1 ✓ (x-1)(x+1) ✓ x**2 - 1 ✓ x²−1 ✓ f(x)=x^2-1 ✓ [x+1][x-1] ✗ 
 |x| ✓ \sqrt{x^2} ✓ \left|-x\right| ✗ x ✗ -x
 x ✓ \frac{x^2}{x} ✗ |x| ✗ \sqrt{x^2} ✗ \lfloor x\rfloor
 |x-50| ✗ 50-x
+||x|-1| ✓ |1-|x|| ✗ |x|-1 ✗ |x-1|
 |ab| ✓ |a||b| ✗ ab
 \max(a,b) ✓ \frac{a+b+|a-b|}{2} ✗ a ✗ b
 \ln|x|+C ✓ C+\ln|x| ✗ \ln x+C ✗ \ln|x|
@@ -80,6 +81,9 @@ f(a+b) ✓ f(b+a) ✗ f(a)+f(b)
 f(n)=2n+1 ✓ f(m)=2m+1 ✓ f(n)=2n+1\text{ for all }n ✗ f(m)=2n+1
 \frac12mv^2 ✓ 0.5 m v^2 ✗ 0.5
 4y+4=x ✓ \frac{x}{4}-1 ✗ 4 ✗ \frac{x}{4}
+\frac{3}{2}mg ✓ \frac{3gm}{2} ✗ 1.5
+\frac1e ✓ e^{-1} ✗ e
+y=\pm\frac12x ✓ x\pm2y=0 ✗ y=\frac x2
 abc ✓ cba ✓ a\cdot b\cdot c ✗ ab
 dog ✓ \text{Dog} ✓ a dog ✗ god ✗ dog or cat
 \text{no} ✓ No ✗ on ✗ yes`,

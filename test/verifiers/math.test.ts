@@ -52,6 +52,7 @@ test("huge answers get a verdict from the limits, with no process killed", async
     `${"(".repeat(900)}2${")".repeat(900)}`,
     `${"x[".repeat(23)}2${"]".repeat(23)}`,
     `${"[".repeat(23)}2${")".repeat(23)}`,
+    "|".repeat(1900).concat("x"),
     "9999!+".repeat(300).concat("1"),
     "\\sqrt[11]{7^{40000}+x}+".repeat(80).concat("1"),
     "\\sin(x)".repeat(280),

@@ -41,3 +41,39 @@ export function enclosure(text: string): { brackets: string; inner: string } | u
   if (!open || !close || depthsOf(text).slice(open.length, -1).includes(0)) return undefined;
   return { brackets: `${open.at(-1)}${close.at(-1)}`, inner: inner.trim() };
 }
+
+/** For each opening bracket: its closing one, and how the two are written for the parser. */
+const PAIRS = new Map<string, [string, string, string]>([
+  ["(", [")", "(", ")"]],
+  ["[", ["]", "(", ")"]],
+  ["{", ["}", "{", "}"]],
+  ["|", ["|", "(\\operatorname{abs}(", "))"]],
+  ["\\sqrt[", ["]", "\\sqrt[", "]"]],
+  ["\\lfloor", ["\\rfloor", "(\\operatorname{floor}(", "))"]],
+  ["\\lceil", ["\\rceil", "(\\operatorname{ceil}(", "))"]],
+]);
+const MAX_NESTING = 32;
+
+/**
+ * Pairs the brackets of an expression, or gives undefined. The parser backtracks over bars, square brackets and any
+ * that do not match, which takes exponential time.
+ */
+export function withPlainBrackets(latex: string): string | undefined {
+  const open: [string, string, string][] = [];
+  let isBroken = false;
+  let openedAt = 0;
+  const plain = latex.replace(/\\sqrt\[|\\[lr](?:floor|ceil)|\\?[()[\]{}|]/g, (bracket, index) => {
+    const [closer, , closing = ""] = open.at(-1) ?? [];
+    // A bar opens where an operand is due.
+    const isOperandDue = /(^|[-+*/]|\\cdot) ?$/.test(latex.slice(openedAt, index));
+    const pair = PAIRS.get(bracket);
+    if (bracket === closer && !(bracket === "|" && isOperandDue)) {
+      open.pop();
+      return closing;
+    }
+    isBroken ||= !pair || open.push(pair) > MAX_NESTING;
+    openedAt = index + bracket.length;
+    return pair?.[1] ?? "";
+  });
+  return isBroken || open.length > 0 ? undefined : plain;
+}

@@ -59,6 +59,10 @@ export const ln = (z: Complex): Complex => ({ re: series.ln(abs(z).re), im: seri
 
 function wholePower(base: Complex, exponent: bigint): Complex {
   if (exponent < 0n) return divide(ONE, wholePower(base, -exponent));
+  if (isReal(base) && base.re.isExact) {
+    real.requireFit((bitsOf(base) - 1) * Number(exponent));
+    return fromReal({ n: base.re.n ** exponent, d: base.re.d ** exponent, isExact: true });
+  }
   let result = ONE;
   for (const bit of exponent.toString(2)) {
     result = multiply(result, result);

@@ -1,8 +1,9 @@
 import { LatexSyntax, type MathJsonExpression } from "@cortex-js/compute-engine/latex-syntax";
+import { withPlainBrackets } from "./brackets.ts";
 import { add, bitsOf, type Complex, complexKey, divide, exp, fromReal, I, isReal, ONE, PI } from "./complex.ts";
 import { BINARY, UNARY } from "./functions.ts";
 import { POINT_COUNT, pointsOf } from "./points.ts";
-import { fromDecimal, MAX_BITS, NoValue, PastLimit, requireFit } from "./real.ts";
+import { bitLength, fromDecimal, MAX_BITS, NoValue, PastLimit, requireFit } from "./real.ts";
 
 export interface Sample {
   value: Complex;
@@ -13,13 +14,19 @@ export interface Sample {
 /** An expression's value at each sample point, where it has one. A constant has a single sample. */
 export type Samples = (Sample | undefined)[];
 
-/** The work that the expressions of one answer may still take, in bits of results. */
+/** The work that the expressions of one answer may still take. Counting it, unlike timing it, is repeatable. */
 export class Budget {
-  #bits = 64 * MAX_BITS;
+  #left = 32 * MAX_BITS;
 
-  spend(bits: number): void {
-    this.#bits -= bits;
-    if (this.#bits < 0) throw new PastLimit("it has too many large numbers");
+  get isSpent(): boolean {
+    return this.#left < 0;
+  }
+
+  /** Bringing a fraction to lowest terms takes time that grows with the square of its shorter term. */
+  spend(value: Complex): void {
+    const shorter = value.re.isExact ? Math.min(bitLength(value.re.n), bitLength(value.re.d)) : 0;
+    this.#left -= bitsOf(value) + shorter ** 2 / 2000;
+    if (this.isSpent) throw new PastLimit("it has too many large numbers");
   }
 }
 
@@ -84,9 +91,8 @@ function sample(formula: Formula, points: number, budget: Budget): Samples | und
   const samples = Array.from({ length: points }, (_, point) => {
     let staysReal = true;
     const note = (value: Complex): Complex => {
-      const bits = bitsOf(value);
-      budget.spend(bits);
-      requireFit(bits);
+      budget.spend(value);
+      requireFit(bitsOf(value));
       staysReal &&= isReal(value);
       return value;
     };
@@ -94,7 +100,7 @@ function sample(formula: Formula, points: number, budget: Budget): Samples | und
       return { value: formula(point, note), staysReal };
     } catch (error) {
       // `2^{2^n}` is too large at some points only.
-      if (error instanceof PastLimit) limit = error;
+      if (error instanceof PastLimit && !budget.isSpent) limit = error;
       else if (!(error instanceof NoValue)) throw error;
       return undefined;
     }
@@ -105,11 +111,11 @@ function sample(formula: Formula, points: number, budget: Budget): Samples | und
 }
 
 function parse(latex: string): MathJsonExpression | null {
-  // The parser would join `2 3` into 23, and takes exponential time over nested square brackets.
-  if (/\d \d/.test(latex)) return null;
-  const prepared = latex
-    .replace(/\\sqrt\[[^[\]]*\]|[[\]]/g, (found) => (found === "[" ? "(" : found === "]" ? ")" : found))
-    .replace(/(?<=\d) ?(?=\((?!\d+\)$)|e(?!-?\d|\+\d\d))|(?<=\d) (?=e)/g, "\\cdot ");
+  // The parser would join `2 3` into 23.
+  const paired = /\d \d/.test(latex) ? undefined : withPlainBrackets(latex);
+  if (paired === undefined) return null;
+  // And it would read `2(3)` after a point as repeating digits, and `2e + 1` as 20.
+  const prepared = paired.replace(/(?<=\d) ?(?=\((?!\d+\)$)|e(?!-?\d|\+\d\d))|(?<=\d) (?=e)/g, "\\cdot ");
   try {
     return syntax.parse(prepared);
   } catch {

@@ -9,7 +9,7 @@ import {
   samplesOf,
 } from "./expression.ts";
 import { asWhole, multiply as multiplyReals, roundTo, whole } from "./real.ts";
-import { conversions, splitUnit, type Unit, votingUnit } from "./units.ts";
+import { conversions, isWord, splitUnit, type Unit, votingUnit } from "./units.ts";
 
 /** A number or an expression. */
 export interface Quantity {
@@ -31,10 +31,8 @@ function decimalOf(text: string): Quantity["decimal"] {
   return decimals ? { places: decimals.length, digits: (units + decimals).replace(/^0+/, "").length } : undefined;
 }
 
-/** Letters alone are a word, so `dog` is not `god`, unless they look like variables, as `abc` and `mgh` do. */
+/** A word is no product, so `dog` is not `god`. */
 function hasWord(text: string): boolean {
-  const isWord = (run: string): boolean =>
-    /[aeiou]/i.test(run) && !"abcdefghijklmnopqrstuvwxyz".includes([...run].sort().join(""));
   const runs = text.match(/(?<![\\a-zA-Z])[a-zA-Z]{3,}/g) ?? [];
   const isProse = /^[a-zA-Z ]+$/.test(text);
   return /^(no|on)$/i.test(text) || runs.some((run) => isWord(run) && (isProse || run.length > 4));

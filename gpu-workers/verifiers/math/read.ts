@@ -36,6 +36,7 @@ class ValueReader implements Reader {
       PHRASES.find(([phrase]) => phrase.test(text))?.[1] ??
       this.#list(text) ??
       this.#labelled(text) ??
+      (text.includes("=") && !text.includes("\\{") ? this.#bothSigns(text) : undefined) ??
       readRelation(text, this) ??
       this.#union(text) ??
       this.#difference(text) ??

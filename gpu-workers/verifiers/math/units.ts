@@ -34,7 +34,7 @@ const TABLE: Record<string, Record<string, string>> = {
     "604800": "week",
   },
   calendar: { "1": "month", "12": "year yr" },
-  volume: { "0.001": "milliliter millilitre ml", "1": "liter litre L", "3.785411784": "gallon gal" },
+  length3: { "1e-6": "milliliter millilitre ml", "0.001": "liter litre L", "0.003785411784": "gallon gal" },
   dollar: { "1": "dollar usd ¤", "0.01": "cent ¢" },
   euro: { "1": "euro €" },
   sterling: { "1": "£" },
@@ -76,17 +76,24 @@ wrong|incorrect|factorial|squared|cubed|doubled|halved|root|half|halve|third|fou
 thousandth|repeating|\\w+illion)s?$`,
 );
 const POWERS = new Map(Object.entries({ square: 2, sq: 2, cubic: 3, squared: 2, cubed: 3, "^{2}": 2, "^{3}": 3 }));
+/** Outside `\text`, these are a unit only after a plain number and a space: `2 mg`, but not `2mg` or `2\pi hr`. */
+const LIKE_VARIABLES = /^([a-zA-Z]|mg|ms|hr|nm|dm|mi|in)$/;
 const PLAIN_NUMBER = /^-?[\d.]+(?: ?\\cdot ?10\^\{-?\d+\})?$/;
 const SUFFIX = /(?<=[\d})!]|\\pi\b|\\pi\b )(?:[%°¢€]| ?(?<![\\a-z])\p{L}| [%°¢€])(?:[\p{L} /%°.'-]|\^\{[23]\})*$/u;
+
+/** Three letters or more are a word, unless they look like variables, as `abc` and `mgh` do. */
+export function isWord(letters: string): boolean {
+  return /[aeiou]/i.test(letters) && !"abcdefghijklmnopqrstuvwxyz".includes([...letters].sort().join(""));
+}
 
 function unitNamed(word: string): ReturnType<typeof UNITS.get> {
   const lower = word.length > 1 ? word.toLowerCase() : word;
   return UNITS.get(lower) ?? (lower.length > 3 ? UNITS.get(lower.replace(/s$/, "")) : undefined);
 }
 
-/** In `\text{ m}`, the letter is known to be no variable. */
+/** In `\text{ m}`, the letters are known to be no variables. */
 export function spellUnit(text: string): string {
-  return text.replace(/^[a-zA-Z](?![a-zA-Z])/, (letter) => UNITS.get(letter)?.name ?? letter);
+  return text.replace(/^[a-zA-Z]{1,2}(?![a-zA-Z])/, (letters) => unitNamed(letters)?.name ?? letters);
 }
 
 function measure(words: string[]): Unit | undefined {
@@ -137,11 +144,11 @@ export function splitUnit(text: string): { number: string; scale: Complex; unit:
   while (SCALES.has(words[0]?.toLowerCase() ?? ""))
     scale = multiply(scale, ratio(SCALES.get(words.shift()?.toLowerCase() ?? "") ?? 1));
   const [first = ""] = words;
-  const isVariable = /^[a-zA-Z]$/.test(first) && !(PLAIN_NUMBER.test(number) && suffix.startsWith(" "));
+  const isVariable = LIKE_VARIABLES.test(first) && !(PLAIN_NUMBER.test(number) && suffix.startsWith(" "));
   const unit = measure(words);
   const isDoubted = words.some((word) => NO_UNIT.test(word.toLowerCase()) && !(unit && POWERS.has(word)));
   const hasVariable = words.some((word) => /^[b-z]$/.test(word) && !UNITS.has(word));
-  const isNoun = suffix.startsWith(" ") && /^(?=.*[aeiou])[a-z]{3,}$/i.test(first);
+  const isNoun = suffix.startsWith(" ") && /^[a-z]{3,}$/i.test(first) && isWord(first);
   if (isVariable || hasVariable || isDoubted || (first && !unit && !isNoun && !/^\p{Script=Han}/u.test(first)))
     return undefined;
   const nouns = words.map((word) => word.toLowerCase().replace(/e?s$|e$/, ""));
