@@ -84,6 +84,7 @@ f(n)=2n+1 ✓ f(m)=2m+1 ✓ f(n)=2n+1\text{ for all }n ✗ f(m)=2n+1
 \frac{3}{2}mg ✓ \frac{3gm}{2} ✗ 1.5
 \frac1e ✓ e^{-1} ✗ e
 y=\pm\frac12x ✓ x\pm2y=0 ✗ y=\frac x2
+x^{2024}+x^{1001}+1 ✓ 1+x^{1001}(1+x^{1023}) ✗ x^{2024}+x^{1001} ✗ x^{2024}+|x|^{1001}+1
 abc ✓ cba ✓ a\cdot b\cdot c ✗ ab
 dog ✓ \text{Dog} ✓ a dog ✗ god ✗ dog or cat
 \text{no} ✓ No ✗ on ✗ yes`,

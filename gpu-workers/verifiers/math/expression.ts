@@ -14,6 +14,8 @@ export interface Sample {
 /** An expression's value at each sample point, where it has one. A constant has a single sample. */
 export type Samples = (Sample | undefined)[];
 
+const shorterTermBits = ({ re }: Complex): number => (re.isExact ? Math.min(bitLength(re.n), bitLength(re.d)) : 0);
+
 /** The work that the expressions of one answer may still take. Counting it, unlike timing it, is repeatable. */
 export class Budget {
   #left = 32 * MAX_BITS;
@@ -24,13 +26,14 @@ export class Budget {
 
   /** Bringing a fraction to lowest terms takes time that grows with the square of its shorter term. */
   spend(value: Complex): void {
-    const shorter = value.re.isExact ? Math.min(bitLength(value.re.n), bitLength(value.re.d)) : 0;
-    this.#left -= bitsOf(value) + shorter ** 2 / 2000;
+    this.#left -= bitsOf(value) + shorterTermBits(value) ** 2 / 2000;
     if (this.isSpent) throw new PastLimit("it has too many large numbers");
   }
 }
 
 const LEAST_POINTS = 3;
+/** Past this a point is left out, so that `x^{2024}` is compared at whole numbers alone. */
+const MAX_SAMPLED_TERM_BITS = 2048;
 const E = exp(ONE);
 const CONSTANTS = new Map(Object.entries({ Pi: PI, e: E, ExponentialE: E, i: I, ImaginaryUnit: I }));
 const syntax = new LatexSyntax({ parseNumbers: "decimal" });
@@ -91,6 +94,7 @@ function sample(formula: Formula, points: number, budget: Budget): Samples | und
   const samples = Array.from({ length: points }, (_, point) => {
     let staysReal = true;
     const note = (value: Complex): Complex => {
+      if (points > 1 && shorterTermBits(value) > MAX_SAMPLED_TERM_BITS) throw new PastLimit("its degree is too high");
       budget.spend(value);
       requireFit(bitsOf(value));
       staysReal &&= isReal(value);

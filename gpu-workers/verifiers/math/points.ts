@@ -16,7 +16,7 @@ const SIGNED_RANGES = [
   { low: 1, high: 3, parts: 103 },
   { low: 3, high: 10, parts: 107 },
   { low: 10, high: 40, parts: 109 },
-  { low: 2100, high: 3000, parts: 113 },
+  { low: 2100, high: 3000, parts: 1 },
 ];
 
 export const POINT_COUNT = 2 * (RANGES.length + SIGNED_RANGES.length);
