@@ -7,10 +7,13 @@ import type { Answer } from "./verifier.ts";
 const END_OF_TURN =
   /(<\|(im_end|endoftext|eot_id|eom_id|end_of_text|end)\|>|<｜end▁of▁sentence｜>|<end_of_turn>|<\/s>)\s{0,8}$/;
 
+export function startsInReasoning(prompt: Group["prompt"]): boolean {
+  const opening = typeof prompt === "string" ? prompt : prompt.at(-1)?.role === "assistant" && prompt.at(-1)?.content;
+  return typeof opening === "string" && opensReasoning(opening);
+}
+
 /** Undefined when the reasoning of the last turn never closes. */
 export function answerOf(prompt: Group["prompt"], completion: Completion): Answer | undefined {
-  const opening = typeof prompt === "string" ? prompt : prompt.at(-1)?.role === "assistant" && prompt.at(-1)?.content;
-  const isOpenAtStart = typeof opening === "string" && opensReasoning(opening);
   const content = completionContent(completion);
   // What others said is never read, so an image in a tool's output is no fault.
   const own = completionTurns(
@@ -19,7 +22,7 @@ export function answerOf(prompt: Group["prompt"], completion: Completion): Answe
   let isUnclosed = false;
   const turns = own.map((turn, index) => {
     const written = turn.content.replace(END_OF_TURN, "").toWellFormed();
-    const reading = readReasoning(written, isOpenAtStart && index === 0);
+    const reading = readReasoning(written, index === 0 && startsInReasoning(prompt));
     isUnclosed = reading.isUnclosed;
     return { ...turn, content: reading.outside, written };
   });

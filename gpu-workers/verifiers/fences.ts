@@ -7,7 +7,10 @@ export interface Fence {
 }
 
 // Models also open a block at the end of a sentence, and close one at the end of a line of code.
-const OPENING = /^(?<indent>[ \t]*)(?:(?<marks>`{3,}|~{3,})|[^`]*(?<late>`{3,}))[ \t]*(?<language>[\w+#.-]*)[^`]*$/;
+const OPENING =
+  /^(?<indent>[ \t]*)(?:(?<marks>`{3,}|~{3,})|[^`]*(?<late>`{3,}))[ \t]*(?<language>[\w+#.-]*)(?<rest>[^`]*)$/;
+/** What follows the language is mostly a title, but can be the first line of the code. */
+const FIRST_LINE = /^\s*(select\b|with\b|\{\s*("|$)|\[)/i;
 const ONE_LINE = /```(?:(sql|sqlite|json|python|py|javascript|js)[ \t]+)?([^`]+)```/gi;
 
 /** The fenced blocks of Markdown. One that never closes runs to the end. */
@@ -22,16 +25,16 @@ export function fencesIn(text: string): Fence[] {
     const trimmed = line.trimEnd();
     if (open) {
       const isClosing = trimmed.endsWith(open.marks);
-      let end = isClosing ? trimmed.length : line.replace(/\r?\n?$/, "").length;
-      while (isClosing && trimmed[end - 1] === open.marks[0]) end--;
+      const end = isClosing ? trimmed.length - open.marks.length : line.replace(/\r?\n?$/, "").length;
       const code = line.slice(0, end).replace(open.indent, "");
-      if (isClosing ? code.trim() !== "" : line !== "") open.lines.push(code);
+      if (isClosing ? /[^\s`~]/.test(code) : line !== "") open.lines.push(code);
       if (isClosing) close();
     } else if (trimmed.length <= 2000 && /```|~~~/.test(trimmed)) {
-      const { indent = "", marks, late, language = "" } = OPENING.exec(trimmed)?.groups ?? {};
+      const { indent = "", marks, late, language = "", rest = "" } = OPENING.exec(trimmed)?.groups ?? {};
       const spaces = new RegExp(`^[ \\t]{0,${marks ? indent.length : 0}}`);
       const opener = marks ?? (late && trimmed.endsWith(language || late) ? late : undefined);
-      if (opener) open = { language: language.toLowerCase(), marks: opener, indent: spaces, lines: [], start };
+      const lines = FIRST_LINE.test(rest) ? [rest.trim()] : [];
+      if (opener) open = { language: language.toLowerCase(), marks: opener, indent: spaces, lines, start };
       else
         for (const [, name = "", code = ""] of trimmed.matchAll(ONE_LINE))
           fences.push({ language: name.toLowerCase(), code, start });

@@ -1,8 +1,7 @@
 import type { Turn } from "./turns.ts";
 
-// A tag in quotes is only being spoken of, as in a program that parses one.
-const TAG =
-  /(?<!["'`])(<\/?(?:think|thinking|reasoning)>|\[\/?THINK\])|(<\/(?:think|thinking|reasoning)>|\[\/THINK\])(?!["'`])/g;
+const TAG = /<\/?(?:think|thinking|reasoning)>|\[\/?THINK\]/g;
+const QUOTE = /["'`]/;
 
 export function opensReasoning(prompt: string): boolean {
   return /(<(think|thinking|reasoning)>|\[THINK\])$/.test(prompt.trimEnd().slice(-16));
@@ -14,8 +13,15 @@ export function opensReasoning(prompt: string): boolean {
  */
 export function readReasoning(text: string, isOpenAtStart: boolean): { outside: string; isUnclosed: boolean } {
   let [outside, isInside, copiedTo] = ["", isOpenAtStart, 0];
+  let wasQuoted = false;
   for (const { 0: tag, index } of text.matchAll(TAG)) {
     const isClosing = tag[1] === "/";
+    // A tag in quotes is only being spoken of, as in a program that parses one.
+    const [opensQuote, endsQuote] = [index - 1, index + tag.length].map((at) => QUOTE.test(text.charAt(at)));
+    if (!isInside && (isClosing ? endsQuote && (opensQuote || wasQuoted) : opensQuote)) {
+      wasQuoted = true;
+      continue;
+    }
     if (!isInside) outside = isClosing ? "" : outside + text.slice(copiedTo, index);
     [isInside, copiedTo] = [!isClosing, index + tag.length];
   }

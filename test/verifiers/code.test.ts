@@ -16,6 +16,7 @@ test.for<[string, [string, string][]]>([
   ["```sql SELECT 1```", [["sql", "SELECT 1"]]],
   ["Use ```x``` here", [["", "x"]]],
   ["````\n```\n````", [["", "```"]]],
+  ["```sql SELECT a\nFROM `t````", [["sql", "SELECT a\nFROM `t`"]]],
   ["```js\ncut off", [["js", "cut off"]]],
 ])("the fences of %j are found", ([text, expected]) => {
   expect(fencesIn(text).map(({ language, code }) => [language, code])).toEqual(expected);

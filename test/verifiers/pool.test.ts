@@ -23,6 +23,7 @@ test("reasoning is not the answer, and reasoning that never closes has none", as
     "<think>Paris",
     "Paris <think>or",
     "Paris</think>Rome",
+    'Paris</think>"Rome"',
     "[THINK]Paris[/THINK]Rome",
     [{ role: "assistant", content: "Rome", reasoning_content: "Paris" }],
   ];

@@ -87,7 +87,8 @@ function verdictOf(program: string, names: string[], outcomes: Map<number, Outco
     };
   });
   const passes = tests.filter(({ passed }) => passed).length;
-  const first = tests.findIndex(({ passed }) => !passed);
+  const explained = tests.findIndex(({ message }) => message !== undefined);
+  const first = explained === -1 ? tests.findIndex(({ passed }) => !passed) : explained;
   const reason = `Test ${first + 1} of ${tests.length}: ${tests[first]?.message || "There was no time left for it."}`;
   return {
     score: options.partial_credit ? passes / tests.length : Number(first === -1),

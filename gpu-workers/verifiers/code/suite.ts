@@ -79,5 +79,6 @@ function callTest(
   if (language === "python") {
     return `assert json.loads(json.dumps(${name}(*json.loads(${given})))) in json.loads(${wanted})`;
   }
-  return `assert(JSON.parse(${wanted}).map((each) => JSON.stringify(each)).includes(JSON.stringify(${name}(...JSON.parse(${given})))))`;
+  const result = `JSON.parse(JSON.stringify(await ${name}(...JSON.parse(${given}))) ?? "null")`;
+  return `assert(((result) => JSON.parse(${wanted}).some((each) => require("util").isDeepStrictEqual(result, each)))(${result}))`;
 }

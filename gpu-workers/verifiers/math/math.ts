@@ -78,7 +78,10 @@ function isAccepted(accepted: Accepted, { parts, earlier = [], phrase }: Found):
   return parts.length <= 1 && !!phrase && phrase.length <= MAX_LENGTH && compact(spelling(phrase)) === accepted.text;
 }
 
-function ballotKey({ parts }: Found): string | undefined {
+function ballotKey({ parts, source }: Found): string | undefined {
+  // With no reference to say that words are the answer, a group could agree on "I give up".
+  if (source === "sentence" && parts.every((part) => /^[\p{L}'’ ,.!]*$/u.test(part) && /\p{L} \p{L}{2}/u.test(part)))
+    return undefined;
   const text = parts.length > 0 ? joined(parts) : "";
   return text ? keyOf(choiceOf(text)[0] ?? readValue(text)) : undefined;
 }

@@ -5,6 +5,8 @@ import { type Job, type Replies, type Reply, type Request, SIGNS, WATCHDOG_FD } 
 
 /** A process that is frozen uses no CPU time, and so would never overrun. */
 const SILENCE_MS = 30_000;
+/** QuickJS recurses on this stack. It fits the 8 MiB that systems usually give a process. */
+const STACK_KIB = 7000;
 
 /** The process was ended for using too much of something. */
 export class Overrun extends Error {
@@ -29,9 +31,9 @@ export class CheckingProcess {
   constructor(python: string) {
     this.#child = fork(new URL("./verifiers/main.js", import.meta.url), [python], {
       // It reads users' text and runs their code, so it gets none of the worker's secrets.
-      env: { PATH: process.env.PATH, HOME: process.env.HOME },
+      env: { PATH: process.env.PATH, HOME: process.env.HOME, PYENV_VERSION: process.env.PYENV_VERSION, TZ: "UTC" },
       // The watchdog's limit must come before the heap's, which would look like a crash.
-      execArgv: ["--max-old-space-size=4096"],
+      execArgv: ["--max-old-space-size=4096", `--stack-size=${STACK_KIB}`],
       stdio: ["ignore", "ignore", "ignore", "ipc", "pipe"],
     });
     let lastSign = "";

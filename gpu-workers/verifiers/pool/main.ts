@@ -9,13 +9,19 @@ import { answerOf } from "../answer.ts";
 import type { Checker, Host, Prepare } from "../verifier.ts";
 import type { Vote } from "../votes.ts";
 import { Deadline } from "./deadline.ts";
-import { CHECK_MEMORY_MIB, type Job, type PooledType, type Replies, type Reply, type Request } from "./protocol.ts";
+import {
+  CHECK_MEMORY_MIB,
+  type Job,
+  LEAST_PREPARE_MS,
+  type PooledType,
+  type Replies,
+  type Reply,
+  type Request,
+} from "./protocol.ts";
 import { VERIFIERS } from "./table.ts";
 
 /** WebAssembly's memory never shrinks, so a process that has grown this large is replaced. */
 const WORN_MIB = 640;
-/** A library's first use, which compiles much of it, is charged to a reference. So none gets less time than this. */
-const LEAST_PREPARE_MS = 2000;
 
 const deadline = new Deadline();
 const host: Host = { renewDeadline: (ms) => deadline.renew(ms), python: process.argv[2] ?? "" };

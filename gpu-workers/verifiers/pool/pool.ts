@@ -4,7 +4,7 @@ import type { Completion } from "../../../shared/schemas/group.ts";
 import { brokenReference } from "../verifier.ts";
 import type { Vote } from "../votes.ts";
 import { CheckingProcess, Crash, Overrun } from "./checking-process.ts";
-import { CHECK_MEMORY_MIB, type Job } from "./protocol.ts";
+import { CHECK_MEMORY_MIB, type Job, LEAST_PREPARE_MS } from "./protocol.ts";
 
 export interface PoolOptions {
   threads: number;
@@ -133,9 +133,9 @@ export class Pool {
 }
 
 async function checkIn(process: CheckingProcess, job: Job, completion: Completion): Promise<Vote | ResultError> {
-  const excess = ({ resource }: Overrun): string =>
+  const excess = ({ resource }: Overrun, leastMs = 0): string =>
     resource === "time"
-      ? `more than ${formatCount(job.options.timeout_ms)} ms of CPU time`
+      ? `more than ${formatCount(Math.max(job.options.timeout_ms, leastMs))} ms of CPU time`
       : `more than ${formatCount(CHECK_MEMORY_MIB)} MiB of memory`;
   try {
     if (process.prepared?.job !== job) {
@@ -143,7 +143,8 @@ async function checkIn(process: CheckingProcess, job: Job, completion: Completio
       process.prepared = { job, ...(await process.ask({ kind: "prepare", job })) };
     }
   } catch (error) {
-    if (error instanceof Overrun) return brokenReference(`The reference alone takes ${excess(error)}. Simplify it.`);
+    if (error instanceof Overrun)
+      return brokenReference(`The reference alone takes ${excess(error, LEAST_PREPARE_MS)}. Simplify it.`);
     if (error instanceof ResultError) return error;
     throw error;
   }

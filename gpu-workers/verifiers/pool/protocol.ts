@@ -39,3 +39,5 @@ export const SIGNS = { alive: ".", time: "t", memory: "m" } as const;
 
 /** How much a process may grow during one check. */
 export const CHECK_MEMORY_MIB = 1024;
+/** A library's first use, which compiles much of it, is charged to a reference. So none gets less time than this. */
+export const LEAST_PREPARE_MS = 2000;

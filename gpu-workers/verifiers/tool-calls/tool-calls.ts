@@ -1,4 +1,4 @@
-import { opensReasoning } from "../../../shared/conversation/reasoning.ts";
+import { startsInReasoning } from "../answer.ts";
 import { type Answer, excerpt, type Prepare, type Task } from "../verifier.ts";
 import { type Attempt, type Call, callsIn, MAX_CALLS, parametersOf, type Vocabulary } from "./calls.ts";
 import { allowedValues, EXACT, isRightCall } from "./compare.ts";
@@ -75,8 +75,7 @@ function attemptsOf(turns: Answer["turns"], vocabulary: Vocabulary): Attempt[] |
 
 /** Every turn is well laid out, and together they have the parts that the reference has. */
 function hasToolrlFormat(turns: Answer["turns"], { prompt, reference }: Task, wanted: Call[]): boolean {
-  const opening = typeof prompt === "string" ? prompt : prompt.at(-1)?.role === "assistant" && prompt.at(-1)?.content;
-  const isOpen = typeof opening === "string" && opensReasoning(opening);
+  const isOpen = startsInReasoning(prompt);
   const layouts = turns.map(({ written }, index) =>
     toolrlLayout(isOpen && index === 0 ? `<think>${written}` : written),
   );
