@@ -11,12 +11,13 @@ import gc
 import importlib
 import json
 import mmap
+import multiprocessing.context
 import os
 import socket
 import struct
 from typing import Any
 
-from . import judge, program
+from . import judge, kernel, program
 from .cells import Cells, Limits
 from .watch import watch
 
@@ -45,7 +46,7 @@ def read_header() -> Any:
 
 
 def memory_file(files: contextlib.ExitStack, received_bytes: int = 0) -> int:
-    descriptor = os.memfd_create("file")
+    descriptor = kernel.call("memfd_create", b"file", 0)
     files.callback(os.close, descriptor)
     if received_bytes:
         os.ftruncate(descriptor, received_bytes)
@@ -88,6 +89,8 @@ def run(cells: Cells, header: Any, files: contextlib.ExitStack) -> None:
 def main() -> None:
     for name in PRELOADED.split():
         importlib.import_module(name)
+    # From 3.14 the default needs a socket. set_start_method would stop a program from calling it again.
+    vars(multiprocessing.context._default_context)["_default_context"] = multiprocessing.get_context("fork")
     cells = Cells()
     # Or each cell's collector would touch, and so copy, all of these objects.
     gc.freeze()

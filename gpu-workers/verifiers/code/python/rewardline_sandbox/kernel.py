@@ -1,4 +1,4 @@
-"""The calls into Linux that Python 3.9 does not have."""
+"""The calls into Linux that Python 3.9, or a build for old systems such as conda's, does not have."""
 
 from __future__ import annotations
 
@@ -10,15 +10,18 @@ MS_RDONLY, MS_NOSUID, MS_NODEV, MS_BIND, MS_REC = 1, 2, 4, 0x1000, 0x4000
 MNT_DETACH = 2
 PR_SET_DUMPABLE, PR_SET_SECCOMP = 4, 22
 CAPABILITY_VERSION = 0x20080522
+SYS_PIDFD_OPEN = 434
 
 LIBC = ctypes.CDLL(None, use_errno=True)
 
 
-def call(name: str, *arguments: object) -> None:
+def call(name: str, *arguments: object) -> int:
     """Integers are widened, since some of these functions take any number of arguments."""
     widened = [ctypes.c_ulong(each) if isinstance(each, int) else each for each in arguments]
-    if getattr(LIBC, name)(*widened) != 0:
+    returned: int = getattr(LIBC, name)(*widened)
+    if returned < 0:
         raise OSError(ctypes.get_errno(), f"{name}: {os.strerror(ctypes.get_errno())}")
+    return returned
 
 
 def mount(source: str, target: str, flags: int, options: str = "") -> None:

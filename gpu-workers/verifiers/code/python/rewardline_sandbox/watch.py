@@ -8,6 +8,7 @@ import signal
 import time
 from typing import Any
 
+from . import kernel
 from .cells import MIB, Limits
 from .judge import PROGRAM_GONE
 from .meter import Meter
@@ -29,7 +30,7 @@ def watch(meter: Meter, leaders: list[int], limits: Limits, printed: list[int], 
         return sum(os.fstat(descriptor).st_size for descriptor in printed) > limits.max_output_bytes
 
     for pid in leaders:
-        handle = os.pidfd_open(pid)
+        handle = kernel.call("syscall", kernel.SYS_PIDFD_OPEN, pid, 0)
         while not overrun and not select.select([handle], [], [], POLL_S)[0]:
             usage, now = meter.usage(), time.monotonic()
             # A late poll has seen only its own moment, so it cannot count all the time since the last as sleep.
