@@ -3,6 +3,7 @@ import { availableParallelism, cpus } from "node:os";
 import { Command, Option } from "commander";
 import { wholeNumber } from "../cli/commands/arguments.ts";
 import { measureFootprint } from "./footprint.ts";
+import { measureGate } from "./gate.ts";
 import { installedPython } from "./python.ts";
 import { measureSteps } from "./steps.ts";
 import { markdown } from "./table.ts";
@@ -16,7 +17,7 @@ const SHAPES: Record<string, { title: string; groups: number }> = {
 
 const options = new Command("npm run bench --")
   .addOption(new Option("--shape <shape>", "measure one shape only").choices(Object.keys(SHAPES)))
-  .addOption(new Option("--only <part>", "measure one part only").choices(["throughput", "footprint", "steps"]))
+  .addOption(new Option("--only <part>", "measure one part only").choices(["throughput", "footprint", "steps", "gate"]))
   .option("--runs <n>", "timed runs", wholeNumber(1), 5)
   .option("--threads <n>", "threads on each side", wholeNumber(1), availableParallelism())
   .option("--python <path>", "a Python that has bench/requirements.txt (default: one is set up in .cache/)")
@@ -27,7 +28,7 @@ const isWanted = (part: string): boolean => (options.only ?? part) === part;
 
 console.log(`${cpus()[0]?.model}, ${threads} threads, Node ${process.version}, median of ${runs} runs\n`);
 for (const [shape, { title, groups }] of Object.entries(SHAPES)) {
-  if ((options.shape ?? shape) !== shape || options.only === "steps") continue;
+  if ((options.shape ?? shape) !== shape || !(isWanted("throughput") || isWanted("footprint"))) continue;
   const checkpoint = checkpointOf(shape, python);
   console.log(`## The ${title} shape\n`);
   if (isWanted("throughput")) {
@@ -39,4 +40,7 @@ if (isWanted("steps") && options.shape !== "0.6b") {
   console.log("## Steps\n");
   const tables = await measureSteps({ python, checkpoint: checkpointOf("135m-prm", python), threads, runs });
   for (const table of tables) console.log(markdown(table));
+}
+if (isWanted("gate") && options.shape !== "0.6b") {
+  console.log(`## A gate\n\n${markdown(await measureGate(checkpointOf("135m", python), threads, runs))}`);
 }
