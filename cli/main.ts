@@ -4,6 +4,7 @@ import { constants } from "node:os";
 import { Command } from "commander";
 import { messageOf } from "../shared/errors.ts";
 import { RewardlineError } from "./client/index.ts";
+import { endpointsCommand } from "./commands/endpoints.ts";
 import { modelsCommand } from "./commands/models.ts";
 import { scoreCommand } from "./commands/score.ts";
 import { scorersCommand } from "./commands/scorers.ts";
@@ -26,7 +27,7 @@ if (/^[^&]*\brewardline\b[^&]*$/.test(process.env.npm_lifecycle_script ?? "")) {
 
 const { version, description } = JSON.parse(readFileSync(new URL("../package.json", import.meta.url), "utf8"));
 const program = new Command("rewardline").description(description).version(version);
-for (const command of [serveCommand, scoreCommand, scorersCommand, modelsCommand])
+for (const command of [serveCommand, scoreCommand, scorersCommand, endpointsCommand, modelsCommand])
   program.addCommand(command(stop.signal));
 
 try {

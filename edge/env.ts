@@ -7,6 +7,8 @@ export interface Env {
   OPERATOR_KEY_SHA256: string;
   WORKER_URL: string;
   WORKER_TOKEN: string;
+  /** Encrypts the secrets of endpoints: 32 random bytes, in hexadecimal. */
+  ENDPOINT_KEY?: string;
 }
 
 /** Who is asking. The Worker works it out, and passes it to the account's Durable Object. */

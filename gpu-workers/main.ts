@@ -3,6 +3,7 @@ import { serve } from "@hono/node-server";
 import type { WorkerOptions } from "../shared/worker-options.ts";
 import { workerApp } from "./app.ts";
 import { Backlog } from "./backlog.ts";
+import { Endpoints } from "./endpoints/endpoints.ts";
 import { Engine } from "./engine/engine.ts";
 import { InferenceProcess } from "./engine/inference-process.ts";
 import { Hub } from "./hub/hub.ts";
@@ -29,6 +30,7 @@ const app = workerApp({
   models,
   pool,
   counter: new TokenCounter(hub),
+  endpoints: new Endpoints(options.allowsPrivateEndpoints),
   backlog,
   log,
 });

@@ -54,6 +54,9 @@ export const RESULT_ERRORS = {
   non_finite_score: { fault: "completion", meaning: "The model gave NaN or an infinity for this input." },
   formula_failed: { fault: "completion", meaning: "A recipe's formula lacks a value, or has no finite result." },
   unmatched_case: { fault: "reference", meaning: "A switch has no case for the group." },
+  endpoint_failed: { fault: "endpoint", meaning: "The endpoint gave no answer, or an error, after its retries." },
+  endpoint_refused: { fault: "endpoint", meaning: "The endpoint's address is not public, so it was not called." },
+  unreadable_verdict: { fault: "endpoint", meaning: "The endpoint's reply has no verdict, or one out of range." },
   inference_failed: { fault: "platform", meaning: "Inference crashed twice on this input." },
   verifier_failed: { fault: "platform", meaning: "The verifier crashed twice on this input." },
 } as const satisfies Record<string, { fault: Fault; meaning: string }>;

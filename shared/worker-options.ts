@@ -9,4 +9,6 @@ export interface WorkerOptions {
   maxQueuedCompletions: number;
   /** The interpreter that runs Python programs: a path, or a name on PATH. */
   python: string;
+  /** Whether endpoints may be at loopback, private and other addresses that are not public. */
+  allowsPrivateEndpoints: boolean;
 }

@@ -1,9 +1,11 @@
 import type { RequestErrorCode } from "./errors.ts";
 import type { ModelSource } from "./model-name.ts";
+import type { EndpointInfo, EndpointScorer } from "./schemas/endpoint-scorers.ts";
+import type { Endpoint } from "./schemas/endpoints.ts";
 import type { Group } from "./schemas/group.ts";
 import type { Inspection, Sample } from "./schemas/inspection.ts";
 import type { Download, Model } from "./schemas/models.ts";
-import type { Result } from "./schemas/score.ts";
+import type { GroupResults, Result } from "./schemas/score.ts";
 import type { ModelInfo, ModelScorer, Purpose } from "./schemas/scorer.ts";
 import type { VerifierInfo, VerifierScorer } from "./schemas/verifiers/table.ts";
 
@@ -56,11 +58,31 @@ export interface CountCall {
   texts: string[];
 }
 
+/** The secret travels with each call, since a worker keeps none. */
+export interface OpenEndpoint extends Omit<Endpoint, "has_secret" | "updated_at"> {
+  account: string;
+  secret: string | undefined;
+}
+
+export interface EndpointCall extends Pick<ScoreCall, "expect_fingerprint"> {
+  type: "endpoint";
+  scorer: EndpointScorer;
+  endpoint: OpenEndpoint;
+  groups: Group[];
+}
+
+export interface EndpointCalls {
+  /** Every attempt, retries too. */
+  attempted: number;
+  /** Those that had a whole reply with a 2xx status, readable or not. */
+  answered: number;
+}
+
 export function groupsForWorker(groups: Group[]): ScoreCall["groups"] {
   return groups.map(({ prompt, completions, tools, reference }) => ({ prompt, completions, tools, reference }));
 }
 
-export type Call = ResolveCall | InspectCall | ScoreCall | VerifyCall | CountCall;
+export type Call = ResolveCall | InspectCall | ScoreCall | VerifyCall | CountCall | EndpointCall;
 
 export interface Answers {
   resolve: Omit<Model, "name" | "description" | "pulled_at">;
@@ -68,6 +90,7 @@ export interface Answers {
   score: { scorer: ModelInfo; results: Result[][]; input_tokens: number; cached_tokens: number };
   count: Pick<PinnedModel, "revision" | "digest"> & { results: Result[] };
   verify: { scorer: VerifierInfo; results: Result[][] };
+  endpoint: { scorer: EndpointInfo; results: Result[][]; details: GroupResults["details"][]; calls: EndpointCalls };
 }
 
 /** `POST /calls` takes a line of JSON for each call. */

@@ -1,4 +1,6 @@
 export type { Description, Verifier } from "../../shared/schemas/description.ts";
+export type { EndpointInfo, JudgeScorer, RemoteScorer, RubricScorer } from "../../shared/schemas/endpoint-scorers.ts";
+export type { AddEndpointRequest, Endpoint, EndpointList } from "../../shared/schemas/endpoints.ts";
 export type { Completion, Group, Message } from "../../shared/schemas/group.ts";
 export type { Inspection, InspectRequest, Sample } from "../../shared/schemas/inspection.ts";
 export type { Download, Model, ModelList } from "../../shared/schemas/models.ts";

@@ -1,3 +1,4 @@
+import type { AddEndpointRequest, Endpoint, EndpointList } from "../../shared/schemas/endpoints.ts";
 import type { Inspection, InspectRequest } from "../../shared/schemas/inspection.ts";
 import type { Model, ModelList, PullRequest } from "../../shared/schemas/models.ts";
 import type { SavedScorer, SavedScorerList } from "../../shared/schemas/saved-scorers.ts";
@@ -54,6 +55,19 @@ export class Rewardline {
 
   listScorers({ signal }: CallOptions = {}): Promise<SavedScorerList> {
     return this.#transport.send("/v1/scorers", undefined, signal);
+  }
+
+  /** Registers a judge or a verifier of your own, in place of any of the same name. */
+  addEndpoint(request: AddEndpointRequest, { signal }: CallOptions = {}): Promise<Endpoint> {
+    return this.#transport.send("/v1/endpoints", JSON.stringify(request), signal);
+  }
+
+  listEndpoints({ signal }: CallOptions = {}): Promise<EndpointList> {
+    return this.#transport.send("/v1/endpoints", undefined, signal);
+  }
+
+  removeEndpoint(name: string, { signal }: CallOptions = {}): Promise<Endpoint> {
+    return this.#transport.send(`/v1/endpoints/${encodeURIComponent(name)}`, undefined, signal, "DELETE");
   }
 
   listModels({ signal }: CallOptions = {}): Promise<ModelList> {

@@ -33,10 +33,15 @@ export class Transport {
     this.#options = options;
   }
 
-  async send<Answer>(path: string, body: string | undefined, signal: AbortSignal | undefined): Promise<Answer> {
+  async send<Answer>(
+    path: string,
+    body: string | undefined,
+    signal: AbortSignal | undefined,
+    method = body === undefined ? "GET" : "POST",
+  ): Promise<Answer> {
     const overloadEndsAt = Date.now() + this.#options.overloadWaitMs;
     for (let attempts = 0, failures = 0; ; attempts++) {
-      const attempt = await this.#attempt(path, body, signal);
+      const attempt = await this.#attempt(method, path, body, signal);
       if ("answer" in attempt) return attempt.answer as Answer;
       const { error, retryAfterMs = 0 } = attempt;
       // A full queue is a platform at work, so it uses up time and not retries.
@@ -50,12 +55,17 @@ export class Transport {
     }
   }
 
-  async #attempt(path: string, body: string | undefined, signal: AbortSignal | undefined): Promise<Attempt> {
+  async #attempt(
+    method: string,
+    path: string,
+    body: string | undefined,
+    signal: AbortSignal | undefined,
+  ): Promise<Attempt> {
     const { url, key } = this.#options;
     const { origin } = new URL(url);
     try {
       const response = await request(url.replace(/\/+$/, "") + path, {
-        method: body === undefined ? "GET" : "POST",
+        method,
         headers: { "content-type": "application/json", authorization: key && `Bearer ${key}` },
         dispatcher: this.#dispatcher,
         body,

@@ -18,6 +18,7 @@ interface ServeOptions {
   cache: number;
   maxQueue: number;
   python: string;
+  allowPrivateEndpoints?: boolean;
   example?: boolean;
 }
 
@@ -39,6 +40,7 @@ export function serveCommand(signal: AbortSignal): Command {
     .addOption(size("--cache <size>", "the most that the prefix cache keeps", DEFAULT_WORKER.cacheBytes))
     .option("--max-queue <n>", "completions that may wait", wholeNumber(1), DEFAULT_WORKER.maxQueuedCompletions)
     .option("--python <path>", "the interpreter for Python programs (REWARDLINE_PYTHON)", DEFAULT_WORKER.python)
+    .option("--allow-private-endpoints", "let endpoints be at private addresses (REWARDLINE_ALLOW_PRIVATE_ENDPOINTS=1)")
     .option("--example", "score the example file once started")
     .action(async (options: ServeOptions) => {
       const folder = new DataFolder(options.data);
@@ -61,7 +63,8 @@ async function serve(folder: DataFolder, options: ServeOptions, signal: AbortSig
   const givenKey = keyFromEnvironment();
   const key = givenKey ?? folder.storedKey() ?? folder.storeNewKey();
   const { host, threads, memory: memoryBytes, cache: cacheBytes, maxQueue: maxQueuedCompletions } = options;
-  const worker = { threads, memoryBytes, cacheBytes, maxQueuedCompletions, python: options.python };
+  const { python, allowPrivateEndpoints: allowsPrivateEndpoints = DEFAULT_WORKER.allowsPrivateEndpoints } = options;
+  const worker = { threads, memoryBytes, cacheBytes, maxQueuedCompletions, python, allowsPrivateEndpoints };
   const platform = await listen({ folder, key, host, port: options.port ?? DEFAULT_PORT, worker }, options);
   try {
     folder.publishUrl(platform.url);

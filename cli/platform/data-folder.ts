@@ -6,7 +6,7 @@ import { tryLock } from "fs-native-extensions";
 
 export const DEFAULT_DATA_FOLDER = join(homedir(), ".rewardline");
 
-/** Where a local platform keeps its database and its operator's key. */
+/** Where a local platform keeps its database and its keys. */
 export class DataFolder {
   readonly path: string;
   readonly storagePath: string;
@@ -57,6 +57,16 @@ export class DataFolder {
   storeNewKey(): string {
     const key = newKey();
     writeWhole(this.keyPath, key);
+    return key;
+  }
+
+  /** The key that encrypts the secrets of endpoints. It is made once, since they open with no other. */
+  endpointKey(): string {
+    const path = join(this.path, "endpoint-key");
+    const stored = readIfPresent(path);
+    if (stored) return stored;
+    const key = randomBytes(32).toString("hex");
+    writeWhole(path, key);
     return key;
   }
 }

@@ -11,4 +11,5 @@ export const DEFAULT_WORKER: LaunchOptions["worker"] = {
   cacheBytes: 512 * MIB,
   maxQueuedCompletions: 16_384,
   python: process.env.REWARDLINE_PYTHON || "python3",
+  allowsPrivateEndpoints: /^(1|true)$/i.test(process.env.REWARDLINE_ALLOW_PRIVATE_ENDPOINTS ?? ""),
 };

@@ -11,7 +11,7 @@ import { sqlWorker } from "./sql-worker.ts";
 
 export interface EdgeHostOptions {
   storageFolder: string;
-  bindings: { OPERATOR_KEY_SHA256: string; WORKER_URL: string; WORKER_TOKEN: string };
+  bindings: { OPERATOR_KEY_SHA256: string; WORKER_URL: string; WORKER_TOKEN: string; ENDPOINT_KEY: string };
 }
 
 const { storageFolder, bindings }: EdgeHostOptions = JSON.parse(process.env.REWARDLINE_EDGE ?? "");

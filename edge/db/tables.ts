@@ -44,3 +44,19 @@ export const scorers = sqliteTable(
   },
   (table) => [primaryKey({ columns: [table.account_id, table.name, table.version] })],
 );
+
+export const endpoints = sqliteTable(
+  "endpoints",
+  {
+    account_id: text().notNull(),
+    name: text().notNull(),
+    url: text().notNull(),
+    sealed_secret: text(),
+    model: text(),
+    max_concurrency: integer().notNull(),
+    timeout_ms: integer().notNull(),
+    retries: integer().notNull(),
+    updated_at: text().notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.account_id, table.name] })],
+);

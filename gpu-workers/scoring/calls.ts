@@ -3,6 +3,8 @@ import { refuseOtherFingerprint } from "../../shared/fingerprint.ts";
 import type { ModelSource } from "../../shared/model-name.ts";
 import { purposeOf } from "../../shared/schemas/scorer.ts";
 import type { Answers, Call, ResolveCall, ScoreCall } from "../../shared/worker-protocol.ts";
+import type { Endpoints } from "../endpoints/endpoints.ts";
+import { scoreByEndpoint } from "../endpoints/score-by-endpoint.ts";
 import type { Engine } from "../engine/engine.ts";
 import type { TokenCounter } from "../text/token-counter.ts";
 import type { Pool } from "../verifiers/pool/pool.ts";
@@ -19,6 +21,7 @@ export interface Services {
   engine: Engine;
   pool: Pool;
   counter: TokenCounter;
+  endpoints: Endpoints;
 }
 
 /** A refusal that has been given its model's name. */
@@ -26,6 +29,7 @@ class NamedRefusal extends RequestError {}
 
 export function answerCall(call: Call, services: Services, signal: AbortSignal): Promise<Answers[Call["type"]]> {
   if (call.type === "verify") return verifyGroups(call, services.pool, signal);
+  if (call.type === "endpoint") return scoreByEndpoint(call, services.endpoints, signal);
   if (call.type === "count") return naming(call.source, services.counter.count(call, signal));
   if (call.type === "score") return naming(call.model.source, score(call, services, signal));
   if (call.type === "resolve") return naming(call.source, resolve(call, services, signal));

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { activationSchema, labelSchema, verifierSchema, weightsSchema } from "./description.ts";
-import { ENDPOINT_SCORER_SCHEMAS, type EndpointScorer } from "./endpoint-scorers.ts";
+import { ENDPOINT_SCORER_SCHEMAS, type EndpointScorer, endpointInfoSchema } from "./endpoint-scorers.ts";
 import { composedInfoSchema, named, recipeFieldsSchema, switchFieldsSchema } from "./recipe.ts";
 import { VERIFIER_SCHEMAS, type VerifierScorer, verifierInfoSchema } from "./verifiers/table.ts";
 
@@ -128,7 +128,7 @@ const modelInfoSchema = z
   .meta({ id: "ModelInfo", description: "The settings that produced a model's scores." });
 
 export const scorerInfoSchema = z
-  .union([modelInfoSchema, verifierInfoSchema, composedInfoSchema])
+  .union([modelInfoSchema, endpointInfoSchema, verifierInfoSchema, composedInfoSchema])
   .and(
     z.object({ needs_whole_groups: z.literal(true).optional().describe("A score depends on the rest of its group.") }),
   );

@@ -1,0 +1,83 @@
+import { addAbortSignal } from "node:stream";
+import { text } from "node:stream/consumers";
+import { Command, Option } from "commander";
+import { ENDPOINT_DEFAULTS, type Endpoint } from "../../shared/schemas/endpoints.ts";
+import { withClient } from "../platform/connect.ts";
+import { formatTable } from "../terminal/table.ts";
+import { dataOption, wholeNumber } from "./arguments.ts";
+
+interface AddOptions {
+  data: string;
+  secretEnv?: string;
+  secretStdin?: boolean;
+  model?: string;
+  maxConcurrency: number;
+  timeoutMs: number;
+  retries: number;
+}
+
+/** An argument would show in the shell's history and in the list of processes. */
+async function readSecret({ secretEnv, secretStdin }: AddOptions, signal: AbortSignal): Promise<string | undefined> {
+  if (secretEnv === undefined && !secretStdin) return undefined;
+  const given = secretEnv === undefined ? await text(addAbortSignal(signal, process.stdin)) : process.env[secretEnv];
+  if (given?.trim()) return given.trim();
+  // The name is not repeated, since it may be the secret itself by mistake.
+  throw new Error(
+    secretStdin ? "Standard input held no secret." : "--secret-env takes the name of a variable that is set.",
+  );
+}
+
+function printTable(endpoints: Endpoint[]): void {
+  const rows = endpoints.map((each) => [
+    each.name,
+    each.url,
+    each.model ?? "",
+    each.has_secret ? "stored" : "none",
+    `${each.max_concurrency}`,
+    `${each.timeout_ms} ms`,
+    `${each.retries}`,
+  ]);
+  process.stdout.write(formatTable([["endpoint", "url", "model", "secret", "at once", "timeout", "retries"], ...rows]));
+}
+
+export function endpointsCommand(signal: AbortSignal): Command {
+  const endpoints = new Command("endpoints").description("register judges and verifiers of your own");
+  endpoints
+    .command("add")
+    .description("register an endpoint, or replace the one of that name")
+    .argument("<name>")
+    .argument("<url>", "the base of an OpenAI-compatible API, or a verifier's URL")
+    .addOption(new Option("--secret-env <variable>", "read the secret from this variable").conflicts("secretStdin"))
+    .option("--secret-stdin", "read the secret from standard input")
+    .option("--model <name>", "the model to ask for")
+    .option("--max-concurrency <n>", "calls at once", wholeNumber(1), ENDPOINT_DEFAULTS.max_concurrency)
+    .option("--timeout-ms <n>", "the time that one attempt may take", wholeNumber(1), ENDPOINT_DEFAULTS.timeout_ms)
+    .option("--retries <n>", "attempts after the first", wholeNumber(0), ENDPOINT_DEFAULTS.retries)
+    .addOption(dataOption())
+    .action(async (name: string, url: string, options: AddOptions) => {
+      const { model, maxConcurrency: max_concurrency, timeoutMs: timeout_ms, retries } = options;
+      const secret = await readSecret(options, signal);
+      const request = { name, url, secret, model, max_concurrency, timeout_ms, retries };
+      printTable([await withClient(options.data, signal, (client) => client.addEndpoint(request, { signal }))]);
+    });
+  endpoints
+    .command("list")
+    .description("list the endpoints")
+    .option("--json", "print JSON Lines")
+    .addOption(dataOption())
+    .action(async ({ data, json }: { data: string; json?: boolean }) => {
+      const found = (await withClient(data, signal, (client) => client.listEndpoints({ signal }))).endpoints;
+      if (found.length === 0) console.error('No endpoints yet. Add one with "rewardline endpoints add NAME URL".');
+      else if (json) for (const each of found) console.log(JSON.stringify(each));
+      else printTable(found);
+    });
+  endpoints
+    .command("remove")
+    .description("remove an endpoint and its secret")
+    .argument("<name>")
+    .addOption(dataOption())
+    .action(async (name: string, { data }: { data: string }) => {
+      await withClient(data, signal, (client) => client.removeEndpoint(name, { signal }));
+    });
+  return endpoints;
+}
