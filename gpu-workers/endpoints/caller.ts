@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Dispatcher } from "undici";
 import { RequestError, ResultError } from "../../shared/errors.ts";
@@ -81,7 +82,7 @@ export class EndpointCaller {
     this.signal.addEventListener("abort", stop);
     this.calls.attempted++;
     try {
-      const reply = await this.#dispatcher.request({
+      const replying = this.#dispatcher.request({
         origin: url.origin,
         path: url.pathname + url.search,
         method: "POST",
@@ -89,6 +90,9 @@ export class EndpointCaller {
         body,
         signal: attempt.signal,
       });
+      // undici does not heed a signal until it has connected.
+      const aborted = once(attempt.signal, "abort").then(() => Promise.reject(attempt.signal.reason));
+      const reply = await Promise.race([replying, aborted]);
       const text = await readBounded(reply.body);
       if (text === undefined) return { error: this.#failed(`sent more than ${formatBytes(MAX_REPLY_BYTES)}.`) };
       if (reply.statusCode >= 300) return this.#refusal(reply, text);

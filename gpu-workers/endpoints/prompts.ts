@@ -23,7 +23,7 @@ const QUALITY = "Is it correct, does it do what was asked, and is it clear?";
 
 export const TASKS = {
   rating: (criteria = QUALITY): string => `Rate the response by these criteria:\n${criteria}`,
-  yes_no: (criteria = "Is the response correct?"): string => `Answer this question about the response:\n${criteria}`,
+  yes_no: (criteria = "Is the response correct?"): string => `Question: ${criteria}`,
   pairwise: (criteria = QUALITY): string =>
     `Decide which response is better, whichever comes first, by these criteria:\n${criteria}`,
   criterion: (criterion: string): string =>
@@ -56,7 +56,7 @@ export function requestFor(question: Question, options: ChatOptions): ChatReques
     model: options.model,
     messages: [
       { role: "system", content: [SYSTEM_PROMPT, options.instructions].filter(Boolean).join("\n\n") },
-      { role: "user", content: contentOf([...setting, ...responses, `${reminder} ${task}\n\n${wording}`]) },
+      { role: "user", content: contentOf([...setting, ...responses, `${reminder}\n\n${task}\n\n${wording}`]) },
     ],
     temperature: options.temperature,
     max_tokens: options.max_tokens,
@@ -67,7 +67,7 @@ export function requestFor(question: Question, options: ChatOptions): ChatReques
 
 /** No wording here would itself be read as a verdict, if a judge only repeated it. */
 function replyForm(choices: Choices, tag: string, { logprobs, structured, explain }: ChatOptions) {
-  if (logprobs) return { wording: "Reply with one word, yes or no.", logprobs: true, top_logprobs: 20 };
+  if (logprobs) return { wording: "Answer Yes or No.", logprobs: true, top_logprobs: 20 };
   if (!structured) {
     const lead = explain ? "Give your reason in a few sentences. Then end with" : "Reply with only";
     return { wording: `${lead} a line that has "Verdict ${tag}:" and then ${choices.wording}, and nothing more.` };
