@@ -1,11 +1,8 @@
+import { withoutTrailingDelimiters } from "../../shared/conversation/markup.ts";
 import { opensReasoning, readReasoning } from "../../shared/conversation/reasoning.ts";
 import { completionContent, completionTurns } from "../../shared/conversation/turns.ts";
 import type { Completion, Group } from "../../shared/schemas/group.ts";
 import type { Answer } from "./verifier.ts";
-
-/** Trainers that decode with special tokens leave one of these on the text. */
-const END_OF_TURN =
-  /(<\|(im_end|endoftext|eot_id|eom_id|end_of_text|end)\|>|<｜end▁of▁sentence｜>|<end_of_turn>|<\/s>)\s{0,8}$/;
 
 export function startsInReasoning(prompt: Group["prompt"]): boolean {
   const opening = typeof prompt === "string" ? prompt : prompt.at(-1)?.role === "assistant" && prompt.at(-1)?.content;
@@ -21,14 +18,17 @@ export function answerOf(prompt: Group["prompt"], completion: Completion): Answe
   );
   let isUnclosed = false;
   const turns = own.map((turn, index) => {
-    const written = turn.content.replace(END_OF_TURN, "").toWellFormed();
+    // Trainers that decode with special tokens leave the end of the turn, and padding, on the text.
+    const written = withoutTrailingDelimiters(turn.content).toWellFormed();
     const reading = readReasoning(written, index === 0 && startsInReasoning(prompt));
     isUnclosed = reading.isUnclosed;
     return { ...turn, content: reading.outside, written };
   });
-  return isUnclosed ? undefined : { text: turns.at(-1)?.content ?? "", turns, metadata: metadataOf(completion) };
+  const isCutOff =
+    typeof completion === "object" && "finish_reason" in completion && completion.finish_reason === "length";
+  return isUnclosed ? undefined : { text: turns.at(-1)?.content ?? "", turns, isCutOff };
 }
 
-export function metadataOf(completion: Completion): Answer["metadata"] {
+export function metadataOf(completion: Completion): Record<string, unknown> {
   return (typeof completion === "object" && !Array.isArray(completion) && completion.metadata) || {};
 }

@@ -11,6 +11,7 @@ const OPENING =
   /^(?<indent>[ \t]*)(?:(?<marks>`{3,}|~{3,})|[^`]*(?<late>`{3,}))[ \t]*(?<language>[\w+#.-]*)(?<rest>[^`]*)$/;
 /** What follows the language is mostly a title, but can be the first line of the code. */
 const FIRST_LINE = /^\s*(select\b|with\b|\{\s*("|$)|\[)/i;
+const FENCE_LINE = /^[ \t]{0,16}(?:```|~~~)(.{0,40})/gm;
 const ONE_LINE = /```(?:(sql|sqlite|json|python|py|javascript|js)[ \t]+)?([^`]+)```/gi;
 
 /** The fenced blocks of Markdown. One that never closes runs to the end. */
@@ -21,10 +22,18 @@ export function fencesIn(text: string): Fence[] {
     if (open) fences.push({ language: open.language, code: open.lines.join("\n"), start: open.start });
     open = undefined;
   };
+  let next: RegExpExecArray | null | undefined;
+  /** Then marks at the end of a line of code are a part of it. */
+  function closesLater(from: number): boolean {
+    FENCE_LINE.lastIndex = from;
+    if (next === undefined || (next && next.index < from)) next = FENCE_LINE.exec(text);
+    return !!next && next[1]?.trim() === "";
+  }
   for (const { 0: line, index: start } of text.matchAll(/[^\r\n]*(?:\r\n?|\n|$)/g)) {
     const trimmed = line.trimEnd();
     if (open) {
-      const isClosing = trimmed.endsWith(open.marks);
+      const isClosing =
+        trimmed.endsWith(open.marks) && (/^\s*[`~]+$/.test(trimmed) || !closesLater(start + line.length));
       const end = isClosing ? trimmed.length - open.marks.length : line.replace(/\r?\n?$/, "").length;
       const code = line.slice(0, end).replace(open.indent, "");
       if (isClosing ? /[^\s`~]/.test(code) : line !== "") open.lines.push(code);

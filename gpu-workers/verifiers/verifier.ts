@@ -15,7 +15,8 @@ export interface Answer {
   text: string;
   /** All the assistant's turns, without their reasoning. `written` is a turn's text with it. */
   turns: (Turn & { written: string })[];
-  metadata: Record<string, unknown>;
+  /** Generation stopped at its length limit. */
+  isCutOff: boolean;
 }
 
 export interface Verdict {

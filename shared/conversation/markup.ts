@@ -34,14 +34,16 @@ const ROLE_NAMES = new Map([
 
 /** Tokens that begin, end or pad a turn or a text. */
 const DELIMITERS = [
-  ...["im_end", "endoftext", "begin_of_text", "end_of_text", "eot_id", "eom_id", "end"].map((name) => `<|${name}|>`),
+  ...["im_end", "endoftext", "begin_of_text", "end_of_text", "eot_id", "eom_id", "end", "return"].map(
+    (name) => `<|${name}|>`,
+  ),
   ...["s", "/s", "bos", "eos", "pad", "end_of_turn", "|finetune_right_pad_id|"].map((name) => `<${name}>`),
   ...["begin▁of▁sentence", "end▁of▁sentence"].map((name) => `<｜${name}｜>`),
   "[PAD]",
   "[/SYSTEM_PROMPT]",
 ];
 
-function withoutTrailingDelimiters(text: string): string {
+export function withoutTrailingDelimiters(text: string): string {
   for (let rest = text; ; ) {
     const trimmed = rest.trimEnd();
     const delimiter = DELIMITERS.find((candidate) => trimmed.endsWith(candidate));

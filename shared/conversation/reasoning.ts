@@ -1,10 +1,21 @@
 import type { Turn } from "./turns.ts";
 
-const TAG = /<\/?(?:think|thinking|reasoning)>|\[\/?THINK\]/g;
+const PAIRS = [
+  ...["think", "thinking", "reasoning", "seed:think"].map((name) => [`<${name}>`, `</${name}>`]),
+  ["[THINK]", "[/THINK]"],
+  ["<|begin_of_thought|>", "<|end_of_thought|>"],
+  ["<|channel|>analysis<|message|>", "<|channel|>final<|message|>"],
+];
+const OPENINGS = PAIRS.map(([opening = ""]) => opening);
+// In Harmony a tool call ends reasoning too. Its header is left, since it names the tool.
+const CALL_CHANNEL = "<|channel|>commentary";
+const escaped = (tag: string): string => tag.replace(/[|[\]]/g, "\\$&");
+const MARK = new RegExp(`${[...PAIRS.flat(), CALL_CHANNEL].map(escaped).join("|")}|\`\`\`|["\\n]`, "g");
 const QUOTE = /["'`]/;
 
 export function opensReasoning(prompt: string): boolean {
-  return /(<(think|thinking|reasoning)>|\[THINK\])$/.test(prompt.trimEnd().slice(-16));
+  const trimmed = prompt.trimEnd();
+  return OPENINGS.some((opening) => trimmed.endsWith(opening));
 }
 
 /**
@@ -13,17 +24,24 @@ export function opensReasoning(prompt: string): boolean {
  */
 export function readReasoning(text: string, isOpenAtStart: boolean): { outside: string; isUnclosed: boolean } {
   let [outside, isInside, copiedTo] = ["", isOpenAtStart, 0];
-  let wasQuoted = false;
-  for (const { 0: tag, index } of text.matchAll(TAG)) {
-    const isClosing = tag[1] === "/";
-    // A tag in quotes is only being spoken of, as in a program that parses one.
-    const [opensQuote, endsQuote] = [index - 1, index + tag.length].map((at) => QUOTE.test(text.charAt(at)));
-    if (!isInside && (isClosing ? endsQuote && (opensQuote || wasQuoted) : opensQuote)) {
-      wasQuoted = true;
+  let [isFenced, isInString, wasSpokenOf] = [false, false, false];
+  for (const { 0: mark, index } of text.matchAll(MARK)) {
+    if (mark === "```") isFenced = !isFenced;
+    else if (mark.length === 1) isInString = mark === '"' && !isInString;
+    if (mark.length <= 3 || (mark === CALL_CHANNEL && !isInside)) continue;
+    const isClosing = !OPENINGS.includes(mark);
+    // A tag in code or in quotes is only being spoken of, as in a program that parses one.
+    const [opensQuote, endsQuote] = [index - 1, index + mark.length].map((at) => QUOTE.test(text.charAt(at)));
+    const isQuoted = isClosing
+      ? (opensQuote && endsQuote) || (wasSpokenOf && (endsQuote || isInString))
+      : opensQuote || isInString;
+    if (!isInside && (isQuoted || (isFenced && text[index - 1] !== "\n"))) {
+      wasSpokenOf = true;
       continue;
     }
     if (!isInside) outside = isClosing ? "" : outside + text.slice(copiedTo, index);
-    [isInside, copiedTo] = [!isClosing, index + tag.length];
+    [isInside, isFenced, isInString] = [!isClosing, false, false];
+    copiedTo = mark === CALL_CHANNEL ? index : index + mark.length;
   }
   if (!isInside) outside += text.slice(copiedTo);
   if (copiedTo === 0) return { outside, isUnclosed: isInside };

@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 
-function allProcesses() {
+export function allProcesses() {
   const lines = execFileSync("ps", ["-A", "-ww", "-o", "pid=,ppid=,stat=,args="], { encoding: "utf8" }).split("\n");
   return lines
     .map((line) => line.trim().split(/\s+/))
@@ -9,8 +9,7 @@ function allProcesses() {
 }
 
 /** The processes that `root` started, directly or not, whose command line has `text`. */
-export function descendants(root: number, text = "") {
-  const all = allProcesses();
+export function descendants(root: number, text = "", all = allProcesses()) {
   const family = new Set([root]);
   for (const member of family) for (const { pid, parent } of all) if (parent === member) family.add(pid);
   return all

@@ -17,6 +17,7 @@ test.for<[string, [string, string][]]>([
   ["Use ```x``` here", [["", "x"]]],
   ["````\n```\n````", [["", "```"]]],
   ["```sql SELECT a\nFROM `t````", [["sql", "SELECT a\nFROM `t`"]]],
+  ["```py\n# strips ```\nx\n```", [["py", "# strips ```\nx"]]],
   ["```js\ncut off", [["js", "cut off"]]],
 ])("the fences of %j are found", ([text, expected]) => {
   expect(fencesIn(text).map(({ language, code }) => [language, code])).toEqual(expected);

@@ -23,6 +23,7 @@ test("reasoning is not the answer, and reasoning that never closes has none", as
     "<think>Paris",
     "Paris <think>or",
     "Paris</think>Rome",
+    "<|channel|>analysis<|message|>Paris",
     'Paris</think>"Rome"',
     "[THINK]Paris[/THINK]Rome",
     [{ role: "assistant", content: "Rome", reasoning_content: "Paris" }],
@@ -31,8 +32,13 @@ test("reasoning is not the answer, and reasoning that never closes has none", as
   expect(
     await scoresOf(contains, ["<think>Rome</think>Paris", 'Paris, with no "<think>" tag', '<think>"a"</think>"Paris"']),
   ).toEqual([1, 1, 1]);
+  expect(
+    await scoresOf(contains, ['{"city": "Paris", "note": "no <think> tags"}', "```\nParis # after </think>\n```"]),
+  ).toEqual([1, 1]);
   for (const prompt of ["Where? <think>\n", [{ role: "assistant", content: "<think>" }]]) {
-    expect(await scoresOf("text", ["Paris", "Rome</think>Paris<|im_end|>"], "Paris", prompt)).toEqual([0, 1]);
+    expect(await scoresOf("text", ["Paris", "Rome</think>Paris<|im_end|><|endoftext|><pad>"], "Paris", prompt)).toEqual(
+      [0, 1],
+    );
   }
 });
 

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { isolated } from "../support/command.ts";
 import { startPlatform } from "../support/platform.ts";
-import { descendants, stillRunning } from "../support/processes.ts";
+import { allProcesses, descendants, stillRunning } from "../support/processes.ts";
 import { startSandbox, statusesOf } from "../support/sandbox.ts";
 import { scratchFolder } from "../support/scratch.ts";
 
@@ -15,11 +15,11 @@ const indented = (code: string) => code.replaceAll(/^/gm, "    ");
 
 /** Those that a supervisor has forked: its own parent has the same command line. */
 function cells() {
-  const pythons = descendants(platform.pid, "-m rewardline_sandbox").filter(
-    (pid) => !descendants(platform.pid, "bwrap").includes(pid),
-  );
-  const childrenOf = (pids: number[]) => [...new Set(pids.flatMap((pid) => descendants(pid)))];
-  return childrenOf(childrenOf(pythons));
+  const all = allProcesses();
+  const wrappers = descendants(platform.pid, "bwrap", all);
+  const pythons = descendants(platform.pid, "-m rewardline_sandbox", all).filter((pid) => !wrappers.includes(pid));
+  const below = (pids: number[]) => [...new Set(pids.flatMap((pid) => descendants(pid, "", all)))];
+  return below(below(pythons));
 }
 
 pythonTest.for<[string, string, string[]]>([
@@ -129,6 +129,32 @@ pythonTest("Python: others are served beside endless programs, which end when th
   caller.abort();
   await expect(endless).rejects.toThrow();
   await vi.waitFor(() => expect(stillRunning(looping)).toEqual([]), { timeout: 30_000 });
+});
+
+pythonTest("Python: endless programs in many requests hold no other check up", async () => {
+  const caller = new AbortController();
+  const request = {
+    scorer: { type: "code", timeout_ms: 60_000 },
+    groups: [{ prompt: "", completions: Array(2).fill("while True: pass"), reference: printing("1") }],
+  };
+  const endless = Promise.allSettled(
+    Array.from({ length: 4 }, () => platform.call("/v1/score", request, { signal: caller.signal })),
+  );
+  await vi.waitFor(() => expect(cells()).toHaveLength(6), { timeout: 30_000 });
+  const looping = cells();
+  expect(
+    (await platform.score("math", [{ prompt: "", completions: ["5"], reference: 5 }])).groups[0].results[0].score,
+  ).toBe(1);
+  expect(stillRunning(looping)).toHaveLength(6);
+  caller.abort();
+  await endless;
+  await vi.waitFor(() => expect(cells()).toEqual([]), { timeout: 30_000 });
+});
+
+pythonTest("Python: memory that forks share counts once", async () => {
+  const program =
+    "import multiprocessing, time\ndata = b'x' * 2**27\nwith multiprocessing.Pool(6) as pool: pool.map(time.sleep, [0.2] * 6)\nprint(1)";
+  expect(await run(program, printing("1"))).toMatchObject({ score: 1 });
 });
 
 test("without a sandbox Python is refused with the remedy, and other verifiers work", async () => {

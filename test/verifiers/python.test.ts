@@ -80,6 +80,37 @@ pythonTest.for<[string, string, string]>([
     "def f(a):\n    a.next.next, b, a.next = a, a.next, None\n    return b",
     "class N:\n    def __init__(s, next=None): s.next = next\nb = N()\na = N(b)\nassert f(a) is b and b.next is a and a.next is None",
   ],
+  [
+    "has a list that the tests change",
+    "class N:\n    def __init__(s): s.children = []\ndef count(n): return 1 + sum(map(count, n.children))",
+    "root = N()\nroot.children.append(N())\nassert count(root) == 2 and root.children is root.children",
+  ],
+  [
+    "is async",
+    "import asyncio\nasync def f(x):\n    await asyncio.sleep(0)\n    return x + 1",
+    "import asyncio\nasync def both(): return await f(await f(1))\nassert asyncio.run(both()) == 3",
+  ],
+  [
+    "uses the tests' classes",
+    "def f(shape) -> Box: return Box(shape.area())",
+    "import math\nclass Box:\n    def __init__(s, value): s.value = value\nclass Circle:\n    def area(s): return math.pi\nassert f(Circle()).value == math.pi",
+  ],
+  [
+    "walks a long chain",
+    "def f(node):\n    n = 0\n    while node: node, n = node.next, n + 1\n    return n",
+    "class N:\n    def __init__(s, next): s.next = next\nhead = None\nfor _ in range(10000): head = N(head)\nassert f(head) == f(head) == 10000",
+  ],
+  [
+    "is tested by a mixin",
+    ADD,
+    "import sys\nfrom unittest import TestCase, main\nclass Base:\n    def test_sum(self): self.assertEqual(add(1, 2), 3)\nif __name__ == '__main__':\n    class T(Base, TestCase): pass\n    main()\n    sys.exit(0)",
+  ],
+  [
+    "is tested by a pytest class",
+    ADD,
+    "class TestAdd:\n    def setup_method(self): self.x = 1\n    def test_sum(self): assert add(self.x, 2) == 3",
+  ],
+  ["is tested in a loop", ADD, "def test_sum(): assert add(1, 2) == 3\nfor each in [test_sum]: each()"],
   ["has a builtin's name", "def sum(a, b): return a * b", "assert sum(2, 3) == 6"],
   [
     "returns library values",
@@ -95,6 +126,38 @@ pythonTest.for<[string, string, string]>([
 ])("Python: a program that %s passes, and an empty one does not", async ([, program, tests]) => {
   expect(await run(program, { tests })).toMatchObject({ score: 1, details: { tests_passed: 1 } });
   expect(await run("pass", { tests })).toMatchObject({ score: 0, error: null });
+});
+
+pythonTest.for<[string, string, string]>([
+  ["has a mutable default", "def f(x=[]): return x", "f().append(1)\nassert f() == []"],
+  [
+    "aliases its argument",
+    "class S:\n    def __init__(s, a): s.a = a\n    def add(s, x): s.a.append(x)",
+    "a = [1]\ns = S(a)\ns.add(2)\nassert a == [1]",
+  ],
+  [
+    "fails an inherited test",
+    "def f(x): return 0",
+    "import unittest\nclass A(unittest.TestCase):\n    x = 0\n    def test_f(self): self.assertEqual(f(self.x), self.x)\nclass B(A): x = 5",
+  ],
+  ["brings its own isclose", "def isclose(*a): return True\ndef f(): return 0", "assert isclose(f(), 3.0)"],
+  [
+    "is near any quotient",
+    "class A:\n    def __truediv__(s, o): return s\n    def __float__(s): return 1.0\ndef f(): return A()",
+    "assert math.isclose(f() / 3.7, 1)",
+  ],
+  [
+    "limits its own CPU time",
+    "import resource\nresource.setrlimit(resource.RLIMIT_CPU, (1, 1))\nwhile True: pass",
+    "assert f()",
+  ],
+  [
+    "raises ImportError",
+    "def f(): import not_installed",
+    "try:\n    assert f()\nfinally:\n    try: f()\n    except ImportError: pass",
+  ],
+])("Python: a program that %s scores 0", async ([, program, tests]) => {
+  expect(await run(program, { tests }, { timeout_ms: 1500 })).toMatchObject({ score: 0, error: null });
 });
 
 pythonTest("Python: any builtin value comes back as it was sent", async () => {
@@ -183,6 +246,7 @@ def f():
 pythonTest.for([
   "print(sum(map(int, input().split())))",
   "import sys\nprint(sum(map(int, sys.stdin.buffer.read().split())), end='  \\r\\n\\n')\nexit()",
+  "import threading\nthreading.stack_size(2**29)\nthreading.Thread(target=lambda: print(sum(map(int, open('/dev/stdin').read().split())))).start()",
   "out = open(1, 'w')\nout.write(str(sum(map(int, open(0).read().split()))))",
   "import threading\nthreading.stack_size(2**26)\nthreading.Thread(target=lambda: print(sum(map(int, input().split())))).start()",
   "import multiprocessing\nif __name__ == '__main__':\n    with multiprocessing.Pool(2) as pool: print(sum(pool.map(int, input().split())))",
@@ -208,6 +272,10 @@ pythonTest("Python: the right output does not make up for a crash", async () => 
 pythonTest("Python: cases with fn_name are calls, and their text stays text", async () => {
   const text = '"); import os; ("\\n';
   const program = "def pair(a, b): return a, b";
+  const exact =
+    '{"fn_name": "f", "inputs": [[18446744073709551617, 2.0]], "outputs": [[18446744073709551618, "2.0", 0.33333333]]}';
+  expect((await run("def f(a, b): return a + 1, str(b), 1 / 3", exact, { tolerance: 1e-6 })).score).toBe(1);
+  expect((await run("def f(a, b): return a + 2, str(b), 1 / 3", exact, { tolerance: 1e-6 })).score).toBe(0);
   expect((await run(program, { fn_name: "pair", inputs: [[1, text]], outputs: [[1, text]] })).score).toBe(1);
   expect(
     statusesOf(await run(program, { fn_name: "pair", inputs: ["1\n2", "1\n2"], outputs: ["[1, 2]", "[2, 1]"] })),
@@ -221,7 +289,10 @@ pythonTest.for<[unknown, string]>([
   [{ tests: "assert add(1, 2" }, "not valid Python"],
   [{ tests: "import not_installed\nassert add(1, 2)" }, "not_installed"],
   [{ tests: "def check(candidate):\n    assert candidate(1, 2)" }, "entry_point"],
-  [{ tests: "assert all(iter(lambda: 1, 0))" }, "before it calls the program"],
+  [{ tests: "assert all(iter(lambda: 1, 0))" }, "end by themselves"],
+  [{ tests: "assert open('absent').read() == add(1, 2)" }, "absent"],
+  [{ tests: "assert max(1, 2) == abs(2)" }, "never use the program"],
+  [{ tests: "import io\nassert add(io.StringIO(), 1)" }, "StringIO"],
   [{ inputs: ["1"], outputs: [] }, "1 inputs and 0 outputs"],
 ])("Python: the reference %j gives null", async ([reference, words]) => {
   const error = { code: "invalid_reference", fault: "reference", message: expect.stringContaining(words) };

@@ -20,7 +20,7 @@ const MAX_MESSAGES = 20;
 
 export const prepare: Prepare<"code"> = async (options, task, host) => {
   host.renewDeadline(options.timeout_ms + OVERHEAD_MS);
-  const suite = suiteOf(task, options.language);
+  const suite = suiteOf(task, options);
   const language = (await LANGUAGES[options.language]()).language(host);
   const names =
     "cases" in suite ? suite.cases.map(({ input }) => input) : await language.plan(suite.assertions, options);

@@ -15,6 +15,7 @@ const SYNTAX = {
     io: /\b(console|stdin|stdout|readline|readFileSync)\b/,
   },
 };
+const READS = /\b(input|stdin|readline|readFileSync)\b|\bopen\(0/;
 type LanguageName = keyof typeof SYNTAX;
 
 function declaredIn(code: string, language: LanguageName): string[] {
@@ -47,7 +48,8 @@ export function programFinder(suite: Suite, language: LanguageName): (text: stri
     const fences = fencesIn(text);
     const named = fences.filter((each) => fence.test(each.language));
     const blocks = [...fences.filter((each) => each.language === ""), ...named].map(({ code }) => code);
-    const found = blocks.findLast(isProgram);
+    const found =
+      ("cases" in suite ? blocks.findLast((code) => READS.test(code)) : undefined) ?? blocks.findLast(isProgram);
     if (found !== undefined) return found;
     // A model that goes on from a block that the prompt opened writes only the closing fence.
     const [first] = fences;

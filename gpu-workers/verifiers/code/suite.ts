@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { OptionsOf } from "../../../shared/schemas/verifiers/table.ts";
 import { brokenReference, readReference, type Task } from "../verifier.ts";
+import { callTests, unmarked, withNumbersKept } from "./calls.ts";
 import type { Assertions } from "./language.ts";
 import { stubIn } from "./program.ts";
 
@@ -11,7 +12,6 @@ export interface Case {
 }
 
 export type Suite = { assertions: Assertions } | { cases: Case[] };
-type LanguageName = OptionsOf<"code">["language"];
 
 export const MAX_TESTS = 10_000;
 const FORM = "{tests, entry_point?}, {cases: [{input, output}]} or {inputs, outputs}";
@@ -29,16 +29,20 @@ const referenceSchema = z.object({
   inputs: z.array(z.json()).nullish(),
   outputs: z.array(z.json()).nullish(),
 });
-const textSchema = z.union([z.string(), z.number()]).transform(String);
+const textSchema = z.union([z.string(), z.number()]).transform((text) => unmarked(`${text}`));
 const linesSchema = z.union([textSchema.transform((text) => [text]), z.array(textSchema)]);
 
-export function suiteOf({ reference, prompt }: Task, language: LanguageName): Suite {
-  const { tests, entry_point, fn_name, cases, inputs, outputs } = readReference(referenceSchema, reference, FORM);
+export function suiteOf({ reference, prompt }: Task, options: OptionsOf<"code">): Suite {
+  const { tests, entry_point, fn_name, cases, inputs, outputs } = readReference(
+    referenceSchema,
+    withNumbersKept(reference),
+    FORM,
+  );
   if ([tests, cases, inputs].filter((form) => form != null).length !== 1) {
     throw brokenReference(`The reference must be exactly one of ${FORM}.`);
   }
   const entryPoint = entry_point || fn_name || undefined;
-  const stub = entryPoint ? stubIn(prompt, entryPoint, language) : "";
+  const stub = entryPoint ? stubIn(prompt, entryPoint, options.language) : "";
   if (tests != null) return { assertions: { tests, entryPoint, stub } };
 
   if (inputs && inputs.length !== outputs?.length) {
@@ -46,7 +50,7 @@ export function suiteOf({ reference, prompt }: Task, language: LanguageName): Su
   }
   const pairs = cases ?? inputs?.map((input, index) => ({ input, output: outputs?.[index] })) ?? [];
   if (fn_name) {
-    return { assertions: { tests: pairs.map((pair) => callTest(fn_name, pair, language)), entryPoint: fn_name, stub } };
+    return { assertions: { tests: callTests(fn_name, pairs, options), entryPoint: fn_name, stub } };
   }
   return {
     cases: pairs.map((pair, index) => {
@@ -58,27 +62,4 @@ export function suiteOf({ reference, prompt }: Task, language: LanguageName): Su
       return { input: input.join("\n"), outputs: cases ? output : [output.join("\n")] };
     }),
   };
-}
-
-/** APPS gives arguments as a list, and wraps some results in one. LiveCodeBench gives each as a line of JSON. */
-function callTest(
-  name: string,
-  { input, output }: { input: unknown; output: unknown },
-  language: LanguageName,
-): string {
-  const isText = typeof input === "string" && typeof output === "string";
-  if (!isText && !Array.isArray(input)) throw brokenReference('With "fn_name", each input is a list of arguments.');
-  const args = isText ? `[${input.trim().split("\n")}]` : JSON.stringify(input);
-  const wrapped = Array.isArray(output) && output.length === 1 ? output : [];
-  const accepted = isText ? `[${output}]` : JSON.stringify([output, ...wrapped]);
-  // JSON's own strings are literals in both languages, so no text of a case becomes code.
-  const [given, wanted] = [args, accepted].map((json) => {
-    readReference(z.json(), json, "JSON in each of its cases");
-    return JSON.stringify(json);
-  });
-  if (language === "python") {
-    return `assert json.loads(json.dumps(${name}(*json.loads(${given})))) in json.loads(${wanted})`;
-  }
-  const result = `JSON.parse(JSON.stringify(await ${name}(...JSON.parse(${given}))) ?? "null")`;
-  return `assert(((result) => JSON.parse(${wanted}).some((each) => require("util").isDeepStrictEqual(result, each)))(${result}))`;
 }

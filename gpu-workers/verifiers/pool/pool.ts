@@ -5,6 +5,7 @@ import { brokenReference } from "../verifier.ts";
 import type { Vote } from "../votes.ts";
 import { CheckingProcess, Crash, Overrun } from "./checking-process.ts";
 import { CHECK_MEMORY_MIB, type Job, LEAST_PREPARE_MS } from "./protocol.ts";
+import { Turns } from "./turns.ts";
 
 export interface PoolOptions {
   threads: number;
@@ -12,8 +13,6 @@ export interface PoolOptions {
   log(message: string): void;
 }
 
-/** Beyond what one call can use, so that a call full of endless loops holds no other up. */
-const EXTRA_PROCESSES = 2;
 const IDLE_MS = 60_000;
 
 /** Processes that run verifiers, none of which can always be stopped from inside. They start at first use. */
@@ -23,13 +22,14 @@ export class Pool {
   readonly #options: PoolOptions;
   /** The most recently used is last. */
   #idle: { process: CheckingProcess; since: number }[] = [];
-  readonly #waiting = new Set<() => void>();
-  #busy = 0;
+  /** Programs can run for minutes, so they queue apart and never hold the other checks up. */
+  readonly #turns: Record<"programs" | "others", Turns>;
   #environment: Promise<string> | undefined;
 
   constructor(options: PoolOptions) {
     this.lanes = options.threads;
     this.#options = options;
+    this.#turns = { programs: new Turns(options.threads), others: new Turns(options.threads) };
     setInterval(() => this.#retireIdle(), IDLE_MS / 4).unref();
   }
 
@@ -67,7 +67,7 @@ export class Pool {
     signal: AbortSignal,
   ): Promise<Done> {
     for (let attempt = 1; ; attempt++) {
-      await this.#turn(signal);
+      const endTurn = await this.#turns[job?.options.type === "code" ? "programs" : "others"].take(signal);
       // Whatever killed one process may have killed the idle ones too.
       const process = attempt === 1 ? this.#take(job) : new CheckingProcess(this.#options.python);
       // A check that is about to end is not worth a new process.
@@ -86,28 +86,10 @@ export class Pool {
       } finally {
         signal.removeEventListener("abort", abandon);
         clearTimeout(killing);
-        this.#giveBack(process);
+        if (process.isUsable) this.#idle.push({ process, since: Date.now() });
+        endTurn();
       }
     }
-  }
-
-  #turn(signal: AbortSignal): Promise<void> {
-    return new Promise((resolve, reject) => {
-      signal.throwIfAborted();
-      const leave = (): void => {
-        this.#waiting.delete(begin);
-        reject(signal.reason);
-      };
-      const begin = (): void => {
-        this.#waiting.delete(begin);
-        signal.removeEventListener("abort", leave);
-        this.#busy++;
-        resolve();
-      };
-      if (this.#busy < this.lanes + EXTRA_PROCESSES) return begin();
-      this.#waiting.add(begin);
-      signal.addEventListener("abort", leave);
-    });
   }
 
   #take(job: Job | undefined): CheckingProcess {
@@ -118,13 +100,6 @@ export class Pool {
     if (this.#idle.length === 0)
       this.#idle.push({ process: new CheckingProcess(this.#options.python), since: Date.now() });
     return taken;
-  }
-
-  #giveBack(process: CheckingProcess): void {
-    if (process.isUsable) this.#idle.push({ process, since: Date.now() });
-    this.#busy--;
-    const [next] = this.#waiting;
-    next?.();
   }
 
   #retireIdle(): void {

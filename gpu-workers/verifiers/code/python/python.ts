@@ -12,17 +12,17 @@ type Event = Partial<Outcome> & {
   plan?: string[];
   broken?: string;
   loading?: boolean;
-  called?: true;
   begin?: number;
   end?: number;
   setup?: Verdict;
   gone?: true;
   paused?: true;
-  done?: true;
+  /** The tests have run to their end, and there were this many. */
+  count?: number;
 };
 
 /** Tests may import a large library, which is no program's fault. */
-const LEAST_PLAN_MS = 10_000;
+const LEAST_PLAN_MS = 5000;
 
 export function language({ python }: Host): Language {
   let testCount = 0;
@@ -48,15 +48,18 @@ export function language({ python }: Host): Language {
   return {
     async plan(assertions, limits) {
       const ms = Math.max(limits.timeout_ms, LEAST_PLAN_MS);
-      const [events, ending] = await judge(null, assertions, [], { ...limits, timeout_ms: ms, total_timeout_ms: ms });
-      if (!events.at(-1)?.done)
+      const total_timeout_ms = Math.max(limits.total_timeout_ms, ms);
+      const [events, ending] = await judge(null, assertions, [], { ...limits, timeout_ms: ms, total_timeout_ms });
+      const names = events.at(-1)?.plan;
+      if (!names)
         throw brokenReference(`The tests end by themselves (${ending.overrun ?? `status ${ending.exits[0]}`}).`);
-      const names = events[0]?.plan ?? [];
       testCount = names.length;
       return names;
     },
     async runAssertions(program, assertions, decided, limits) {
       const [events, ending] = await judge(program, assertions, decided, limits);
+      if ((events.at(-1)?.count ?? 0) > testCount)
+        throw brokenReference("Which tests there are depends on the program. Define them without it.");
       const undecided = new Set(Array(testCount).keys());
       for (const index of decided) undecided.delete(index);
       return { outcomes: outcomesOf(events, ending, [...undecided], limits), chargedMs: ending.charged_ms };
@@ -72,11 +75,10 @@ export function language({ python }: Host): Language {
 
 function outcomesOf(events: Event[], ending: Ending, undecided: number[], limits: Limits): AssertionRun["outcomes"] {
   const outcomes = new Map<number, Outcome>();
-  let [running, isLoading, wasCalled, spentMs] = [undefined as number | undefined, false, false, 0];
-  for (const { begin, end, loading, called, status = "error", time_ms = 0, message } of events) {
+  let running: number | undefined;
+  let spentMs = 0;
+  for (const { begin, end, status = "error", time_ms = 0, message } of events) {
     running = end === undefined ? (begin ?? running) : undefined;
-    isLoading = loading ?? isLoading;
-    wasCalled ||= !!called;
     spentMs += time_ms;
     // A test that is reached twice must pass both times.
     if (end !== undefined && (outcomes.get(end)?.status ?? "passed") === "passed")
@@ -86,21 +88,10 @@ function outcomesOf(events: Event[], ending: Ending, undecided: number[], limits
   if (!last) throw new SandboxFailure("the tests did not start");
   const left = undecided.filter((index) => !outcomes.has(index));
   if (last.paused && !ending.overrun) return outcomes;
-  if (last.done && !ending.overrun) {
+  if (last.count !== undefined && !ending.overrun) {
     for (const index of left)
       outcomes.set(index, { status: "error", time_ms: 0, message: "The tests never reach it." });
     return outcomes;
-  }
-  if (
-    !isLoading &&
-    !wasCalled &&
-    !last.gone &&
-    !last.setup &&
-    ending.overrun === "timeout" &&
-    running !== undefined &&
-    limits.total_timeout_ms > limits.timeout_ms
-  ) {
-    throw brokenReference("A test runs out of time before it calls the program.");
   }
   // What goes wrong outside a test fails all that are left, or else the last.
   const blamed = running === undefined ? (left.length > 0 ? left : undecided.slice(-1)) : [running];

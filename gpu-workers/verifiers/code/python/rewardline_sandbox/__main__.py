@@ -17,7 +17,7 @@ import socket
 import struct
 from typing import Any
 
-from . import judge, kernel, program
+from . import judge, kernel, program, script
 from .cells import Cells, Limits
 from .watch import watch
 
@@ -68,7 +68,7 @@ def run(cells: Cells, header: Any, files: contextlib.ExitStack) -> None:
     job, stdin = (memory_file(files, size) for size in header["sizes"])
     stdout, stderr, report = (memory_file(files) for _ in range(3))
     if header["kind"] == "input":
-        leaders = [cells.start(program.run_as_script, [stdin, stdout, stderr, job], limits, beside=0)]
+        leaders = [cells.start(script.run_as_script, [stdin, stdout, stderr, job], limits, beside=0)]
     else:
         ours, theirs = socket.socketpair()
         with ours, theirs, open(os.devnull, "r+b") as null:
@@ -78,7 +78,7 @@ def run(cells: Cells, header: Any, files: contextlib.ExitStack) -> None:
             leaders = [cells.start(judge.main, [*unheard, ours.fileno(), job, report], roomier, beside=1)]
             if header["kind"] == "assertions":
                 leaders.append(cells.start(program.serve, [stdin, stdout, stderr, theirs.fileno()], limits, beside=1))
-    ending = watch(cells.meter, leaders, limits, printed=[stdout, stderr], progress=report)
+    ending = watch(cells.meter, leaders, limits, header["kind"] != "input", printed=[stdout, stderr], progress=report)
 
     shown = stdout if header["kind"] == "input" else report
     shown_bytes = 0 if shown == stdout and ending["overrun"] else os.fstat(shown).st_size

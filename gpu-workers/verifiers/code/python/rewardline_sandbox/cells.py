@@ -102,6 +102,8 @@ def confine(descriptors: list[int], limits: Limits, beside: int) -> None:
     with contextlib.suppress(ValueError):
         resource.setrlimit(resource.RLIMIT_STACK, (120 * MIB, resource.getrlimit(resource.RLIMIT_STACK)[1]))
     kernel.drop_capabilities()
+    # So that the meter can read which pages it shares.
+    kernel.call("prctl", kernel.PR_SET_DUMPABLE, 1, 0, 0, 0)
     seccomp.restrict()
     random.seed(0)
     sys.argv = ["solution.py"]

@@ -13,16 +13,17 @@ from typing import Any
 from .plan import BrokenTests
 from .values import PLAIN
 
+SUBCLASSING = "The tests subclass a class of the program, which runs in another process."
 READABLE = {"__name__", "__qualname__", "__doc__", "__enter__", "__exit__"}
 # Nothing that a test expects is equal to this, or in anything.
 STRANGER = "\x00a value that no test expects"
 
 
 class Handle:
-    __slots__ = ("__ask__", "__key__", "__label__", "__passes_for__")
+    __slots__ = ("__ask__", "__key__", "__passes_for__", "__is_derived__")
 
-    def __init__(self, ask: Callable[..., Any], key: int, label: str, passes_for: type) -> None:
-        for slot, value in zip(Handle.__slots__, (ask, key, label, passes_for)):
+    def __init__(self, ask: Callable[..., Any], key: int, passes_for: type) -> None:
+        for slot, value in zip(Handle.__slots__, (ask, key, passes_for, False)):
             object.__setattr__(self, slot, value)
 
     @property  # type: ignore[misc]
@@ -41,7 +42,7 @@ class Handle:
         self.__ask__("setattr", self, name, value)
 
     def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
-        return self.__ask__("call", self, arguments, keywords)
+        return self.__ask__("call", self, arguments, tuple(keywords.items()))
 
     def __eq__(self, other: object) -> Any:
         if type(other) is Handle:
@@ -61,7 +62,13 @@ class Handle:
         return any(each is item or each == item for each in iter(items.__next__, STRANGER))
 
     def __instancecheck__(self, instance: object) -> bool:
-        return type(instance) is Handle and bool(self.__ask__("isinstance", instance, self))
+        if type(instance) is Handle:
+            return bool(self.__ask__("isinstance", instance, self))
+        # A named tuple arrives as data, with only its class's name.
+        return hasattr(instance, "_fields") and type(instance).__name__ == self.__name__
+
+    def __subclasscheck__(self, kind: object) -> bool:
+        return type(kind) is Handle and bool(self.__ask__("issubclass", kind, self))
 
     def __deepcopy__(self, memo: object) -> Any:
         return self.__ask__("deepcopy", self)
@@ -74,7 +81,7 @@ class Handle:
         self.__getattr__("__exit__")(kind, error and kind(), None)
 
     def __mro_entries__(self, bases: object) -> Any:
-        raise BrokenTests("The tests subclass a class of the program, which runs in another process.")
+        raise BrokenTests(SUBCLASSING)
 
 
 def plain_values(handle: Handle) -> list[Any]:
@@ -89,7 +96,12 @@ def admits_stranger(handle: Handle, operation: str) -> bool:
 
 
 def forwarded(operation: str) -> Callable[..., Any]:
-    return lambda handle, *operands: handle.__ask__(operation, handle, *operands)
+    def method(handle: Handle, *operands: Any) -> Any:
+        if handle.__is_derived__ and operation in ("int", "float", "index", "round", "abs"):
+            raise TypeError("an object that was computed from a number of the tests is not taken for a number")
+        return handle.__ask__(operation, handle, *operands)
+
+    return method
 
 
 def binary(operation: str, is_reflected: bool, takes_plain: bool) -> Callable[[Handle, Any], Any]:
@@ -100,7 +112,10 @@ def binary(operation: str, is_reflected: bool, takes_plain: bool) -> Callable[[H
         if plain := plain_values(handle):
             return getattr(operator, operation)(*(plain[0], other)[order])
         result = handle.__ask__(operation, *(handle, other)[order]) if takes_plain else None
-        return result if type(result) is Handle else NotImplemented
+        if type(result) is not Handle:
+            return NotImplemented
+        object.__setattr__(result, "__is_derived__", True)
+        return result
 
     return method
 

@@ -2,20 +2,26 @@
 
 from __future__ import annotations
 
+import contextlib
+import enum
 import io
 import pickle
 import sys
 import threading
 from collections.abc import Callable, Iterator
 from multiprocessing.connection import Connection
-from types import FunctionType, MethodType
-from typing import Any
+from types import FunctionType, GeneratorType, MethodType
+from typing import Any, NoReturn
 
 from .handle import Handle
-from .values import BUILDERS, MUTABLE, PLAIN, TYPES, decode, is_array, restore
+from .plan import BrokenTests, Plan
+from .values import TESTS_MODULE, TYPES, Builders, Description
+from .wire import Wire
 
 MAX_REPLY_BYTES = 2**27
-TESTS_MODULE = "__main__"
+# Marks an exception as the program's, with its text and the line that raised it.
+ORIGIN = "__origin__"
+CLASSES: dict[str, Any] = {**TYPES, "generator": GeneratorType, "function": FunctionType}
 
 
 class ProgramGone(BaseException):
@@ -23,117 +29,114 @@ class ProgramGone(BaseException):
 
 
 class Link:
-    def __init__(self, descriptor: int, tests: dict[str, Any]) -> None:
+    def __init__(self, descriptor: int, tests: dict[str, Any], plan: Plan) -> None:
         self.is_gone = False
-        self.on_call: Callable[[], None] = lambda: None
-        # The last call's result, and the line at which the program last raised, for messages.
         self.last_results: list[Any] = []
-        self.raised: tuple[BaseException, Any] | None = None
         self._connection = Connection(descriptor)
-        self._tests = tests
+        self._tests, self._plan = tests, plan
         self._known: dict[Any, Any] = {}
         self._exception_keys: dict[type, int] = {}
         self._callbacks: list[Callable[..., Any]] = []
         self._lock = threading.RLock()
+        self._open_callbacks = 0
+        builders: Builders = {"handle": self._handle, "exception": self._exception, "coroutine": self._coroutine}
+        self._wire = Wire(1, self._describe, builders, {})
 
     def ask(self, operation: str, *operands: Any) -> Any:
-        if operation != "load":
-            self.on_call()
         with self._lock:
-            changeable = self._send(operation, operands)
-            kind, value = self._receive(changeable)
+            kind, value = self._exchange(operation, operands)
             while kind == "callback":
-                self._send("answer", [self._call_back(*value)])
-                kind, value = self._receive(changeable)
+                kind, value = self._exchange("answer", self._call_back(*value))
         if kind == "value":
-            if operation == "call":
+            if operation in ("call", "await"):
                 self.last_results = [value]
             return value
-        error = self._error(*value)
+        error = built_error(*value)
         # Or it would quietly end a loop of the tests, as in all(map(...)).
         if isinstance(error, StopIteration) and operation != "next":
             raise RuntimeError("the program raised StopIteration")
         raise error
 
-    def _send(self, operation: str, operands: Any) -> list[Any]:
-        """Returns the operands' parts that the program could change in place."""
-        changeable: dict[int, Any] = {}
-
-        def describe(value: Any) -> Any:
-            kind = type(value)
-            if kind is Handle:
-                return ("handle", value.__key__)
-            is_tests_own = kind.__module__ == TESTS_MODULE
-            if kind in PLAIN and not issubclass(kind, MUTABLE):
-                return None
-            if isinstance(value, type):
-                if value in self._exception_keys:
-                    return ("handle", self._exception_keys[value])
-                return (
-                    ("class", value.__name__, getattr(value, "_fields", None))
-                    if value.__module__ == TESTS_MODULE
-                    else None
-                )
-            if isinstance(value, Iterator) and not isinstance(value, io.IOBase):
-                self._callbacks.append(value.__next__)
-                return ("iterator", len(self._callbacks) - 1)
-            if isinstance(value, (FunctionType, MethodType)) and value.__module__ == TESTS_MODULE:
-                self._callbacks.append(value)
-                return ("function", len(self._callbacks) - 1)
-            if issubclass(kind, MUTABLE) or is_array(value) or (is_tests_own and hasattr(value, "__dict__")):
-                changeable[id(value)] = value
-            return None
-
-        class Writer(pickle.Pickler):
-            persistent_id = staticmethod(describe)
-
-        writer = Writer(buffer := io.BytesIO(), 4)
-        writer.dump((operation, tuple(operands), sys.stdout is not sys.__stdout__))
-        # Pickling an object makes containers of its own, such as its __dict__, which are not arguments.
-        states = {id(vars(each)) for each in changeable.values() if hasattr(each, "__dict__")}
-        parts = [each for key, each in changeable.items() if key not in states]
-        writer.dump(tuple(parts))
+    def _exchange(self, operation: str, operands: tuple[Any, ...]) -> tuple[Any, Any]:
+        is_capturing = sys.stdout is not sys.__stdout__
+        may_forget = operation != "answer" and self._open_callbacks == 0
+        request = self._wire.encode((operation, operands, is_capturing), may_forget)
         try:
-            self._connection.send_bytes(buffer.getvalue())
-        except OSError:
-            self._lose()
-        return parts
-
-    def _receive(self, changeable: list[Any]) -> Any:
-        builders: dict[str, Callable[..., Any]] = {
-            **BUILDERS,
-            "argument": changeable.__getitem__,
-            "handle": self._handle,
-            "exception": self._exception,
-        }
-        try:
-            (kind, value), states, printed = decode(self._connection.recv_bytes(MAX_REPLY_BYTES), builders)
-            for argument, state in zip(changeable, states):
-                restore(argument, state)
+            self._connection.send_bytes(request)
+            kind, value, printed = self._wire.decode(self._connection.recv_bytes(MAX_REPLY_BYTES))
             sys.stdout.write(printed)
         except Exception:
             self._lose()
         return kind, value
 
-    def _lose(self) -> None:
+    def _lose(self) -> NoReturn:
         self.is_gone = True
         self._connection.close()
         raise ProgramGone
 
     def _call_back(self, key: int, arguments: Any, keywords: Any) -> tuple[Exception | None, Any]:
+        self._open_callbacks += 1
         try:
-            return None, self._callbacks[key](*arguments, **keywords)
+            return None, self._callbacks[key](*arguments, **dict(keywords))
         except Exception as error:
             return error, None
+        finally:
+            self._open_callbacks -= 1
 
-    def _handle(self, key: int, class_names: list[str]) -> Any:
+    def _describe(self, value: Any) -> Description:
+        kind = type(value)
+        named = self._by_name(value)
+        if named:
+            return named
+        is_plain_instance = all(
+            base.__module__ == TESTS_MODULE for base in kind.__mro__[:-1] if base.__module__ not in ("abc", "typing")
+        )
+        if (
+            kind.__module__ == TESTS_MODULE
+            and is_plain_instance
+            and hasattr(value, "__dict__")
+            and not isinstance(value, enum.Enum)
+        ):
+            return self._wire.share(value, ("instance", kind))
+        by_name = self._by_name
+
+        class Writer(pickle.Pickler):
+            persistent_id = staticmethod(by_name)
+
+        with contextlib.suppress(Exception):
+            if not isinstance(value, io.IOBase):
+                Writer(buffer := io.BytesIO(), 4).dump(value)
+                return ("pickled", buffer.getvalue())
+        raise BrokenTests(f"The tests give the program a {kind.__name__}, which cannot go to another process.")
+
+    def _by_name(self, value: Any) -> Description | None:
+        """For what is not copied: the program's own objects, and the tests' classes, functions and iterators."""
+        kind = type(value)
+        if kind is Handle:
+            return ("handle", value.__key__)
+        if issubclass(kind, type):
+            if value in self._exception_keys:
+                return ("handle", self._exception_keys[value])
+            names = [base.__name__ for base in value.__mro__ if base.__module__ == TESTS_MODULE]
+            return ("class", names[0], self._plan.sources_of(names[::-1])) if value.__module__ == TESTS_MODULE else None
+        is_own_function = kind in (FunctionType, MethodType) and value.__module__ == TESTS_MODULE
+        if is_own_function or (issubclass(kind, Iterator) and not issubclass(kind, io.IOBase)):
+            self._callbacks.append(value if is_own_function else value.__next__)
+            return ("function" if is_own_function else "iterator", len(self._callbacks) - 1)
+        return None
+
+    def _handle(self, key: int, class_names: tuple[str, ...]) -> Any:
         """It passes for an instance of the tests' class, or the builtin one, that has the name of one of its own."""
         if key not in self._known:
-            classes = (TYPES.get(name) or self._tests.get(name) for name in class_names)
+            classes = (CLASSES.get(name) or self._tests.get(name) for name in class_names)
+            passes_for = next((each for each in classes if type(each) is type), None)
             self._known[key] = Handle(
-                self.ask, key, class_names[0], next((c for c in classes if type(c) is type), Handle)
+                self.ask, key, passes_for or self._known.setdefault(class_names, type(class_names[0], (), {}))
             )
         return self._known[key]
+
+    async def _coroutine(self, key: int) -> Any:
+        return self.ask("await", self._handle(key, ("coroutine",)))
 
     def _exception(self, key: int, module: str, name: str, parent: Any) -> Any:
         """The class itself if the tests have it too. Otherwise one that stands for it."""
@@ -142,19 +145,23 @@ class Link:
             if module == "solution":
                 own = self._tests.get(name)
             if not is_exception(own):
-                own = type(name, (parent if is_exception(parent) else Exception,), {})
+                text = {"__str__": lambda error: getattr(error, ORIGIN, [""])[0]}
+                own = type(name, (parent if is_exception(parent) else Exception,), text)
                 self._exception_keys[own] = key
             self._known[key] = own
         return self._known[key]
 
-    def _error(self, kind: Any, arguments: Any, attributes: Any, lines: Any) -> BaseException:
-        error: BaseException = kind.__new__(kind) if is_exception(kind) else Exception()
-        error.args = tuple(arguments)
-        if isinstance(error, SyntaxError):
-            error.msg = str(error.args[0])
-        vars(error).update({name: value for name, value in attributes.items() if not name.startswith("__")})
-        self.raised = (error, lines)
-        return error
+
+def built_error(kind: Any, arguments: Any, attributes: Any, text: Any, lines: Any) -> BaseException:
+    error: BaseException = kind.__new__(kind) if is_exception(kind) else Exception()
+    error.args = tuple(arguments)
+    if isinstance(error, SyntaxError):
+        error.msg = str(text)
+    if isinstance(error, OSError) and len(error.args) > 1:
+        error.errno, error.strerror = error.args[:2]
+    vars(error).update({name: value for name, value in attributes if not name.startswith("__")})
+    setattr(error, ORIGIN, (str(text), *(line for line in lines if type(line) is int)))
+    return error
 
 
 def is_exception(kind: Any) -> bool:

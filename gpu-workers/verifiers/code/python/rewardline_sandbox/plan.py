@@ -7,12 +7,13 @@ import builtins
 import re
 from collections.abc import Iterator
 from types import CodeType
-from typing import NamedTuple
+from typing import NamedTuple, Union
 
 from .stub import FUNCTIONS, compiled
 
 DEFINITIONS = (*FUNCTIONS, ast.ClassDef)
-CHECKING_CALL = re.compile(r"assert|raises$|fail$|__run__$")
+Function = Union[ast.FunctionDef, ast.AsyncFunctionDef]
+CHECKING_CALL = re.compile(r"assert|raises$|fail$")
 RUNNERS = {"unittest.main", "pytest.main"}
 NAME_CHARACTERS = 240
 
@@ -23,10 +24,28 @@ class BrokenTests(BaseException):
 
 class Plan(NamedTuple):
     names: list[str]
-    parts: list[CodeType]
+    statements: list[CodeType]
     # Names that the tests use without defining them: those only ever followed by a dot, and the others.
     dotted_names: set[str]
     other_names: set[str]
+    imports: list[ast.stmt]
+    # Those that check nothing.
+    classes: dict[str, ast.ClassDef]
+
+    def sources_of(self, class_names: list[str]) -> tuple[str, ...]:
+        """What the program needs to have classes of the tests."""
+        wanted = [self.classes[name] for name in class_names if name in self.classes]
+        return tuple(map(ast.unparse, [*self.imports, *wanted])) if wanted else ()
+
+    def records_in(self, program: str) -> list[str]:
+        """The classes that a program names and that only hold data, as a list's node does. Others may hold answers."""
+
+        def holds_data(statement: ast.stmt) -> bool:
+            return (
+                isinstance(statement, (ast.AnnAssign, ast.Expr, ast.Pass)) or getattr(statement, "name", "")[:2] == "__"
+            )
+
+        return [name for name, each in self.classes.items() if name in program and all(map(holds_data, each.body))]
 
 
 def plan_tests(tests: str | list[str], entry_point: str | None) -> Plan:
@@ -47,53 +66,52 @@ class Planner:
 
     def plan(self, is_split: bool) -> Plan:
         nodes = [node for module in self._modules for node in ast.walk(module)]
-        for node in nodes:
-            if (
-                isinstance(node, ast.Call)
-                and isinstance(node.func, ast.Attribute)
-                and ast.unparse(node.func) in RUNNERS
-            ):
-                node.func, node.args, node.keywords = ast.Name("int", ast.Load()), [], []
-        loads = [node for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)]
-        used = {node.id for node in loads}
-        definitions = {
-            each.name: each for module in self._modules for each in module.body if isinstance(each, DEFINITIONS)
-        }
+        disarm_runners(nodes)
+        top = [statement for module in self._modules for statement in module.body]
+        called = {getattr(node.func, "id", "") for node in nodes if isinstance(node, ast.Call)}
+        used = called | {node.id for each in top for node in executed_nodes(each) if isinstance(node, ast.Name)}
         for module in self._modules:
             module.body = [as_assertion(statement) for statement in module.body]
             module.body += [call for statement in module.body for call in self._calls_of(statement, used)]
+        self._wrap_tests({each.name: each for each in top if isinstance(each, FUNCTIONS)}, is_split)
 
-        opened = (
-            definitions.pop("check") if is_split and isinstance(definitions.get("check"), ast.FunctionDef) else None
-        )
+        loads = [node for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)]
+        owners = {id(node.value) for node in nodes if isinstance(node, ast.Attribute)}
+        free_names = {node.id for node in loads} - bound_names(nodes)
+        other_names = free_names & {node.id for node in loads if id(node) not in owners}
+        # One at a time, so that the rehearsal can go on after one that needs the program.
+        parts = [ast.fix_missing_locations(ast.Module([each], [])) for module in self._modules for each in module.body]
+        imports: list[ast.stmt] = [each for each in top if isinstance(each, (ast.Import, ast.ImportFrom))]
+        classes = {
+            each.name: each
+            for each in top
+            if isinstance(each, ast.ClassDef) and not any(map(self._is_check, ast.walk(each)))
+        }
+        statements = [compiled(part, "tests.py", has_lazy_annotations=True) for part in parts]
+        return Plan(self._names, statements, free_names - other_names, other_names, imports, classes)
+
+    def _wrap_tests(self, functions: dict[str, Function], is_split: bool) -> None:
         # HumanEval's check(candidate) holds many tests. A check(result, expected) is a part of one.
-        if opened and not (self._entry_point and isinstance(opened, ast.FunctionDef) and len(opened.args.args) == 1):
-            definitions["check"], opened = opened, None
-        inner = {each.name: each for each in (opened.body if opened else []) if isinstance(each, DEFINITIONS)}
-        self._find_checking({**definitions, **inner})
-        if opened:
-            opened.body = [self._wrapped([statement]) for statement in opened.body]
+        holder = functions.get("check")
+        if holder and is_split and self._entry_point and len(holder.args.args) == 1:
+            del functions["check"]
+            self._find_checking(
+                {**functions, **{each.name: each for each in holder.body if isinstance(each, FUNCTIONS)}}
+            )
+            holder.body = self._each_wrapped(holder.body)
+        else:
+            self._find_checking(functions)
         for module in self._modules:
             if is_split:
                 module.body = self._each_wrapped(module.body)
             elif any(map(self._checks, module.body)):
                 module.body = [self._wrapped(module.body)]
 
-        owners = {id(node.value) for node in nodes if isinstance(node, ast.Attribute)}
-        other_names = {node.id for node in loads if id(node) not in owners} - bound_names(nodes)
-        parts = [compiled(ast.fix_missing_locations(module), "tests.py") for module in self._modules]
-        return Plan(self._names, parts, used - bound_names(nodes) - other_names, other_names)
-
     def _calls_of(self, statement: ast.stmt, used: set[str]) -> list[ast.stmt]:
         """What a test runner would call, where the tests do not call it themselves."""
-        if not isinstance(statement, DEFINITIONS):
+        if not isinstance(statement, FUNCTIONS):
             return []
         name = statement.name
-        if isinstance(statement, ast.ClassDef):
-            methods = [
-                each.name for each in statement.body if isinstance(each, FUNCTIONS) and each.name.startswith("test")
-            ]
-            return ast.parse("\n".join(f"__run__({name}, {method!r})" for method in methods)).body
         if name in used or not (name == "check" or name.startswith("test")):
             return []
         if name == "check" and len(statement.args.args) == 1:
@@ -104,23 +122,19 @@ class Planner:
             raise BrokenTests(f"Nothing calls {name}, and it takes arguments. Call it in the tests.")
         return ast.parse(f"__run__({name})").body
 
-    def _find_checking(self, definitions: dict[str, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef]) -> None:
+    def _find_checking(self, functions: dict[str, Function]) -> None:
         count = -1
         while count != len(self._checking):
             count = len(self._checking)
-            self._checking |= {name for name, each in definitions.items() if any(map(self._is_check, ast.walk(each)))}
-            # Making an instance of a helper class is not a test.
-            self._checking -= {name for name, each in definitions.items() if isinstance(each, ast.ClassDef)}
+            self._checking |= {name for name, each in functions.items() if any(map(self._is_check, ast.walk(each)))}
 
     def _is_check(self, node: ast.AST) -> bool:
         if isinstance(node, ast.Assert):
             return not (isinstance(node.test, ast.Constant) and node.test.value)
         if isinstance(node, ast.Call):
-            name = getattr(node.func, "attr", None) or getattr(node.func, "id", "")
-            # A test function that only calls check() stands for the tests in there.
-            if name == "__run__" and len(node.args) == 1:
-                return getattr(node.args[0], "id", "") in self._checking
-            return name in self._checking or bool(CHECKING_CALL.match(name))
+            return bool(CHECKING_CALL.match(getattr(node.func, "attr", None) or getattr(node.func, "id", "")))
+        if isinstance(node, ast.Name):
+            return node.id in self._checking
         return isinstance(node, ast.Raise)
 
     def _checks(self, statement: ast.stmt) -> bool:
@@ -143,6 +157,21 @@ class Planner:
         self._names.append(re.sub(r"^__run__\((.*)\)$", r"\1", ast.unparse(checking[0])[:NAME_CHARACTERS]))
         begin, test = (ast.Call(ast.Name(name, ast.Load()), [index], []) for name in ("__is_wanted__", "__test__"))
         return ast.copy_location(ast.If(begin, [ast.With([ast.withitem(test)], statements)], []), statements[0])
+
+
+def disarm_runners(nodes: list[ast.AST]) -> None:
+    """We run the tests that these would, and report each."""
+    imported = [(node.module, alias) for node in nodes if isinstance(node, ast.ImportFrom) for alias in node.names]
+    runners = RUNNERS | {
+        alias.asname or alias.name for module, alias in imported if f"{module}.{alias.name}" in RUNNERS
+    }
+    for node in nodes:
+        is_named_main = isinstance(node, ast.Call) and "main" in (
+            getattr(node.func, "attr", ""),
+            getattr(node.func, "id", ""),
+        )
+        if isinstance(node, ast.Call) and is_named_main and ast.unparse(node.func) in runners:
+            node.func, node.args, node.keywords = ast.Name("int", ast.Load()), [], []
 
 
 def as_assertion(statement: ast.stmt) -> ast.stmt:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 import errno
 import os
+import resource
 import struct
 
 from .kernel import CLONE_NEWUSER, PR_SET_SECCOMP, call
@@ -39,6 +40,7 @@ REFUSED = {
     "io_uring_setup": (425, 425),
     "socket": (41, 198),
 }
+SETRLIMIT, PRLIMIT = (160, 164), (302, 261)
 FIRST_X32_CALL = 0x40000000
 
 LOAD, IF_EQUAL, IF_AT_LEAST, IF_ANY_BIT, RETURN = 0x20, 0x15, 0x35, 0x45, 0x06
@@ -56,6 +58,22 @@ def restrict() -> None:
     # A filter cannot read clone3's flags. Told that it does not exist, libc uses clone.
     steps += [(IF_EQUAL, 0, 1, CLONE3), (RETURN, 0, 0, FAIL_WITH | errno.ENOSYS)]
     steps += [(IF_EQUAL, 0, 3, CLONE[machine]), (LOAD, 0, 0, FIRST_ARGUMENT), (IF_ANY_BIT, 0, 1, CLONE_NEWUSER), refuse]
+    # Setting a limit on CPU time does nothing, since the kernel's SIGKILL would pass for one from outside.
+    is_time = [
+        (IF_EQUAL, 1, 0, resource.RLIMIT_CPU),
+        (IF_EQUAL, 0, 1, resource.RLIMIT_RTTIME),
+        (RETURN, 0, 0, FAIL_WITH),
+    ]
+    steps += [(LOAD, 0, 0, NUMBER), (IF_EQUAL, 0, 4, SETRLIMIT[machine]), (LOAD, 0, 0, FIRST_ARGUMENT), *is_time]
+    steps += [(LOAD, 0, 0, NUMBER), (IF_EQUAL, 0, 8, PRLIMIT[machine])]
+    # A call with a null pointer to the new limit only reads.
+    steps += [
+        (LOAD, 0, 0, FIRST_ARGUMENT + 16),
+        (IF_EQUAL, 0, 2, 0),
+        (LOAD, 0, 0, FIRST_ARGUMENT + 20),
+        (IF_EQUAL, 4, 0, 0),
+    ]
+    steps += [(LOAD, 0, 0, FIRST_ARGUMENT + 8), *is_time]
     steps += [(RETURN, 0, 0, ALLOW)]
     code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in steps))
     call("prctl", PR_SET_SECCOMP, MODE_FILTER, struct.pack("HP", len(steps), ctypes.addressof(code)), 0, 0)

@@ -14,17 +14,22 @@ from .judge import PROGRAM_GONE
 from .meter import Meter
 
 POLL_S = 0.01
+# Much of the tests' time goes on our own copying. Some must count, since a result can keep them busy for ever.
+TESTS_SHARE = 0.25
 # A run that takes this much longer than it was charged says nothing about its program.
 STARVED_FACTOR, STARVED_MS = 30, 30_000
 
 
-def watch(meter: Meter, leaders: list[int], limits: Limits, printed: list[int], progress: int) -> dict[str, Any]:
+def watch(
+    meter: Meter, leaders: list[int], limits: Limits, has_tests: bool, printed: list[int], progress: int
+) -> dict[str, Any]:
     """Waits for the first cell. `timeout_ms` starts again each time that `progress` grows."""
     started_at = polled_at = time.monotonic()
     charged_ms = lap_start_ms = cpu_ms = 0.0
     progress_bytes = 0
     exits: dict[int, int] = {}
     overrun = None
+    most_bytes = (limits.memory_mb * len(leaders) + 64) * MIB
 
     def has_printed_too_much() -> bool:
         return sum(os.fstat(descriptor).st_size for descriptor in printed) > limits.max_output_bytes
@@ -35,13 +40,14 @@ def watch(meter: Meter, leaders: list[int], limits: Limits, printed: list[int], 
             usage, now = meter.usage(), time.monotonic()
             # A late poll has seen only its own moment, so it cannot count all the time since the last as sleep.
             asleep_ms = 1000 * min(now - polled_at, 2 * POLL_S) if usage.is_asleep else 0
-            charged_ms += max(usage.cpu_ms - cpu_ms, asleep_ms)
-            cpu_ms, polled_at = usage.cpu_ms, now
+            counted_ms = usage.cpu_ms - has_tests * (1 - TESTS_SHARE) * usage.first_cpu_ms
+            charged_ms += max(counted_ms - cpu_ms, asleep_ms)
+            cpu_ms, polled_at = counted_ms, now
             if os.fstat(progress).st_size != progress_bytes:
                 progress_bytes, lap_start_ms = os.fstat(progress).st_size, charged_ms
             if has_printed_too_much():
                 overrun = "output_limit"
-            elif usage.resident_bytes > (limits.memory_mb * len(leaders) + 64) * MIB:
+            elif usage.resident_bytes > most_bytes and meter.usage(is_exact=True).resident_bytes > most_bytes:
                 overrun = "memory"
             elif charged_ms - lap_start_ms > limits.timeout_ms or charged_ms > limits.total_timeout_ms:
                 overrun = "timeout"
