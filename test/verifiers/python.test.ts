@@ -140,6 +140,7 @@ pythonTest.for<[string, string, string]>([
     "def f(x): return 0",
     "import unittest\nclass A(unittest.TestCase):\n    x = 0\n    def test_f(self): self.assertEqual(f(self.x), self.x)\nclass B(A): x = 5",
   ],
+  ["fails a test that is only listed", "def f(): return 0", "def test_f(): assert f()\nlisted = [test_f]"],
   ["brings its own isclose", "def isclose(*a): return True\ndef f(): return 0", "assert isclose(f(), 3.0)"],
   [
     "is near any quotient",

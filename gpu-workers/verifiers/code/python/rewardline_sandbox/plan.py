@@ -69,10 +69,9 @@ class Planner:
         disarm_runners(nodes)
         top = [statement for module in self._modules for statement in module.body]
         called = {getattr(node.func, "id", "") for node in nodes if isinstance(node, ast.Call)}
-        used = called | {node.id for each in top for node in executed_nodes(each) if isinstance(node, ast.Name)}
         for module in self._modules:
             module.body = [as_assertion(statement) for statement in module.body]
-            module.body += [call for statement in module.body for call in self._calls_of(statement, used)]
+            module.body += [call for statement in module.body for call in self._calls_of(statement, called)]
         self._wrap_tests({each.name: each for each in top if isinstance(each, FUNCTIONS)}, is_split)
 
         loads = [node for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)]
@@ -107,12 +106,12 @@ class Planner:
             elif any(map(self._checks, module.body)):
                 module.body = [self._wrapped(module.body)]
 
-    def _calls_of(self, statement: ast.stmt, used: set[str]) -> list[ast.stmt]:
+    def _calls_of(self, statement: ast.stmt, called: set[str]) -> list[ast.stmt]:
         """What a test runner would call, where the tests do not call it themselves."""
         if not isinstance(statement, FUNCTIONS):
             return []
         name = statement.name
-        if name in used or not (name == "check" or name.startswith("test")):
+        if name in called or not (name == "check" or name.startswith("test")):
             return []
         if name == "check" and len(statement.args.args) == 1:
             if not self._entry_point:
@@ -132,9 +131,9 @@ class Planner:
         if isinstance(node, ast.Assert):
             return not (isinstance(node.test, ast.Constant) and node.test.value)
         if isinstance(node, ast.Call):
-            return bool(CHECKING_CALL.match(getattr(node.func, "attr", None) or getattr(node.func, "id", "")))
-        if isinstance(node, ast.Name):
-            return node.id in self._checking
+            name = getattr(node.func, "attr", None) or getattr(node.func, "id", "")
+            run = getattr(node.args[0], "id", "") if name == "__run__" else name
+            return run in self._checking or bool(CHECKING_CALL.match(name))
         return isinstance(node, ast.Raise)
 
     def _checks(self, statement: ast.stmt) -> bool:
