@@ -1,6 +1,8 @@
 import { createHash } from "node:crypto";
 import { turnText } from "../../shared/conversation/conversation.ts";
-import { opensReasoning, readReasoning } from "../../shared/conversation/reasoning.ts";
+import { withoutTrailingDelimiters } from "../../shared/conversation/markup.ts";
+import { startsInReasoning } from "../verifiers/answer.ts";
+import { readReasoning } from "../../shared/conversation/reasoning.ts";
 import { completionContent, completionTurns, promptTurns, type Turn } from "../../shared/conversation/turns.ts";
 import type { Completion, Group, Message } from "../../shared/schemas/group.ts";
 import type { ChatPart } from "./chat.ts";
@@ -22,9 +24,6 @@ export interface Candidate extends Material {
 /** A judge's server would read these as its own control tokens, which end a turn whatever fence is around them. */
 const CONTROL_TOKEN =
   /<(?=[|｜][^\s<>]{1,64}>|\w{1,32}\|>|\/?(?:s|bos|eos|(?:start|end)_of_\w{1,16}|think|thinking|reasoning)>)|\[(?=\/?(?:INST|SYSTEM_PROMPT|THINK)\])/g;
-/** Trainers that decode with special tokens leave one of these on the text. */
-const END_OF_TURN =
-  /(<\|(im_end|endoftext|eot_id|eom_id|end_of_text|end)\|>|<｜end▁of▁sentence｜>|<end_of_turn>)\s{0,8}$/;
 
 export function tagOf(value: unknown): string {
   return createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 16);
@@ -51,12 +50,11 @@ export function candidateOf(prompt: Group["prompt"], completion: Completion, kee
   const content = completionContent(completion);
   const all = typeof content === "string" ? completionTurns(content) : content;
   const count = completionTurns(all.map(({ role }) => ({ role }))).length;
-  const opening = typeof prompt === "string" ? prompt : prompt.at(-1)?.role === "assistant" && prompt.at(-1)?.content;
-  let isReasoning = typeof opening === "string" && opensReasoning(opening);
+  let isReasoning = startsInReasoning(prompt);
   let isCutOff = false;
 
   function ownWords(text: string): string {
-    const written = text.replace(END_OF_TURN, "");
+    const written = withoutTrailingDelimiters(text);
     const { outside, isUnclosed } = readReasoning(written, isReasoning);
     isReasoning = isUnclosed;
     return keepsReasoning ? written : outside;

@@ -3,12 +3,12 @@ import { valueAt } from "../../shared/path.ts";
 import type { Completion } from "../../shared/schemas/group.ts";
 import type { Result } from "../../shared/schemas/score.ts";
 import type { OptionsOf } from "../../shared/schemas/verifiers/table.ts";
-import { metadataOf } from "./answer.ts";
+import { fieldsOf } from "../../shared/recipes/facts.ts";
 import { excerpt } from "./verifier.ts";
 
 /** The value is the trainer's and not the policy's, so a missing one is a failure and not a wrong answer. */
 export function readField({ path, pass_threshold }: OptionsOf<"field">, completion: Completion): Result {
-  const metadata = metadataOf(completion);
+  const { metadata } = fieldsOf(completion);
   const value = valueAt(metadata, path) ?? valueAt({ metadata }, path);
   const isNumeric = typeof value === "number" || typeof value === "boolean";
   const score =
