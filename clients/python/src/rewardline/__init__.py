@@ -1,0 +1,26 @@
+"""The client of Rewardline's HTTP API, and reward functions for TRL and verl."""
+
+from rewardline.client import AsyncRewardline, Rewardline
+from rewardline.errors import RewardlineError, UnscoredError
+from rewardline.trl import async_reward_func, reward_func
+from rewardline.verl import async_compute_score, compute_score
+from rewardline.wire import Advantage, Completion, Group, GroupResults, Message, Result, Scorer, ScoreResponse
+
+__all__ = [
+    "Advantage",
+    "AsyncRewardline",
+    "Completion",
+    "Group",
+    "GroupResults",
+    "Message",
+    "Result",
+    "Rewardline",
+    "RewardlineError",
+    "ScoreResponse",
+    "Scorer",
+    "UnscoredError",
+    "async_compute_score",
+    "async_reward_func",
+    "compute_score",
+    "reward_func",
+]

@@ -1,0 +1,36 @@
+from __future__ import annotations
+
+from typing import Any
+
+
+class RewardlineError(Exception):
+    """A call that failed as a whole. A completion that fails alone is a result with no score instead.
+
+    `code` is one of the API's, or `unreachable` or `unexpected_answer`. `status` is None when there was no answer.
+    """
+
+    def __init__(
+        self,
+        code: str,
+        message: str,
+        param: str | None = None,
+        status: int | None = None,
+        request_id: str | None = None,
+    ) -> None:
+        super().__init__(message)
+        self.code = code
+        self.message = message
+        self.param = param
+        self.status = status
+        self.request_id = request_id
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.code, self.message, self.param, self.status, self.request_id)
+
+
+class UnscoredError(RewardlineError):
+    """A trainer's completion has no score, and `on_error` is "fail". `code` is that of the result's error."""
+
+
+class OverLimitError(RewardlineError):
+    """A group that no request can hold. It is raised before anything is sent."""

@@ -1,0 +1,66 @@
+from __future__ import annotations
+
+import json
+import threading
+from collections.abc import Callable
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import Any, NamedTuple
+
+import httpx
+
+
+class Seen(NamedTuple):
+    method: str
+    path: str
+    key: str | None
+    body: Any
+
+
+class Reply(NamedTuple):
+    status: int
+    body: Any = None
+    retry_after: str = "0"
+
+
+HANG_UP = Reply(0)
+
+
+def refusal(status: int, code: str) -> Reply:
+    return Reply(status, {"error": {"code": code, "message": f"It is {code}.", "request_id": "req_1"}})
+
+
+class Proxy(ThreadingHTTPServer):
+    """Passes requests to the platform. Each of `faults` first takes one: it is a reply, or edits the real answer."""
+
+    def __init__(self, platform_url: str) -> None:
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.platform = httpx.Client(base_url=platform_url, timeout=None, trust_env=False)
+        self.seen: list[Seen] = []
+        self.faults: list[Reply | Callable[[Any], object]] = []
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+
+class Handler(BaseHTTPRequestHandler):
+    server: Proxy
+
+    def answer(self) -> None:
+        body = self.rfile.read(int(self.headers.get("content-length", 0)))
+        self.server.seen.append(Seen(self.command, self.path, self.headers["idempotency-key"], json.loads(body or "0")))
+        reply = self.server.faults.pop(0) if self.server.faults else None
+        if not isinstance(reply, Reply):
+            headers = {"authorization": self.headers["authorization"]}
+            real = self.server.platform.request(self.command, self.path, content=body, headers=headers)
+            edit, reply = reply, Reply(real.status_code, real.json())
+            if edit:
+                edit(reply.body)
+        if reply is not HANG_UP:
+            self.send_response(reply.status)
+            self.send_header("retry-after", reply.retry_after)
+            self.end_headers()
+            self.wfile.write(b"" if reply.body is None else json.dumps(reply.body).encode())
+
+    do_GET = do_POST = do_DELETE = answer
+
+    def log_message(self, *_: object) -> None:
+        pass
