@@ -9,10 +9,10 @@ from collections.abc import Iterator
 
 import pytest
 from hypothesis import settings
-from proxy import Proxy
-from samples import KEY, ROOT
 
+from proxy import Proxy
 from rewardline import Rewardline, attempts
+from samples import KEY, ROOT
 
 os.environ.update(HF_HUB_DISABLE_TELEMETRY="1", RAY_USAGE_STATS_ENABLED="0", OMP_NUM_THREADS="1")
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)

@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 import pytest
-from proxy import HANG_UP, Proxy, Reply, Seen, refusal
-from samples import CHECKPOINT, GROUP, KEY, ROOT, values_of
 
+from proxy import HANG_UP, Proxy, Reply, Seen, refusal
 from rewardline import AsyncRewardline, Rewardline, RewardlineError, parts
+from samples import CHECKPOINT, GROUP, KEY, ROOT, values_of
 
 Call = Callable[..., Any]
 

@@ -11,8 +11,8 @@ import httpx
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from proxy import refusal
 
+from proxy import refusal
 from rewardline import RewardlineError, attempts
 from rewardline.calls import Request
 from rewardline.encoding import encode, shape_of

@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 import pytest
-from proxy import Proxy, refusal
-from samples import ABOVE_MEAN, CHECKPOINT, GATED
 
+from proxy import Proxy, refusal
 from rewardline import Rewardline, RewardlineError, UnscoredError, async_reward_func, reward_func
+from samples import ABOVE_MEAN, CHECKPOINT, GATED
 
 FAULTY = {"prompts": ["p", "p", "q"], "completions": ["a", "b", "c"], "answer": ["a", "a", np.nan]}
 

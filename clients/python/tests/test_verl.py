@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 import pytest
-from proxy import Proxy
-from samples import ABOVE_MEAN, CHECKPOINT, GATED, GROUP, values_of
 
 import rewardline
+from proxy import Proxy
 from rewardline import Rewardline, UnscoredError, async_compute_score, compute_score
 from rewardline.held_scorer import hold
+from samples import ABOVE_MEAN, CHECKPOINT, GATED, GROUP, values_of
 
 QUESTION, ANSWER = {"role": "user", "content": "Where?"}, {"role": "assistant", "content": "Paris"}
 TOOL = {"role": "tool", "content": "Lyon"}

@@ -10,10 +10,10 @@ from typing import Any
 import torch
 import trl
 from datasets import Dataset
-from samples import CHECKPOINT
 from transformers import AutoTokenizer, LlamaConfig, LlamaForCausalLM
 
 from rewardline import async_reward_func, reward_func
+from samples import CHECKPOINT
 
 # Twelve rows are six on each process, so the second group of four is split between them.
 GROUPS, GROUP_SIZE = 3, 4
