@@ -17,7 +17,9 @@ export interface Server {
 }
 
 /** The built `rewardline serve` with its defaults, on a new data folder. */
-export async function serve(options: string[]): Promise<{ client: Rewardline; pid: number; stop(): Promise<void> }> {
+export async function serve(
+  options: string[],
+): Promise<{ client: Rewardline; url: string; key: string; pid: number; stop(): Promise<void> }> {
   const data = mkdtempSync(join(tmpdir(), "rewardline-bench-"));
   const key = "benchmark";
   const args = ["dist/rewardline.js", "serve", "--port", "0", "--data", data, ...options];
@@ -29,6 +31,8 @@ export async function serve(options: string[]): Promise<{ client: Rewardline; pi
   assert(url, "rewardline serve did not start");
   return {
     client: new Rewardline({ url, key, retries: 0 }),
+    url,
+    key,
     pid: child.pid as number,
     async stop() {
       child.kill();

@@ -15,11 +15,13 @@ export const REQUEST_ERRORS = {
   model_unsupported: { status: 422, meaning: "The checkpoint cannot be run faithfully; the message names the part." },
   model_too_large: { status: 422, meaning: "The model does not fit the worker's memory budget." },
   sandbox_unavailable: { status: 422, meaning: "The worker cannot run Python safely; the message has the remedy." },
+  unscorable: { status: 422, meaning: "A trainer's sample cannot be scored, and `on_error` gives no number for it." },
   cancelled: { status: 499, meaning: "The caller hung up." },
   internal: { status: 500, meaning: "A fault of the platform; its log has the request id." },
   download_failed: { status: 502, meaning: "The hub could not be reached, or sent a damaged file." },
   overloaded: { status: 503, meaning: "The queue is full. Send again after `Retry-After` seconds." },
   worker_unavailable: { status: 503, meaning: "No worker answered. Send again after `Retry-After` seconds." },
+  scoring_failed: { status: 503, meaning: "The platform or an endpoint failed on a trainer's sample. Send it again." },
   storage_failed: { status: 507, meaning: "A write failed, as on a full disk." },
 } as const;
 

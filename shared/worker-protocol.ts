@@ -5,6 +5,7 @@ import type { Inspection, Sample } from "./schemas/inspection.ts";
 import type { Download, Model } from "./schemas/models.ts";
 import type { Result } from "./schemas/score.ts";
 import type { ModelInfo, ModelScorer, Purpose } from "./schemas/scorer.ts";
+import type { Prepared } from "./schemas/trainers-classify.ts";
 import type { VerifierInfo, VerifierScorer } from "./schemas/verifiers/table.ts";
 
 // The edge and its workers are built together and trust each other, so these shapes are types and not schemas.
@@ -38,6 +39,7 @@ export interface ScoreCall {
   reference_model: PinnedModel | undefined;
   may_download: boolean;
   scorer: ModelScorer;
+  prepared: Prepared | undefined;
   expect_fingerprint: string | undefined;
   groups: Pick<Group, "prompt" | "completions" | "tools" | "reference">[];
 }

@@ -1,4 +1,5 @@
-import type { ScorerInfo } from "../../shared/schemas/scorer.ts";
+import type { ModelScorer, ScorerInfo } from "../../shared/schemas/scorer.ts";
+import type { Prepared } from "../../shared/schemas/trainers-classify.ts";
 import { Recent } from "../db/recent.ts";
 import { EndpointRecords } from "../endpoints/endpoint-records.ts";
 import type { Caller, Env } from "../env.ts";
@@ -25,6 +26,8 @@ export interface AccountContext extends AccountParts {
   /** The parameters of the path and of the query. */
   inUrl: Record<string, string>;
   bodyBytes: number;
+  /** What a trainer's route asks of every model in its scorer. */
+  forModels?: { adapt(scorer: ModelScorer): ModelScorer; prepared?: Prepared };
 }
 
 export function accountParts(env: Env, account: string): AccountParts {

@@ -4,7 +4,8 @@ import { groupsForWorker, type PinnedModel } from "../../shared/worker-protocol.
 import { OPERATOR } from "../env.ts";
 import type { Planner } from "./plan.ts";
 
-export const planModel: Planner<"model"> = async (scorer, { context: { caller, models }, param }) => {
+export const planModel: Planner<"model"> = async (given, { context: { caller, models, forModels }, param }) => {
+  const scorer = forModels?.adapt(given) ?? given;
   async function pin(name: string, place: string): Promise<PinnedModel> {
     const source = parseModelName(name, place);
     const { revision, digest, description } = await models.find(source, purposeOf(scorer), caller);
@@ -18,6 +19,7 @@ export const planModel: Planner<"model"> = async (scorer, { context: { caller, m
     account: caller.account,
     may_download: caller.account === OPERATOR,
     scorer,
+    prepared: forModels?.prepared,
     model,
     reference_model,
   } as const;

@@ -10,6 +10,7 @@ import { verifyGroups } from "../verifiers/verify-groups.ts";
 import { factsOf, inspect } from "./inspect.ts";
 import { type ModelStore, modelChanged } from "./model-store.ts";
 import { engineModelFor, type OpenModel } from "./open-model.ts";
+import { preparedReading } from "./prepared-reading.ts";
 import { optionRefusal, readingOf } from "./reading.ts";
 import { scoreGroups } from "./score-groups.ts";
 import { settingsOf } from "./settings.ts";
@@ -63,7 +64,7 @@ async function resolve(
 async function score(call: ScoreCall, { models, engine }: Services, signal: AbortSignal): Promise<Answers["score"]> {
   const { scorer, reference_model: pinnedReference } = call;
   const model = await models.pinned(call.model, call.may_download);
-  const reading = await readingOf(scorer, model);
+  const reading = await (call.prepared ? preparedReading(scorer, model, call.prepared) : readingOf(scorer, model));
   const reference =
     pinnedReference && (await naming(pinnedReference.source, models.pinned(pinnedReference, call.may_download)));
   if (reference) refuseUnlike(reference, model, reading.options.max_tokens);

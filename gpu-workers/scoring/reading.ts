@@ -19,6 +19,7 @@ export interface Reading {
   /** The names of the outputs at each read. */
   labels: string[];
   verifier?: VerifierLayout["settings"];
+  isPrepared?: true;
 }
 
 export function optionRefusal(model: OpenModel, option: string, problem: string): RequestError {
@@ -49,7 +50,7 @@ export async function readingOf(scorer: ModelScorer, model: OpenModel): Promise<
   }
 }
 
-function kindOf(scorer: ModelScorer, model: OpenModel): Reading["kind"] {
+export function kindOf(scorer: ModelScorer, model: OpenModel): Reading["kind"] {
   const purpose = purposeOf(scorer);
   const { description, head } = model.format;
   if (purpose !== "reward") {
@@ -62,7 +63,7 @@ function kindOf(scorer: ModelScorer, model: OpenModel): Reading["kind"] {
   return description.steps ? "steps" : "whole";
 }
 
-function partsOf(scorer: ModelScorer, model: OpenModel, kind: Reading["kind"]): LayoutParts {
+export function partsOf(scorer: ModelScorer, model: OpenModel, kind: Reading["kind"]): LayoutParts {
   const { text, isEncoder } = model;
   const { description, head } = model.format;
   const format = scorer.format ?? "chat";
@@ -96,7 +97,7 @@ function partsOf(scorer: ModelScorer, model: OpenModel, kind: Reading["kind"]): 
 }
 
 /** A described language model is asked about its label tokens at every read. */
-async function askingLabels(layout: Layout, model: OpenModel): Promise<Layout> {
+export async function askingLabels(layout: Layout, model: OpenModel): Promise<Layout> {
   const { tokenizer } = model.text;
   const labels = model.format.description.label_tokens;
   if (!labels) return layout;

@@ -5,7 +5,7 @@ import type { OpenModel } from "./open-model.ts";
 import { optionRefusal, type Reading } from "./reading.ts";
 
 /** Goes up with any change to this code or its libraries that gives some input another score. */
-const SCORING_VERSION = 1;
+const SCORING_VERSION = 2;
 /** That of the DPO paper, and TRL's default. */
 const DEFAULT_BETA = 0.1;
 
@@ -40,7 +40,7 @@ export async function settingsOf(
     fingerprint: await fingerprintOf([SCORING_VERSION, { ...settings, implicit }]),
     revision: model.revision,
     ...settings,
-    ...(reading.labels.length > 1 && { labels: reading.labels }),
+    ...((reading.labels.length > 1 || reading.isPrepared) && { labels: reading.labels }),
     ...(implicit && { implicit: { name: reference.name, revision: reference.revision, ...implicit } }),
   };
 }

@@ -36,12 +36,13 @@ const ROLE_NAMES = new Map([
 const DELIMITERS = [
   ...["im_end", "endoftext", "begin_of_text", "end_of_text", "eot_id", "eom_id", "end"].map((name) => `<|${name}|>`),
   ...["s", "/s", "bos", "eos", "pad", "end_of_turn", "|finetune_right_pad_id|"].map((name) => `<${name}>`),
-  ...["begin▁of▁sentence", "end▁of▁sentence"].map((name) => `<｜${name}｜>`),
+  ...["unk", "|pad|", "|vision_pad|"].map((name) => `<${name}>`),
+  ...["begin▁of▁sentence", "end▁of▁sentence", "▁pad▁"].map((name) => `<｜${name}｜>`),
   "[PAD]",
   "[/SYSTEM_PROMPT]",
 ];
 
-function withoutTrailingDelimiters(text: string): string {
+export function withoutTrailingDelimiters(text: string): string {
   for (let rest = text; ; ) {
     const trimmed = rest.trimEnd();
     const delimiter = DELIMITERS.find((candidate) => trimmed.endsWith(candidate));
@@ -50,11 +51,12 @@ function withoutTrailingDelimiters(text: string): string {
   }
 }
 
-function withoutLeadingDelimiters(text: string): string {
+export function withoutLeadingDelimiters(text: string): string {
   for (let rest = text; ; ) {
-    const delimiter = DELIMITERS.find((candidate) => rest.startsWith(candidate));
+    const trimmed = rest.trimStart();
+    const delimiter = DELIMITERS.find((candidate) => trimmed.startsWith(candidate));
     if (!delimiter) return rest;
-    rest = rest.slice(delimiter.length);
+    rest = trimmed.slice(delimiter.length);
   }
 }
 
@@ -62,6 +64,19 @@ function withoutLeadingDelimiters(text: string): string {
 function markupOf(text: string): Markup | undefined {
   const found = MARKUPS.map((markup) => ({ markup, at: text.search(markup.header) })).filter(({ at }) => at !== -1);
   return found.sort((a, b) => a.at - b.at)[0]?.markup;
+}
+
+/** Where the content of each of the assistant's turns starts and ends. Undefined for a text with no known markup. */
+export function assistantSpans(text: string): { start: number; end: number }[] | undefined {
+  const markup = markupOf(text);
+  if (!markup) return undefined;
+  const spans: { start: number; end: number }[] = [];
+  for (const { 0: header, 1: name = "", index } of text.matchAll(new RegExp(markup.header, "g"))) {
+    const last = spans.at(-1);
+    if (last) last.end = Math.min(last.end, index);
+    if ((ROLE_NAMES.get(name) ?? name) === "assistant") spans.push({ start: index + header.length, end: text.length });
+  }
+  return spans;
 }
 
 /** Turns whose content still has its delimiters. */
@@ -104,9 +119,12 @@ export function readRendered(
   completion: string,
 ): { prompt: string | Message[]; completion: string | Message[] } {
   if (typeof prompt !== "string") {
-    return prompt.length > 0
-      ? { prompt, completion: withoutTrailingDelimiters(completion) }
-      : readRendered("", completion);
+    const last = prompt.at(-1);
+    if (!last) return readRendered("", completion);
+    // A prompt that ends in the assistant's words has begun the answer.
+    const isOpen = last.role === "assistant" && typeof last.content === "string" && !last.tool_calls?.length;
+    const text = withoutTrailingDelimiters(completion);
+    return isOpen ? { prompt: prompt.slice(0, -1), completion: last.content + text } : { prompt, completion: text };
   }
   const markup = markupOf(prompt === "" ? completion : prompt);
   if (!markup) {
@@ -117,11 +135,31 @@ export function readRendered(
   }
   if (prompt === "") return { prompt: [], completion: tidy(splitTurns(completion, markup), markup) };
 
+  const { turns, begun, response } = readExchange(prompt, completion) as Exchange;
+  return { prompt: turns, completion: [{ role: "assistant", content: begun + response }] };
+}
+
+export interface Exchange {
+  turns: Message[];
+  /** What the prompt put at the start of the answer, such as `<think>`. */
+  begun: string;
+  response: string;
+}
+
+/** Undefined for a prompt with no known markup. */
+export function readExchange(prompt: string, completion: string): Exchange | undefined {
+  const markup = markupOf(prompt);
+  if (!markup) return undefined;
   const turns = splitTurns(prompt, markup);
   const last = turns.at(-1);
   const isOpen = last?.role === "assistant" && withoutTrailingDelimiters(last.content) === last.content;
-  const content = isOpen ? `${turns.pop()?.content}${completion}` : withoutAssistantHeader(completion, markup);
-  return { prompt: tidy(turns, markup), completion: tidy([{ role: "assistant", content }], markup) };
+  let begun = isOpen ? (turns.pop()?.content ?? "") : "";
+  let response = withoutTrailingDelimiters(isOpen ? completion : withoutAssistantHeader(completion, markup));
+  if (markup.isPadded) {
+    begun = begun.trimStart();
+    response = begun === "" ? response.trim() : response.trimEnd();
+  }
+  return { turns: tidy(turns, markup), begun, response };
 }
 
 function withoutAssistantHeader(completion: string, markup: Markup): string {

@@ -1,3 +1,7 @@
 import type { Route } from "../route.ts";
+import { classifyRoute } from "./classify.ts";
+import { openRlhfRoute } from "./openrlhf.ts";
+import { poolingRoute } from "./pooling.ts";
+import { slimeRoute } from "./slime.ts";
 
-export const TRAINER_ROUTES: Route[] = [];
+export const TRAINER_ROUTES: Route[] = [openRlhfRoute, slimeRoute, classifyRoute, poolingRoute];

@@ -1,0 +1,36 @@
+import type { Result } from "../../../shared/schemas/score.ts";
+import {
+  type SlimeRequest,
+  type SlimeResponse,
+  slimeQuerySchema,
+  slimeRequestSchema,
+  slimeResponseSchema,
+} from "../../../shared/schemas/trainers.ts";
+import { isOn, readQuery } from "../../trainers/query.ts";
+import { pythonFloat, rewardOf, TRAINER_ERRORS } from "../../trainers/reward.ts";
+import { scoreSamples } from "../../trainers/samples.ts";
+import type { AccountRoute } from "../route.ts";
+
+export const slimeRoute: AccountRoute<SlimeRequest, SlimeResponse> = {
+  operation: "slimeReward",
+  method: "post",
+  path: "/slime/reward",
+  summary: "Answer as slime's remote reward model",
+  description:
+    "The query has `scorer`, and may have `on_error`, `truncate`, `params`, `expect_fingerprint`, `details` and `key`. " +
+    "Unknown fields of the body are ignored.",
+  access: "account",
+  takesKeyInUrl: true,
+  query: slimeQuerySchema,
+  body: slimeRequestSchema,
+  example: { prompt: "What is 12 * 12?", response: "It is 144.", label: "144" },
+  answer: slimeResponseSchema,
+  errors: [...TRAINER_ERRORS, "fingerprint_mismatch", "sandbox_unavailable"],
+  async inAccount({ prompt, response, label }, context) {
+    const query = readQuery(slimeQuerySchema, context.inUrl);
+    const result = (await scoreSamples([{ prompt, response, label }], query, context)).results[0] as Result;
+    const reward = pythonFloat(rewardOf(result, query.on_error, "response"));
+    if (!isOn(query.details)) return reward;
+    return { reward, outcome: result.error?.code ?? (result.truncated ? "truncated" : "scored") };
+  },
+};

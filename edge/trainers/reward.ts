@@ -1,0 +1,42 @@
+import { RequestError, type RequestErrorCode } from "../../shared/errors.ts";
+import type { Result } from "../../shared/schemas/score.ts";
+
+declare global {
+  interface JSON {
+    rawJSON(text: string): unknown;
+  }
+}
+
+export const TRAINER_ERRORS: RequestErrorCode[] = [
+  "forbidden",
+  "model_not_found",
+  "model_changed",
+  "model_unsupported",
+  "model_too_large",
+  "unscorable",
+  "download_failed",
+  "worker_unavailable",
+  "scoring_failed",
+];
+
+/** A result's score, or the number that `on_error` states. These protocols have no way to say that there is none. */
+export function rewardOf({ score, error }: Result, onError: string | undefined, param: string): number {
+  if (score !== null) return score;
+  if (onError !== undefined && onError !== "fail") return Number(onError);
+  // Some clients retry only a 5xx, and only these faults can pass.
+  const isTransient = error?.fault === "platform" || error?.fault === "endpoint";
+  const message = `${param} has no score (${error?.code}). ${error?.message} To use a number instead, add on_error=NUMBER to the URL.`;
+  throw new RequestError(isTransient ? "scoring_failed" : "unscorable", message, param);
+}
+
+/**
+ * A number that is written with a decimal point. Python reads `1` as an int, a trainer makes a tensor of integers
+ * from those, and PyTorch then refuses to take its mean.
+ */
+export function pythonFloat(value: number): number {
+  return Number.isInteger(value) ? (JSON.rawJSON(value.toFixed(1)) as number) : value;
+}
+
+export function sigmoid(logit: number): number {
+  return 1 / (1 + Math.exp(-logit));
+}

@@ -1,0 +1,67 @@
+import { readExchange, withoutLeadingDelimiters, withoutTrailingDelimiters } from "../../shared/conversation/markup.ts";
+import { opensReasoning, readReasoning } from "../../shared/conversation/reasoning.ts";
+import { failedResult, ResultError } from "../../shared/errors.ts";
+import type { Group } from "../../shared/schemas/group.ts";
+import type { Result } from "../../shared/schemas/score.ts";
+import type { ModelScorer, ScorerInfo, ScorerObject } from "../../shared/schemas/scorer.ts";
+import type { RewardQuery } from "../../shared/schemas/trainers.ts";
+import type { AccountContext } from "../account/context.ts";
+import { score } from "../account/score.ts";
+import { isOn, objectOf, scorerIn } from "./query.ts";
+
+/** One response of the policy's, as it decoded it. */
+export interface Sample {
+  prompt: Group["prompt"];
+  response: string;
+  label: unknown;
+}
+
+export interface ScoredSamples {
+  scorer: ScorerObject;
+  settings: ScorerInfo;
+  results: Result[];
+}
+
+/** Scores each sample as a group of one. A sample that could not be read keeps its place, as a failed result. */
+export async function scoreSamples(
+  samples: (Sample | ResultError)[],
+  query: RewardQuery & { values: Record<string, unknown> },
+  context: AccountContext,
+): Promise<ScoredSamples> {
+  const scorer = await objectOf(scorerIn(query.scorer), context);
+  const isRaw = scorer.type === "model" && scorer.format === "raw";
+  const groups = samples.flatMap((sample) => (sample instanceof ResultError ? [] : groupOf(sample, isRaw)));
+  // "rendered" joins what the prompt began to the response, and refuses markup that could not be read back.
+  const adapt = (model: ModelScorer): ModelScorer => ({
+    ...model,
+    format: model.format === "raw" ? "raw" : "rendered",
+    truncate: isOn(query.truncate) ?? model.truncate,
+  });
+  const request = { scorer, groups, params: query.values, expect_fingerprint: query.expect_fingerprint };
+  const answer = await score(request, { ...context, forModels: { adapt } }, false);
+  const scored = answer.groups.flatMap(({ results }) => results).values();
+  const results = samples.map((sample) =>
+    sample instanceof ResultError ? failedResult(sample) : (scored.next().value as Result),
+  );
+  return { scorer, settings: answer.scorer, results };
+}
+
+/** The completion is the response alone. What the prompt began of the answer stays in the prompt, as its last turn. */
+function groupOf({ prompt, response, label }: Sample, isRaw: boolean): Group {
+  const reference = label ?? undefined;
+  const exchange = typeof prompt === "string" && !isRaw ? readExchange(prompt, response) : undefined;
+  if (!exchange) {
+    const plain = typeof prompt === "string" && !isRaw ? withoutLeadingDelimiters(prompt) : prompt;
+    return { prompt: plain, completions: [withoutTrailingDelimiters(response)], reference };
+  }
+  // Scorers see that reasoning is open by a tag at the prompt's very end, so any thoughts after the tag move over.
+  const { turns, begun } = exchange;
+  const isMidThought = !opensReasoning(begun) && readReasoning(begun, false).isUnclosed;
+  const tag = isMidThought ? [...begun.matchAll(/<(think|thinking|reasoning)>|\[THINK\]/g)].at(-1) : undefined;
+  const kept = tag ? tag.index + tag[0].length : begun.length;
+  return {
+    prompt: begun === "" && turns.length > 0 ? turns : [...turns, { role: "assistant", content: begun.slice(0, kept) }],
+    completions: [begun.slice(kept) + exchange.response],
+    reference,
+  };
+}
