@@ -11,6 +11,7 @@ import { serve } from "./server.ts";
 import { markdown, median } from "./table.ts";
 
 const OPENRLHF = { timeoutMs: 180_000, attempts: 5, pauseMs: 1000 };
+const CAUSES: Record<string, string> = { ABORT_ERR: "timeout", EMFILE: "the sender ran out of open files" };
 const SAMPLES_A_PROMPT = 8;
 
 interface Sample {
@@ -72,7 +73,7 @@ export async function burst(url: string, client: Rewardline, scorer: string, cal
         return reward;
       } catch (error) {
         const { code, message } = error as NodeJS.ErrnoException;
-        const cause = code === "ABORT_ERR" ? "timeout" : (code ?? message);
+        const cause = CAUSES[code ?? ""] ?? code ?? message;
         failedAttempts[cause] = (failedAttempts[cause] ?? 0) + 1;
         await sleep(OPENRLHF.pauseMs);
       }
