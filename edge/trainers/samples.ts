@@ -1,6 +1,12 @@
-import { readExchange, withoutLeadingDelimiters, withoutTrailingDelimiters } from "../../shared/conversation/markup.ts";
+import {
+  countTurns,
+  readExchange,
+  withoutLeadingDelimiters,
+  withoutTrailingDelimiters,
+} from "../../shared/conversation/markup.ts";
 import { opensReasoning, readReasoning } from "../../shared/conversation/reasoning.ts";
-import { failedResult, ResultError } from "../../shared/errors.ts";
+import { failedResult, RequestError, ResultError } from "../../shared/errors.ts";
+import { formatCount } from "../../shared/limits.ts";
 import type { Group } from "../../shared/schemas/group.ts";
 import type { Result } from "../../shared/schemas/score.ts";
 import type { ModelScorer, ScorerInfo, ScorerObject } from "../../shared/schemas/scorer.ts";
@@ -8,6 +14,9 @@ import type { RewardQuery } from "../../shared/schemas/trainers.ts";
 import type { AccountContext } from "../account/context.ts";
 import { score } from "../account/score.ts";
 import { isOn, objectOf, scorerIn } from "./query.ts";
+
+/** A turn takes many times the memory of its header, and text escapes the limit on a body's JSON values. */
+const MAX_TURNS = 200_000;
 
 /** One response of the policy's, as it decoded it. */
 export interface Sample {
@@ -20,6 +29,13 @@ export interface ScoredSamples {
   scorer: ScorerObject;
   settings: ScorerInfo;
   results: Result[];
+}
+
+export function refuseManyTurns(texts: unknown[]): void {
+  const turns = texts.reduce<number>((sum, text) => sum + (typeof text === "string" ? countTurns(text) : 0), 0);
+  if (turns <= MAX_TURNS) return;
+  const message = `The request's texts have over ${formatCount(MAX_TURNS)} turns of chat markup. Send fewer at once.`;
+  throw new RequestError("limit_exceeded", message);
 }
 
 /** Scores each sample as a group of one. A sample that could not be read keeps its place, as a failed result. */

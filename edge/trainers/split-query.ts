@@ -9,6 +9,8 @@ import { ResultError } from "../../shared/errors.ts";
 const MIN_OVERLAP = 32;
 /** More than a policy's context holds. */
 const MAX_OVERLAP = 2 ** 21;
+/** A special token that is not in our tables. It shows that a query is more than a response. */
+const UNKNOWN_OPENING = /^(<[|｜][^\s<>]{1,40}[|｜]>|\[[A-Za-z_]{3,20}\])/;
 
 export interface Split {
   prompt: string;
@@ -25,11 +27,13 @@ export function splitQuery(padded: string, prompt: string): Split {
   if (response !== undefined) return { prompt, response };
 
   const spans = assistantSpans(query);
-  if (!spans) return { prompt, response: query };
-  const own = assistantSpans(prompt);
   const splitAt = (start: number): Split => ({ prompt: query.slice(0, start), response: query.slice(start) });
+  const quoted = prompt.trim();
+  const quoteEnd = quoted !== "" && query.includes(quoted) ? query.indexOf(quoted) + quoted.length : undefined;
+  if (!spans) return quoteEnd && UNKNOWN_OPENING.test(query) ? splitAt(quoteEnd) : { prompt, response: query };
 
   // The turns differ inside, as when an image's placeholder became many tokens, but they can be counted.
+  const own = assistantSpans(prompt);
   const last = own?.at(-1);
   const isOpen = last?.end === prompt.length && withoutTrailingDelimiters(prompt) === prompt;
   const counted = own && spans[own.length - Number(isOpen)];
@@ -40,8 +44,7 @@ export function splitQuery(padded: string, prompt: string): Split {
   }
 
   // The prompt was not rendered, and so is quoted in a turn.
-  const quotedAt = prompt.trim() === "" ? -1 : query.indexOf(prompt.trim());
-  const next = quotedAt === -1 ? undefined : spans.find(({ start }) => start >= quotedAt + prompt.trim().length);
+  const next = quoteEnd && spans.find(({ start }) => start >= quoteEnd);
   if (next) return splitAt(next.start);
 
   const final = spans.at(-1);

@@ -17,8 +17,10 @@ export async function preparedReading(scorer: ModelScorer, model: OpenModel, pre
   const tag = steps?.marker ?? undefined;
   if (steps) {
     // Ordinary text can merge with a step's last word, or stand inside a step.
-    const isSpecial = tag !== undefined && model.text.tokenizer.idOf(model.text.tokenizer.trust(tag)) != null;
-    if (!isSpecial || model.text.tokenizer.trust(tag) === tag || steps.as_turns || steps.read === "before_marker") {
+    const { tokenizer } = model.text;
+    const trusted = tokenizer.trust(tag ?? "");
+    const isSpecial = trusted !== tag && tokenizer.idOf(trusted) != null;
+    if (!isSpecial || steps.as_turns || steps.read === "before_marker") {
       throw refuse('has no special token at which a step is read. Send "steps" to POST /v1/score.');
     }
     if (!prepared.allows_steps) throw refuse('scores steps. Use POST /pooling, with the task "token_classify".');

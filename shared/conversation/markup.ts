@@ -66,6 +66,13 @@ function markupOf(text: string): Markup | undefined {
   return found.sort((a, b) => a.at - b.at)[0]?.markup;
 }
 
+export function countTurns(text: string): number {
+  const markup = markupOf(text);
+  let count = 0;
+  if (markup) for (const _ of text.matchAll(new RegExp(markup.header, "g"))) count++;
+  return count;
+}
+
 /** Where the content of each of the assistant's turns starts and ends. Undefined for a text with no known markup. */
 export function assistantSpans(text: string): { start: number; end: number }[] | undefined {
   const markup = markupOf(text);

@@ -12,9 +12,8 @@ const idsSchema = z.array(z.int32().nonnegative());
 const textsSchema = z.union([z.string(), z.array(z.string())]);
 
 /** A field that would change the scores on vLLM or SGLang, so that ignoring it would be silently wrong. */
-function unsupported(...harmless: unknown[]): z.ZodOptional<z.ZodUnknown> {
-  const isHarmless = (value: unknown): boolean => [null, ...harmless].some((each) => isSame(each, value));
-  const isSame = (a: unknown, b: unknown): boolean => JSON.stringify(a) === JSON.stringify(b ?? null);
+function unsupported(harmless?: unknown): z.ZodOptional<z.ZodUnknown> {
+  const isHarmless = (value: unknown): boolean => value == null || JSON.stringify(value) === JSON.stringify(harmless);
   return z.unknown().refine(isHarmless, "this option is not supported; remove it").optional().describe("Refused.");
 }
 

@@ -111,6 +111,15 @@ describe.for(Object.entries(ROUTES))("%s", ([, send]) => {
     expect(await reward("gated", PROMPT, response, { truncate: "true" })).toBe(cut);
   });
 
+  test("markup of very many turns is refused", async () => {
+    expect((await send("text", "[INST]".repeat(200_001), "32", { on_error: "0" })).status).toBe(413);
+  });
+
+  test("a model's fingerprint is that of the format rendered", async () => {
+    const { fingerprint } = (await platform.score(model("llama", { format: "rendered" }), [])).scorer;
+    expect((await send(llama, PROMPT, "32", { expect_fingerprint: fingerprint })).status).toBe(200);
+  });
+
   test("params reach a formula, whole or one by one", async () => {
     const scorer = { type: "recipe", components: { right: "text" }, formula: "right * params.a + params.b" };
     expect(await reward(scorer, PROMPT, "32", { params: '{"a": 3, "b": 9}', "params.b": "0.5" })).toBe(3.5);

@@ -29,6 +29,12 @@ test("with no markup and no matching prompt, all of the query is the response", 
   });
 });
 
+test("a BOS token that is not known does not make the prompt part of the response", () => {
+  for (const opening of ["<|startoftext|>", "[gMASK]<sop>"]) {
+    expect(splitQuery(`${opening}Is it 32? No.`, "Is it 32?").response).toBe(" No.");
+  }
+});
+
 test("with no prompt, the response is the assistant's last turn and nothing after it", () => {
   expect(splitQuery(`${prompt}7<|im_end|>\n${turn("tool", "32")}`, "")).toEqual({ prompt, response: "7<|im_end|>\n" });
   expect(() => splitQuery(turn("user", "32"), "")).toThrow("no turn of the assistant's");

@@ -13,7 +13,7 @@ import {
 import type { AccountContext } from "../../account/context.ts";
 import { objectOf, readQuery } from "../../trainers/query.ts";
 import { pythonFloat, rewardOf, sigmoid, TRAINER_ERRORS } from "../../trainers/reward.ts";
-import { type Sample, scoreSamples } from "../../trainers/samples.ts";
+import { refuseManyTurns, type Sample, scoreSamples } from "../../trainers/samples.ts";
 import { splitQuery } from "../../trainers/split-query.ts";
 import type { AccountRoute } from "../route.ts";
 
@@ -63,6 +63,7 @@ function samplesOf({ query, prompts, labels }: OpenRlhfRequest): (Sample | Resul
     const message = `The request has over ${formatCount(LIMITS.requestCompletions)} samples. Send fewer at once.`;
     throw new RequestError("limit_exceeded", message, "query");
   }
+  refuseManyTurns([...query, ...(prompts ?? [])]);
   return query.map((text, index) => {
     try {
       return { ...splitQuery(text, prompts?.[index] ?? ""), label: labels?.[index] };

@@ -8,7 +8,7 @@ import {
 } from "../../../shared/schemas/trainers.ts";
 import { isOn, readQuery } from "../../trainers/query.ts";
 import { pythonFloat, rewardOf, TRAINER_ERRORS } from "../../trainers/reward.ts";
-import { scoreSamples } from "../../trainers/samples.ts";
+import { refuseManyTurns, scoreSamples } from "../../trainers/samples.ts";
 import type { AccountRoute } from "../route.ts";
 
 export const slimeRoute: AccountRoute<SlimeRequest, SlimeResponse> = {
@@ -28,6 +28,7 @@ export const slimeRoute: AccountRoute<SlimeRequest, SlimeResponse> = {
   errors: [...TRAINER_ERRORS, "fingerprint_mismatch", "sandbox_unavailable"],
   async inAccount({ prompt, response, label }, context) {
     const query = readQuery(slimeQuerySchema, context.inUrl);
+    refuseManyTurns([prompt]);
     const result = (await scoreSamples([{ prompt, response, label }], query, context)).results[0] as Result;
     const reward = pythonFloat(rewardOf(result, query.on_error, "response"));
     if (!isOn(query.details)) return reward;
