@@ -1,10 +1,10 @@
 import { createHash } from "node:crypto";
 import { turnText } from "../../shared/conversation/conversation.ts";
 import { withoutTrailingDelimiters } from "../../shared/conversation/markup.ts";
-import { startsInReasoning } from "../verifiers/answer.ts";
 import { readReasoning } from "../../shared/conversation/reasoning.ts";
 import { completionContent, completionTurns, promptTurns, type Turn } from "../../shared/conversation/turns.ts";
 import type { Completion, Group, Message } from "../../shared/schemas/group.ts";
+import { startsInReasoning } from "../verifiers/answer.ts";
 import type { ChatPart } from "./chat.ts";
 
 export type Piece = string | Extract<ChatPart, { type: "image_url" }>;

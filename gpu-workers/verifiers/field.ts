@@ -1,9 +1,9 @@
 import { failedResult, ResultError } from "../../shared/errors.ts";
 import { valueAt } from "../../shared/path.ts";
+import { fieldsOf } from "../../shared/recipes/facts.ts";
 import type { Completion } from "../../shared/schemas/group.ts";
 import type { Result } from "../../shared/schemas/score.ts";
 import type { OptionsOf } from "../../shared/schemas/verifiers/table.ts";
-import { fieldsOf } from "../../shared/recipes/facts.ts";
 import { excerpt } from "./verifier.ts";
 
 /** The value is the trainer's and not the policy's, so a missing one is a failure and not a wrong answer. */

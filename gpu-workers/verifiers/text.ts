@@ -71,7 +71,7 @@ function acceptedIn(reference: unknown): string[] {
     const found = reference == null ? " There is none." : "";
     throw brokenReference(`The reference must be a string, a number or a list of accepted ones.${found}`);
   }
-  const accepted = given.map(String).filter((each) => each.trim() !== "");
+  const accepted = given.map((each) => `${each}`.toWellFormed()).filter((each) => each.trim() !== "");
   if (accepted.length === 0) throw brokenReference("The reference is empty. Give the answer that should pass.");
   if (accepted.some(({ length }) => length > MAX_CHARACTERS))
     throw brokenReference(`The reference is longer than ${formatCount(MAX_CHARACTERS)} characters. Shorten it.`);

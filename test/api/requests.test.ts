@@ -113,11 +113,20 @@ describe("limits", () => {
 test("the OpenAPI document describes each route, and every reference in it resolves", async () => {
   const { body: document } = await platform.call("/openapi.json", undefined, { key: "" });
   expect(Object.keys(document.paths).sort()).toEqual([
+    "/classify",
     "/health",
+    "/openrlhf/get_reward",
+    "/pooling",
+    "/slime/reward",
+    "/v1/endpoints",
+    "/v1/endpoints/{name}",
     "/v1/models",
     "/v1/models/inspect",
     "/v1/models/pull",
+    "/v1/presets",
     "/v1/score",
+    "/v1/scorers",
+    "/v1/scorers/{name}",
   ]);
   expect(document.components.schemas.Group.required).toEqual(["prompt", "completions"]);
   const referenced = [...JSON.stringify(document).matchAll(/"#\/components\/schemas\/(\w+)"/g)].map(([, name]) => name);

@@ -42,6 +42,10 @@ test("reasoning is not the answer, and reasoning that never closes has none", as
   }
 });
 
+test("a lone surrogate is the same in the answer and in the reference", async () => {
+  expect(await scoresOf("text", ["a\ud800b"], "a\ud800b")).toEqual([1]);
+});
+
 test("a tool's output is not the answer", async () => {
   const said = (own: string, tool: unknown) => [
     { role: "assistant", content: own },
