@@ -35,6 +35,14 @@ test.each([
   '```python\ngeo.find(\n  "Oslo",\n  top = 3,\n)  # first\n```\n```python\nnow()\n```',
   "geo.find(city='Oslo', top=3), now()",
   "<|tool_call_start|>[geo.find(city='Oslo', top=3), now()]<|tool_call_end|>",
+  `Thought: I will look.\nAction: geo.find\nAction Input: ${given}\n**Action:** now\n**Action Input:** \`\`\`json\n{}\n\`\`\``,
+  '```tool_code\nprint(geo.find(city="Oslo", top=3))\n```\n```tool_code\nprint(default_api.now())\n```',
+  '```tool_code\n# both\ngeo.find(city="Oslo", top=3)\nnow()\n```',
+  `<｜tool▁calls▁begin｜><｜tool▁call▁begin｜>function<｜tool▁sep｜>geo.find\n\`\`\`json\n${given}\n\`\`\`<｜tool▁call▁end｜>\n<｜tool▁call▁begin｜>now<｜tool▁sep｜>{}<｜tool▁call▁end｜><｜tool▁calls▁end｜>`,
+  `<|tool_calls_section_begin|><|tool_call_begin|>functions.geo.find:0<|tool_call_argument_begin|>${given}<|tool_call_end|><|tool_call_begin|>functions.now:1<|tool_call_argument_begin|>{}<|tool_call_end|><|tool_calls_section_end|>`,
+  "<tool_call>geo.find\n<arg_key>city</arg_key>\n<arg_value>Oslo</arg_value>\n<arg_key>top</arg_key><arg_value>3</arg_value>\n</tool_call>\n<tool_call>now</tool_call>",
+  `<|channel|>commentary to=functions.geo.find <|constrain|>json<|message|>${given}<|call|><|start|>assistant to=functions.now<|channel|>commentary json<|message|>{}`,
+  `assistantcommentary to=functions.geo.find json${given}assistantcommentary to=functions.now json{}`,
 ])("reads %j", (text) => {
   expect(read(text)).toEqual([FIND, NOW]);
 });
@@ -51,6 +59,9 @@ test.each([
   "```python\nimport app\napp.run(debug=True)\n```",
   `<response>You could send ${find}.</response>`,
   "[TOOL_CALLS] []",
+  "Action: wait for the user.",
+  "Action: None\nAction Input: None",
+  "Harmony writes to=functions.now in its header.",
 ])("finds no call in %j", (text) => {
   expect(read(text)).toEqual([]);
 });
@@ -70,6 +81,10 @@ test.each([
   "geo.find('Oslo', 3)",
   "geo.find('Oslo', city='Rome')",
   "<｜tool▁call▁begin｜>function<｜tool▁sep｜>now",
+  "Action: geo.find\nAction Input: Oslo",
+  "```tool_code\nprint(geo.find(city=name))\n```",
+  "<tool_call>now<arg_key>zone</arg_key><arg_value>UT",
+  "<|channel|>analysis to=python code<|message|>1 + x",
 ])("cannot read %j", (text) => {
   expect(read(text)).toEqual([null]);
 });

@@ -1,16 +1,7 @@
 // Finds the calls in a text in one pass, so a tag inside an argument's string is never taken for a tag.
-import {
-  type Attempt,
-  callOf,
-  callsIn,
-  jsonIn,
-  looksLikeCalls,
-  MAX_CALLS,
-  namedCall,
-  Untyped,
-  type Vocabulary,
-} from "./calls.ts";
-import { attempt, Cursor, DOTTED_NAME, type PythonCall, UNREADABLE } from "./literals.ts";
+import { type Attempt, callsIn, jsonIn, looksLikeCalls, MAX_CALLS, namedCall, type Vocabulary } from "./calls.ts";
+import { attempt, Cursor, DOTTED_NAME, type PythonCall } from "./literals.ts";
+import { HARMONY, REACT, readArguments, readFunctionTag, readJson, readNamed } from "./named-forms.ts";
 
 /** What opens a block of calls, and what closes it, if anything does. */
 const MARKERS = new Map([
@@ -22,7 +13,6 @@ const MARKERS = new Map([
   ["<|tool_call_start|>", "<|tool_call_end|>"],
   ["[TOOL_CALLS]", undefined],
   ["<|python_tag|>", undefined],
-  // The forms of DeepSeek and Kimi are not read, but must not pass for the absence of a call.
   ["<｜tool▁call▁begin｜>", "<｜tool▁call▁end｜>"],
   ["<|tool_call_begin|>", "<|tool_call_end|>"],
 ]);
@@ -34,6 +24,9 @@ const START = new RegExp(
     // One in backticks is only being spoken of.
     `(?<marker>${MARKER})(?!\`(?!\`))`,
     "(?<tag><function=)",
+    HARMONY,
+    REACT,
+    "(?<toolCode>```tool_(?:code|call)\\b)",
     "(?<context>```|</?response>)",
     `(?<json>(?:\\[\\s{0,64})?\\{\\s{0,64}["'])`,
     `(?<list>${LIST_START})`,
@@ -43,7 +36,7 @@ const START = new RegExp(
 );
 const PYTHON_LIST = new RegExp(LIST_START, "uy");
 const PYTHON_CALL = new RegExp(`(${DOTTED_NAME})\\((\\s{0,64}[\\p{L}\\p{N}_]{1,256} ?=)?`, "uy");
-const MISTRAL_NAME = /([\w.-]{1,256})(?:\[CALL_ID\]\w{1,64})?(?:\[ARGS\]|(?=\{))/y;
+const PRINTED_CALL = new RegExp(`print\\((?=\\s{0,64}${DOTTED_NAME}\\()`, "uy");
 const JSON_CALL = /[[\s]{0,64}\{\s{0,64}["']name["']: ?["'][^"'\n]{1,256}["'],\s{0,64}["'](?:arguments|parameters)\b/y;
 const SEPARATOR = /[,;]|```\w{0,16}/y;
 const BLOCK_END = new RegExp(`$|${MARKER}`, "y");
@@ -65,11 +58,16 @@ export function findCalls(text: string, vocabulary: Vocabulary): Found {
     START.lastIndex = cursor.at;
     const match = START.exec(text);
     if (!match) break;
-    const { marker, tag, context, json, list } = match.groups ?? {};
+    const { marker, tag, recipient, action, toolCode, context, json, list } = match.groups ?? {};
     const end = match.index + match[0].length;
     cursor.at = tag || json || list ? match.index : end;
-    if (marker || tag) {
-      const read = (): Attempt[] => (marker ? readBlock(cursor, marker, vocabulary) : [readFunctionTag(cursor)]);
+    const name = recipient ?? action;
+    if (marker || tag || name || toolCode) {
+      const read = (): Attempt[] => {
+        if (marker) return readBlock(cursor, marker, vocabulary);
+        if (toolCode) return readToolCode(cursor, vocabulary);
+        return [name ? readArguments(cursor, name) : readFunctionTag(cursor)];
+      };
       found.marked = found.marked.concat(attempt(read) ?? [undefined]);
     } else if (context === "```") {
       fenceStart = fenceStart === undefined ? end + text.slice(end, end + 80).search(/(?<=\s)\S|$/) : undefined;
@@ -106,36 +104,27 @@ function readItem(cursor: Cursor, vocabulary: Vocabulary): Attempt[] | undefined
   if (cursor.peek(PYTHON_LIST)) return readList(cursor).map((call) => namedCall(call, vocabulary));
   if (cursor.peek(PYTHON_CALL)) return [namedCall(cursor.call(), vocabulary)];
   if (cursor.peek(/[[{]/y)) return callsIn(readJson(cursor));
-  const [, name] = cursor.take(MISTRAL_NAME) ?? [];
-  return name ? [callOf(name, readJson(cursor))] : undefined;
+  return readNamed(cursor);
 }
 
-/** Only real JSON will do, as for the server that would run the call. */
-function readJson(cursor: Cursor): unknown {
-  const start = cursor.at;
-  cursor.literal();
-  const value = jsonIn(cursor.text.slice(start, cursor.at));
-  if (value === undefined) throw UNREADABLE;
-  return value;
+/** Gemma's fence holds Python, where a call may be printed. */
+function readToolCode(cursor: Cursor, vocabulary: Vocabulary): Attempt[] {
+  const items: Attempt[][] = [];
+  while (items.length <= MAX_CALLS && !cursor.take(/```|$/y)) {
+    if (cursor.take(/[,;]|#[^\n]*/y)) continue;
+    const isPrinted = cursor.take(PRINTED_CALL);
+    cursor.take("default_api.");
+    const item = readItem(cursor, vocabulary);
+    if (!item) return [...items.flat(), undefined];
+    items.push(item);
+    if (isPrinted) cursor.expect(")");
+  }
+  return items.flat();
 }
 
 function readList(cursor: Cursor): PythonCall[] {
   cursor.expect("[");
   return cursor.items("]", () => cursor.call());
-}
-
-/** Llama's tag holds JSON, and Qwen3-Coder's a tag for each parameter. */
-function readFunctionTag(cursor: Cursor): Attempt {
-  const [, name = ""] = cursor.expect(/<function=([^<>\n]{1,256})>/y);
-  const json = cursor.peek("{") && readJson(cursor);
-  const parameters: [string, Untyped][] = [];
-  while (!json && cursor.peek("<parameter=")) {
-    const [, key = ""] = cursor.expect(/<parameter=([^<>\n]{1,256})>/y);
-    parameters.push([key, new Untyped(cursor.until("</parameter>").replace(/^\r?\n|\r?\n$/g, ""))]);
-  }
-  // Parameters that stop short of the closing tag may have been cut off.
-  cursor.expect(json ? /<\/function>|$/y : "</function>");
-  return callOf(name, json || Object.fromEntries(parameters));
 }
 
 function bareJson(cursor: Cursor, vocabulary: Vocabulary): Attempt[] {
