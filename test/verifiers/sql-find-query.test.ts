@@ -22,6 +22,13 @@ test.each([
   `Use \`${QUERY}\` for it.`,
   `The query is ${QUERY}.`,
   `-- first: select it\n${QUERY}`,
+  `${QUERY}\nThis returns the old pets.`,
+  `${QUERY}\nThis is all.`,
+  `${QUERY}\nIt's short.`,
+  `${QUERY}\nExplanation: it lists them.`,
+  `${QUERY}\n**Note** that it lists them.`,
+  JSON.stringify({ sql: QUERY }),
+  `Here:\n${fence("json", JSON.stringify({ reasoning: "SELECT 1 is wrong", query: QUERY }, null, 2))}`,
 ])("finds it in %j", (text) => {
   expect(findQuery(text)).toBe(QUERY);
 });
@@ -38,6 +45,10 @@ test.each([
   "WITH -- the rows\n  n AS (\nSELECT 1\n)\nSELECT * FROM n",
   "DELETE FROM t WHERE a IN (\nSELECT a FROM u)",
   "SELECT 1;\nSELECT 2",
+  "Select a\nFrom t\nWhere\nAge is null\nOrder by a\nDesc limit 1",
+  "SELECT a\nTotal FROM t\nPets WHERE a\nBetween b and c",
+  "SELECT a *\nPrice total FROM t",
+  'SELECT \'\n{"sql": "SELECT 1"}\'',
 ])("keeps all of %j", (text) => {
   expect(findQuery(text)).toBe(text);
 });

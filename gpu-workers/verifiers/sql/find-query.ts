@@ -1,5 +1,5 @@
 import { fencesIn, lastTagged } from "../fences.ts";
-import { tokensOf } from "./syntax.ts";
+import { type Token, tokensOf } from "./syntax.ts";
 
 export const MAX_QUERY_CHARACTERS = 100_000;
 
@@ -23,11 +23,16 @@ const OPENS_PROSE = /^(?:[A-Z][a-z]|[IA] |\*\*|[#|\x80-\uffff]|[-*] |\d\. )/;
 /** A blank line beside one of these is inside the query. */
 const JOINS_LINES =
   /^(FROM|WHERE|GROUP|HAVING|WINDOW|ORDER|BY|LIMIT|OFFSET|UNION|ALL|INTERSECT|EXCEPT|SELECT|AS|JOIN|LEFT|RIGHT|FULL|INNER|CROSS|NATURAL|ON|USING|AND|OR|NOT|IN|IS|LIKE|DISTINCT|CASE|WHEN|THEN|ELSE|[,;(=<>+])$/;
+/** These also carry a query on from one line to the next. */
+const CONTINUES = /^(BETWEEN|GLOB|ESCAPE|COLLATE|OVER|FILTER|ASC|DESC|NULLS|END|OUTER|WITH|RECURSIVE|[-/%|&.])$/;
+const FOLLOWS_ALIAS =
+  /^(FROM|WHERE|GROUP|HAVING|WINDOW|ORDER|LIMIT|UNION|INTERSECT|EXCEPT|AS|JOIN|LEFT|RIGHT|FULL|INNER|CROSS|NATURAL|ON|USING)$/;
+const JSON_FIELD = /^(?:final_?)?(?:sql|query|sql_?query|answer)$/i;
 
 /** One query is chosen, by the text's form alone: writing several gives no second chance. */
 export function findQuery(whole: string): string | undefined {
   for (const text of [lastTagged(whole, "answer"), lastTagged(whole, "sql"), lastTagged(whole, "solution"), whole]) {
-    const query = text === undefined ? undefined : (fenced(text) ?? bare(text));
+    const query = text === undefined ? undefined : (fenced(text) ?? inJson(text) ?? bare(text));
     if (query) return query.trim();
   }
   return undefined;
@@ -47,6 +52,22 @@ function fenced(text: string): string | undefined {
   const named = fences.filter(({ language }) => SQL_FENCE.test(language));
   const unnamed = fences.filter(({ language }) => language === "");
   return ([...unnamed, ...named].findLast(({ code }) => opensStatement(code)) ?? named.at(-1))?.code;
+}
+
+/** An object that starts a line or a fence, such as `{"sql": "SELECT 1"}`. */
+function inJson(text: string): string | undefined {
+  const json = fencesIn(text).findLast(({ language }) => language === "json")?.code ?? text;
+  const start = json.search(/^[ \t]{0,80}\{/m);
+  if (start === -1 || opensStatement(text.trimStart())) return undefined;
+  let fields: [string, unknown][];
+  try {
+    fields = Object.entries(JSON.parse(json.slice(start, json.lastIndexOf("}") + 1)));
+  } catch {
+    return undefined;
+  }
+  return fields
+    .flatMap(([name, value]) => (JSON_FIELD.test(name) && typeof value === "string" ? (fenced(value) ?? value) : []))
+    .findLast(opensStatement);
 }
 
 function bare(written: string): string | undefined {
@@ -71,6 +92,15 @@ function isUnfinished(sql: string): boolean {
   return last !== undefined && (last.depth > 0 || /^(\(|UNION|ALL|INTERSECT|EXCEPT)$/.test(last.text));
 }
 
+/** Whether a line cannot go on from `last`. One word could be an alias, but no second word or colon follows one. */
+function opensSentence(text: string, last: Token, first: Token, second: Token | undefined): boolean {
+  if (!text.slice(last.end, first.start).includes("\n") || !OPENS_PROSE.test(text.slice(first.start))) return false;
+  if ([last, first].some((token) => JOINS_LINES.test(token.text) || CONTINUES.test(token.text))) return false;
+  if (last.text === "*" || !second) return false;
+  if (/^(?:\*\*|#)/.test(text.slice(first.start))) return true;
+  return /^\p{L}/u.test(first.text) && /^[\p{L}:']/u.test(second.text) && !FOLLOWS_ALIAS.test(second.text);
+}
+
 /** A second statement is kept, so that the answer is refused for having two. */
 function untilProse(rest: string): string {
   // A model that goes on from a block that the prompt opened writes only the closing fence.
@@ -81,6 +111,7 @@ function untilProse(rest: string): string {
     if (!next || token.depth > 0) return false;
     if (token.text === ";") return next.text !== ";" && !OPENS_STATEMENT.test(text.slice(next.start));
     if (next.text === ".") return next.end === text.trimEnd().length;
+    if (opensSentence(text, token, next, tokens[index + 2])) return true;
     const isParagraphEnd =
       /\n[ \t\r]*\n/.test(text.slice(token.end, next.start)) && OPENS_PROSE.test(text.slice(next.start));
     return isParagraphEnd && !JOINS_LINES.test(token.text) && !JOINS_LINES.test(next.text);
