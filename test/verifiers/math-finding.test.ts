@@ -3,10 +3,10 @@ import { expect, test } from "vitest";
 import { prepare } from "../../gpu-workers/verifiers/math/math.ts";
 import type { Checker, Verdict } from "../../gpu-workers/verifiers/verifier.ts";
 
-function check(reference: unknown, text: string, given = {}): Verdict {
+function check(reference: unknown, text: string, given = {}, prompt = "", flags = {}): Verdict {
   const options = { type: "math", strict: false, vote: false, timeout_ms: 5000, ...given } as const;
-  const checker = prepare(options, { prompt: "", reference }, { python: "", renewDeadline() {} }) as Checker;
-  return checker.check({ text, turns: [], metadata: {} }) as Verdict;
+  const checker = prepare(options, { prompt, reference }, { python: "", renewDeadline() {} }) as Checker;
+  return checker.check({ text, turns: [], metadata: {}, ...flags }) as Verdict;
 }
 
 /** A completion a line, with ⏎ for its own line breaks. */
@@ -67,6 +67,32 @@ So the width is **42 cm**.
 \boxed{41}, sorry, I mean \boxed{42}
 \boxed{41}. Wait, I made a mistake. The answer is 42.
 First, $a = \boxed{6}$. Multiplying by seven then gives $\boxed{42}$.
+The number of integers that are not prime is \boxed{42}.
+There are at most \boxed{42} of them.
+1764 is the square of \boxed{42}.
+It is \boxed{42}, not \boxed{41}.
+It is not \boxed{41}. The answer is 42.
+There is no doubt the answer is 42.
+I don't think 41 works, so the answer is 42.
+The answer is 42. If the answer is 41, we get a contradiction.
+We need the product of 6 and 7, which equals 42.
+If you add them you get 42.
+If we round up, the answer is 42.
+The answer is 41? No, 42.
+The answer is 41. No, 42.
+The answer is therefore a total of 42 eggs.
+Answer: Janet makes $42 a day.
+The minimum is $\boxed{42}$ when $x = 3$.
+Janet makes **$42** per day by selling 6 eggs at $7 each.
+Janet makes $42 per day by selling 6 eggs at $7 each.
+All 7 friends get **42** sweets from the 3 jars and 6 bags.
+**Step 3:** she has 42 apples.
+Therefore, she needs 42 boxes to hold all 7 eggs.
+Since each pen is $6, she pays $42.
+She pays $42 because each of the 7 pens is $6.
+The time for 3 men to paint 7 walls is 42 hours.
+The value when x = 3 is 42.
+We multiply 6 by 7 to get 42.
 \boxed{42}, or \boxed{\frac{84}{2}}
 \boxed{42}⏎⏎The final answer is \boxed{42}`),
 )("finds 42 in %j", (text) => {
@@ -122,6 +148,40 @@ So it is minus 3.
 It is the square root of 4.
 The answer is 3 and a half.
 The length is 3 \sqrt{4}.
+not \boxed{3}
+It is definitely not $\boxed{3}$.
+<answer>not \boxed{3}</answer>
+\boxed{3}. No wait, it is not \boxed{3}.
+$\boxed{3}$ is wrong.
+The answer is half of $\boxed{4}$.
+The answer is negative $\boxed{4}$.
+If the answer is \boxed{3}, we get a contradiction.
+$\boxed{3}$ if n is even, otherwise 4.
+$\boxed{3}$ if n is even and 4 if n is odd.
+It is 4 if n is odd, otherwise $\boxed{3}$.
+I don't think the answer is 3.
+I doubt the answer is 3.
+I doubt that it is 3.
+The answer is 3 for n even and 4 for n odd.
+\boxed{3} for n even and 4 for n odd
+If the answer is 3, we get a contradiction.
+Suppose the answer is 3.
+If x = 3, we get a contradiction.
+The answer is 3?
+The answer is 3, which is wrong.
+3 is wrong.
+The answer is anything but 3
+The answer is anything but: 3
+The answer is no longer 3
+The answer is half of 4
+The answer is a third of 3
+The answer is the reciprocal of 3
+The answer is the negative of 3
+The answer is the log of 3
+The answer is the successor of 3
+The answer is far from 3
+So it is half of 4.
+The answer is negative three.
 What is 3?
 I cannot solve this.`),
 )("gives neither 3 nor 4 for %j", (text) => {
@@ -150,6 +210,7 @@ test.each([
   ["B", "The answer is B. It has 4 sides.", true],
   ["B", "The answer is B or C.", false],
   ["\\text{Maria}", "So the answer is Maria.", true],
+  ["B", "So statement \\boxed{B} is incorrect.", true],
   ["yes", "Yes.", true],
   ["1500000", "The town has 1.5 million people.", true],
   ["0.75", "So \\boxed{\\frac34} or 75%.", true],
@@ -186,6 +247,53 @@ test.each([
   expect(() => check(reference, "1")).toThrow(expect.objectContaining({ code: "invalid_reference" }));
 });
 
+test.each([
+  "The answer is negative 5.",
+  "The answer is minus 5",
+  "The answer is negative $5$.",
+  "The answer is **negative 5**.",
+  "Answer: Negative 5",
+  "#### negative 5",
+  "<answer>negative 5</answer>",
+  "The temperature falls to minus 5 degrees.",
+  "The answer is 2 minus 7.",
+])("keeps the sign in %j", (text) => {
+  expect([check(-5, text).score, check(5, text).score]).toEqual([1, 0]);
+  const keyOf = (each: string) => (check(undefined, each, { vote: true }) as { key?: string }).key;
+  expect(keyOf(text)).not.toBe(keyOf("5"));
+});
+
+test("a number that the prompt gave is set aside, unless it is the only one or is stated", () => {
+  const prompt = "A farm packs 1,200 eggs, 8 to a box.";
+  const answerIn = (text: string) => check(1, text, {}, prompt).details.answer;
+  const texts = ["So 150 boxes hold the 1200 eggs.", "She fills 8.", "With 3 left, the count is 8."];
+  expect(texts.map(answerIn)).toEqual([expect.stringMatching(/^150 boxes/), "8", "8"]);
+});
+
+test("a completion that was cut off is not read by its last sentence", () => {
+  const texts = ["Let me try x = 5", "The answer is 5. To check, let", "\\boxed{5}. To check, let"];
+  expect(texts.map((text) => check(5, text, {}, "", { isCutOff: true }).score)).toEqual([0, 1, 1]);
+});
+
+test("no sentence passes for two numbers", () => {
+  const word = fc.constantFrom(
+    ..."2|**3**|$5|7 eggs|negative|minus|is|not|to hold|because|,|.|or|The answer is|\\boxed{2}".split("|"),
+  );
+  const property = fc.property(fc.array(word, { maxLength: 8 }), (words) => {
+    const passing = [2, 3, 5, 7, -2, -3, -5, -7].filter((reference) => check(reference, words.join(" ")).passed);
+    expect(passing.length).toBeLessThan(2);
+  });
+  fc.assert(property, { seed: 7, numRuns: 1000 });
+});
+
+test.each([
+  ["\frac{1}{2}", "0.5"],
+  ["2\times 3\text{ cm}", "6"],
+  ["\\\\frac{\\\\pi}{2}", "\\pi/2"],
+])("mends the escapes of the reference %j", (reference, text) => {
+  expect(check(reference, `\\boxed{${text}}`).passed).toBe(true);
+});
+
 test("strict takes only a box", () => {
   const texts = [
     "\\boxed{4}",
@@ -196,8 +304,9 @@ test("strict takes only a box", () => {
     "<answer>4</answer>",
     "\\boxed{4}. Wait, the answer is 5.",
     "\\boxed{4} <answer>5</answer>",
+    "not \\boxed{4}",
   ];
-  expect(texts.map((text) => check(4, text, { strict: true }).score)).toEqual([1, 1, 1, 0, 0, 0, 0, 0]);
+  expect(texts.map((text) => check(4, text, { strict: true }).score)).toEqual([1, 1, 1, 0, 0, 0, 0, 0, 0]);
 });
 
 test("no text makes a check throw", () => {

@@ -72,6 +72,11 @@ x ✓ \frac{x^2}{x} ✗ |x| ✗ \sqrt{x^2} ✗ \lfloor x\rfloor
 1 ✓ \sin^2x+\cos^2x ✗ \frac{|x|}{x}
 \frac{n(n-1)}{2} ✓ \binom n2 ✓ \frac{n!}{2(n-2)!} ✗ \binom{n+1}{2}
 \frac{a!}{b!(a-b)!} ✓ \binom{a}{b} ✓ \binom{a}{a-b} ✗ \binom{b}{a}
+\lfloor (n+1)/2\rfloor ✓ \lceil n/2\rceil ✓ n-\lfloor n/2\rfloor ✗ \lfloor n/2\rfloor ✗ (n+1)/2
+\frac{\pi}{3}+2k\pi ✓ \frac{\pi}{3}+2\pi n ✗ \frac{\pi}{3}+n\pi ✗ \frac{\pi}{3}+2x\pi
+(f(x), g(x)) = (x, 2x) ✓ (x, x+x) ✗ (2x, x)
+1+\pi k ✓ 1+n\pi ✗ 1+2n\pi
+x^2+C ✓ x^2+c ✗ x^2+y ✗ x^2
 \lfloor n^2/4\rfloor ✓ \lfloor n/2\rfloor\lceil n/2\rceil ✗ n^2/4
 (-1)^n ✓ \cos(n\pi) ✗ 1 ✗ -1
 2^{2^n} ✓ 4^{2^{n-1}} ✗ 4^n
@@ -102,7 +107,9 @@ x\ne1 ✓ (-\infty,1)\cup(1,\infty) ✓ \mathbb{R}\setminus\{1\} ✗ 1
   structures: String.raw`
 1,2,3 ✓ 3,2,1 ✓ \{2,1,3\} ✓ 1, 2, \text{ and } 3 ✓ x=1\text{ or }x=2\text{ or }x=3 ✗ 1,2 ✗ 1,2,3,4 ✗ 1,2,2 ✗ 123
 3 ✗ 3,4 ✗ 3\text{ or }4 ✗ \{3,4\} ✗ (3,4) ✗ [3,3.5] ✗ 3;4 ✗ 3\quad4 ✗ 3\\4 ✗ 4\text{ or }3
-120,240 ✓ 240, 120 ✓ 120240 ✗ 120
+120,240 ✓ 120, 240 ✓ 120240 ✗ 120 ✗ 240, 120
+12,345 ✓ 12345 ✗ 345, 12
+120, 240 ✓ 240, 120 ✗ 120240
 (2,100) ✓ \left(2, 10^2\right) ✓ \langle2,100\rangle ✗ (100,2) ✗ 2100 ✗ \{2,100\} ✗ [2,100]
 1\pm\sqrt2 ✓ 1-\sqrt2,1+\sqrt2 ✓ x=\frac{2\pm\sqrt8}{2} ✗ 1+\sqrt2
 \emptyset ✓ \{\} ✓ \varnothing ✓ \text{no solution} ✗ \{0\}

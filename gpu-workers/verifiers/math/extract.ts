@@ -1,6 +1,8 @@
 import { closingBrace } from "./brackets.ts";
 import { alternativesAfter, alternativesBefore, isFormula, sentencesOf, valuesIn, wordsIn } from "./prose.ts";
 import { MAX_LENGTH } from "./read.ts";
+import type { Givens } from "./salience.ts";
+import { isBoxChanged, isDenied } from "./stance.ts";
 
 export interface Found {
   source: "box" | "tags" | "marker" | "sentence";
@@ -25,7 +27,7 @@ const MAX_GAP = 400;
 const CORRECTION =
   /\b(?:wait|actually|mistake|error|wrong|incorrect|correct(?:ion|ed|ing)|correct (?:answer|value)|sorry|oops|instead|rather|should be|I meant?|no,|re-?(?:check|comput|calculat))/i;
 const RETRACTION =
-  /\b(?:no,|wrong|incorrect|mistake|sorry|oops|actually)[^\d\n]{0,30}?\b(?:it's|it is|it should be|I meant?) ([^\n]{1,80}?)\.?$/i;
+  /\b(?:(?:no,|wrong|incorrect|mistake|sorry|oops|actually)[^\d\n]{0,30}?\b(?:it's|it is|it should be|I meant?)|no,(?= \$?-?[\d.,/]+\$?\.?$)) ([^\n]{1,80}?)\.?$/i;
 const DOUBT = /\b(?:or|maybe|perhaps|possibly|alternatively|also|could|might)\b/i;
 const MARKER =
   /\b(?:(?<!(?:find|check|verify|calculate|determine) the )answers?|(?<=correct |best |right )(?:option|choice))\**(?: to [^\n.]{1,40}?)?(?: (?:is|are|would be|will be|should be|must be)\b\**:?| ?[:=])\**|(?:^|\n)A:|"answer": ?(?=[^{}\n]*\s*\}\W*$)|####(?!#| *(?:\*\*|\d+\. )?\p{L}{2,}[^\n]*\n+[^\n])|答案[是为:：]+/giu;
@@ -61,6 +63,16 @@ function tagsIn(text: string): Span[] {
   return tags;
 }
 
+/** Leaves out the denied ones, and those before them that said the same. */
+function standing<Each extends Span>(spans: Each[], isDropped: (span: Each) => boolean): Each[] {
+  const dropped = new Set<string>();
+  const keeps = (span: Each): boolean => {
+    if (isDropped(span)) dropped.add(span.content);
+    return !dropped.has(span.content);
+  };
+  return spans.toReversed().filter(keeps).reverse();
+}
+
 /** Whether the text between two answers leaves both standing in one statement. */
 function isOneStatement(gap: string): boolean {
   if (gap.length > MAX_GAP) return false;
@@ -76,9 +88,9 @@ function closing(text: string, spans: Span[]): { own: Span[]; earlier: Span[] } 
   const gap = (index: number): string => text.slice(spans[index - 1]?.end, spans[index]?.start);
   let first = spans.length - 1;
   while (first > 0 && isOneStatement(gap(first))) first--;
-  let standing = first;
-  while (standing > 0 && !CORRECTION.test(gap(standing))) standing--;
-  return { own: spans.slice(first), earlier: spans.slice(standing, first) };
+  let oldest = first;
+  while (oldest > 0 && !CORRECTION.test(gap(oldest))) oldest--;
+  return { own: spans.slice(first), earlier: spans.slice(oldest, first) };
 }
 
 function fromBoxes(text: string, boxes: Span[]): Found {
@@ -99,9 +111,10 @@ function retraction(after: string): Found | undefined {
   return parts.length > 0 ? { source: "sentence", parts } : undefined;
 }
 
-function fromMarker(tail: string): Found | undefined {
+/** Without a marker that stands, `otherwise` reads what follows the last denied one. */
+function fromMarker(tail: string, otherwise?: (rest: string) => Found | undefined): Found | undefined {
   const markers = [...tail.matchAll(MARKER)].slice(-MAX_SPANS);
-  const statements = markers.flatMap(({ 0: marker, index }, order) => {
+  const all = markers.flatMap(({ 0: marker, index }, order) => {
     const after = tail.slice(
       index + marker.length,
       marker.startsWith('"') ? tail.lastIndexOf("}") : markers[order + 1]?.index,
@@ -116,16 +129,19 @@ function fromMarker(tail: string): Found | undefined {
     const end = index + marker.length + after.indexOf(sentence) + sentence.length;
     return [{ start: index, end, content: sentence, parts: [...(stated.length > 0 ? stated : [sentence]), ...listed] }];
   });
+  const statements = standing(all, ({ start, end }) => isDenied(tail, start, end));
   const last = statements.at(-1);
   const own = statements.slice(-closing(tail, statements).own.length);
-  if (!last) return undefined;
+  if (!last) return otherwise?.(all.length > 0 ? afterSentence(tail, all.at(-1)?.end) : tail);
   const parts = own.flatMap((each) => each.parts);
   return retraction(tail.slice(last.end)) ?? { source: "marker", parts, phrase: last.content };
 }
 
+const afterSentence = (text: string, end = 0): string => text.slice(end).replace(/^[.?!]/, "");
+
 const isBareNumber = (line: string): boolean => /^[-*$ ]*\d[\d.,/]*\$?$/.test(line);
 
-function fromSentence(tail: string): Found | undefined {
+function fromSentence(tail: string, givens?: Givens): Found | undefined {
   const sentences = sentencesOf(tail);
   const phrase = sentences.at(-1);
   if (!phrase || tail.endsWith("?")) return undefined;
@@ -138,7 +154,7 @@ function fromSentence(tail: string): Found | undefined {
     /^(?:or|maybe|perhaps)\b/i.test(sentences[index] ?? "") ||
     sentences.slice(index - 1, index + 1).every(isBareNumber);
   while (first > 0 && continues(first)) first--;
-  const parts = sentences.slice(first, last + 1).flatMap((each) => valuesIn(each.replace(/^or /i, ""), false));
+  const parts = sentences.slice(first, last + 1).flatMap((each) => valuesIn(each.replace(/^or /i, ""), false, givens));
   const isBare = sentences.length === 1 && wordsIn(phrase).length <= 4;
   return { source: "sentence", parts: parts.length === 0 && isBare ? [phrase] : parts, phrase };
 }
@@ -151,14 +167,15 @@ function tailOf(text: string): string {
 }
 
 /** `least` is the weakest form that counts. */
-export function findAnswer(written: string, least: "box" | "marker" | "sentence"): Found | undefined {
+export function findAnswer(written: string, least: "box" | "marker" | "sentence", givens?: Givens): Found | undefined {
   const text = written.replaceAll("\\fbox", "\\boxed").trimEnd();
-  const boxes = boxesIn(text);
-  if (!boxes) return undefined;
+  const all = boxesIn(text);
+  if (!all) return undefined;
+  const boxes = standing(all, ({ start, end }) => isDenied(text, start, end) || isBoxChanged(text, start));
   const box = boxes.at(-1);
   const tags = closing(text, tagsIn(text)).own;
   if ((tags.at(-1)?.end ?? 0) > (box?.start ?? 0)) {
-    const inside = tags.map(({ content }) => findInTags(content));
+    const inside = tags.map(({ content }) => findInTags(content, givens));
     const isBoxed = inside.every((each) => each.source === "box");
     const parts = inside.flatMap((each) => each.parts);
     if (isBoxed || least !== "box") return { ...inside.at(-1), source: isBoxed ? "box" : "tags", parts };
@@ -167,7 +184,8 @@ export function findAnswer(written: string, least: "box" | "marker" | "sentence"
   }
   if (!box) {
     if (least === "box") return undefined;
-    return fromMarker(tailOf(text)) ?? (least === "sentence" ? fromSentence(tailOf(text)) : undefined);
+    const rest = tailOf(text.slice(all.at(-1)?.end ?? 0));
+    return fromMarker(rest, least === "sentence" ? (each) => fromSentence(each, givens) : undefined);
   }
   const after = tailOf(text.slice(box.end));
   const correction = CORRECTION.test(after) ? (fromMarker(after) ?? retraction(after)) : undefined;
@@ -176,9 +194,11 @@ export function findAnswer(written: string, least: "box" | "marker" | "sentence"
   return fromBoxes(text, boxes);
 }
 
-function findInTags(content: string): Found {
+function findInTags(content: string, givens?: Givens): Found {
   // It holds no opening tag, so this goes no deeper.
   const text = content.trim();
-  const found = findAnswer(text, "sentence");
-  return found && found.parts.length > 0 ? found : { source: "tags", parts: text ? [text] : [] };
+  const found = findAnswer(text, "sentence", givens);
+  return found && found.parts.length > 0
+    ? found
+    : { source: "tags", parts: text && !text.includes("\\boxed") ? [text] : [] };
 }

@@ -1,14 +1,18 @@
 import { type Ballot, brokenReference, excerpt, type Prepare, type Verdict } from "../verifier.ts";
 import { areSame, keyOf } from "./compare.ts";
 import { type Found, findAnswer } from "./extract.ts";
-import { compact } from "./notation.ts";
+import { compact, withEscapesMended } from "./notation.ts";
+import { inLettersOf } from "./parameters.ts";
 import { restates } from "./quantity.ts";
 import { MAX_LENGTH, readingsOf, readValue, spelling } from "./read.ts";
 import { PastLimit } from "./real.ts";
+import { givensOf } from "./salience.ts";
 import type { Value } from "./value.ts";
 
 /** One of the answers that a reference accepts. */
 interface Accepted {
+  spelled: string;
+  /** In compact form. */
   text: string;
   readings: Value[];
 }
@@ -37,29 +41,21 @@ function accept(reference: unknown): Accepted {
       `The reference must be the answer, as a string or a number, or a list of them.${reference == null ? " There is none." : ""}`,
     );
   try {
-    const written = `${reference}`;
+    const written = withEscapesMended(`${reference}`);
     const found = findAnswer(written, "marker");
     const text = !found && /\\boxed|####/.test(written) ? "" : joined(found?.parts ?? [written]);
     if (/^[{} ]*$/.test(text))
       throw brokenReference("The reference is empty, or its final answer is empty or cut off. Give the answer.");
-    return { text: compact(text), readings: [...readingsOf(text), ...choiceOf(text)] };
+    return { spelled: text, text: compact(text), readings: [...readingsOf(text), ...choiceOf(text)] };
   } catch (error) {
     if (!(error instanceof PastLimit)) throw error;
     throw brokenReference(`The reference cannot be computed: ${error.message}. Give a simpler final answer.`);
   }
 }
 
-/** `f(m) = 2m` says what `f(n) = 2n` does. */
-function inVariableOf(reference: string, given: string): string {
-  const [own, wanted] = [given, reference].map((text) => /^[a-zA-Z] ?\(([a-z])\) ?=/.exec(text)?.[1]);
-  if (!own || !wanted) return given;
-  const letters = /\\[a-zA-Z]+|[a-z]/g;
-  return given.replace(letters, (letter) => (letter === own ? wanted : letter === wanted ? own : letter));
-}
-
-function matches({ text, readings }: Accepted, given: string): boolean {
+function matches({ spelled, text, readings }: Accepted, given: string): boolean {
   if (compact(given) === text) return true;
-  const value = readValue(inVariableOf(text, given));
+  const value = readValue(inLettersOf(spelled, given));
   const values = [value, ...choiceOf(given, /^[A-Ja-d]$/)];
   // Against the equation of a curve, a bare expression is what y equals.
   if (readings[0]?.kind === "relation" && value.kind === "quantity" && value.samples.length > 1 && !given.includes("y"))
@@ -75,6 +71,7 @@ function isAccepted(accepted: Accepted, { parts, earlier = [], phrase }: Found):
   // The parts of an answer may be equal, and may each have a sentence of their own.
   if (count > 1 && parts.length <= count && all.length >= count)
     return matches(accepted, spelling(all.slice(-count).join(", ")));
+  if (reading?.kind !== "words") return false;
   return parts.length <= 1 && !!phrase && phrase.length <= MAX_LENGTH && compact(spelling(phrase)) === accepted.text;
 }
 
@@ -86,14 +83,17 @@ function ballotKey({ parts, source }: Found): string | undefined {
   return text ? keyOf(choiceOf(text)[0] ?? readValue(text)) : undefined;
 }
 
-export const prepare: Prepare<"math"> = ({ strict, vote }, { reference }) => {
+export const prepare: Prepare<"math"> = ({ strict, vote }, { prompt, reference }) => {
   const references = vote ? [] : Array.isArray(reference) && reference.length > 0 ? reference : [reference];
   const accepted = references.map(accept);
+  const givens = strict ? undefined : givensOf(prompt);
   const missing = strict ? "There is no final answer in \\boxed{}." : "There is no final answer.";
 
   return {
-    check({ text }): Verdict | Ballot {
-      const found = findAnswer(text, strict ? "box" : "sentence");
+    check(completion): Verdict | Ballot {
+      // The last sentence of a completion that was cut off is working, not a conclusion.
+      const isCutOff = "isCutOff" in completion && completion.isCutOff;
+      const found = findAnswer(completion.text, strict ? "box" : isCutOff ? "marker" : "sentence", givens);
       const answer = found?.parts.join(", ") || null;
       const details = { answer: answer && excerpt(answer), ...(answer && { source: found?.source }) };
       const fail = (reason: string): Verdict | Ballot =>

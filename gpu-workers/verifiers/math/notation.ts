@@ -53,7 +53,9 @@ const COMMANDS = new Map(
     "≠": "ne neq",
     "≈": "approx",
     "∈": "in",
-    "°": "degree textdegree",
+    "°": "degree textdegree textcirc",
+    "∀": "forall",
+    "∃": "exists",
     " or ": "lor vee",
     " and ": "land wedge",
   }).flatMap(([spelling, names]) => names.split(" ").map((name) => [name, spelling] as const)),
@@ -154,6 +156,15 @@ const REWRITES: [RegExp, string][] = [
   [/(?<=\.\d*)\\(?:bar|dot|overline) ?(?:\{(\d+)\}|(\d))/g, "\\overline{$1$2}"],
   [/\b([ap])\.m\b\.?/gi, "$1m"],
 ];
+
+/** Data sets hold `\frac` whose `\f` was read as an escape, and `\\frac` that was escaped twice. */
+export function withEscapesMended(text: string): string {
+  const mended = text.replace(
+    /\t(?=ext|imes|heta|an\b|frac)|\f(?=rac|orall)|\r(?=ight)|[\b](?=oxed|egin|inom|eta)/g,
+    (control) => JSON.stringify(control).slice(1, -1),
+  );
+  return mended.includes("\\begin") ? mended : mended.replace(/(?<!\\)\\\\(?=[a-z]{2})/g, "\\");
+}
 
 export function normalise(source: string): string {
   if (/^-?\d+(\.\d+)?$/.test(source)) return source;

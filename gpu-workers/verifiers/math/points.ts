@@ -26,9 +26,10 @@ export function pointsOf(variable: string): Complex[] {
   const seed = createHash("sha256").update(variable).digest();
   // Letters differ in some bit of this, so any two have opposite signs at some point.
   const signs = [...variable].reduce((sum, character) => sum + character.charCodeAt(0), 0) % 31;
-  return [...SIGNED_RANGES, ...RANGES].flatMap(({ low, high, parts }, index) => {
-    // Formulas in n are often equal only at whole numbers.
-    const own = variable === "n" && high > 1 ? 1 : parts;
+  // Formulas in n are often equal only at whole numbers.
+  const isWhole = /^[nN]$/.test(variable);
+  return [...SIGNED_RANGES, ...RANGES].flatMap((range, index) => {
+    const { low, high, parts: own } = isWhole ? { ...range, high: range.high === 1 ? 8 : range.high, parts: 1 } : range;
     const offset = 1 + (seed.readUInt16BE(2 * index) % ((high - low) * own - 1));
     const value = (low * own + offset) * ((signs >> index) & 1 ? -1 : 1);
     return [ratio(value, own), ratio(index < SIGNED_RANGES.length ? -value : high * own - offset, own)];

@@ -1,4 +1,6 @@
 // Finds values in sentences. Its input is the short end of a completion.
+import { type Givens, mainValue, predicate, type Stretch, soleBold } from "./salience.ts";
+import { isChanged, isDenied, leadsToValue } from "./stance.ts";
 
 const MATH = String.raw`\$\$[^$]+\$\$|\\\[[^]+?\\\]|\\\([^]+?\\\)|(?<!\\)\$(?![\d,.]+ [a-z]{2})[^$\n]+\$(?!\d)`;
 const SENTENCE_END = new RegExp(
@@ -12,13 +14,15 @@ const OPERAND = String.raw`(?:${TERM}|[a-z]\b)`;
 const FORMULA = String.raw`(?:\b[a-z]${OPERATOR}${OPERAND}|${TERM})(?:${OPERATOR}${OPERAND}| (?=\\)${TERM}| \d+/\d+| \d{3}\b)*`;
 const VALUE = new RegExp(String.raw`${MATH}|${FORMULA}|\([A-J]\)|(?<=[Oo]ption |[Cc]hoice )[A-J]\b`, "g");
 const CLAUSE = /,? \b(?:because|since|which|as|when|where|if|for|after|given|so|that|with)\b/i;
-const ASIDE =
-  / (?:after|for|in|on|over|during|per|with|by|when|of(?= the)) (?:the |all |each of the )?\$?\d[\d,.]*(?: [\p{L}-]+){0,2}$/u;
 const ALTERNATIVE = /\b(?:or|maybe|perhaps|possibly|alternatively|either|between|otherwise|else)\b|或/i;
-const DENIAL = /(?:\b(?:not|never|cannot)|n't)(?: be| equal| equal to)? $|\b(?:than|least|most|root of|sqrt|twice) $/i;
+const CONDITION = /\b(?:if|otherwise|for (?:[b-z]|even|odd))\b/;
+const EMPHASIS = /(?<![\w)])\*+(?=\S)|(?<=[^\s*])\*+(?![\w(*])/g;
+const BOLD = /(?<![\w)])\*\*(?!\s|Step|Case|Part)[^*]*[^*\s:]\*\*(?!:)/g;
+/** A value that holds in one case only, as in "if n is even, otherwise 7". */
+const ONE_CASE =
+  /^[\s$*,)\]\\]*(?:text[{ ]*)?(?:(?:if|when|unless|for)\b[^.\n]*?(?:\b(?:otherwise|else)\b|(?:\band|\bbut|[,;]) \$?-?\d[\d./]*\$? (?:if|when|for)\b)|otherwise,? \$?-?\d)[^.\n]*/;
 /** Working in brackets after a result, as in `$18 (9 × $2)`. */
 const REMARK = /(?<=\d|\d \p{L}{3,20}) \([^()]*(?:[=×*]|[a-z]{3} )[^()]*\)$/u;
-const COPULA = /=|\b(?:is|are|was|were|be|equals)\b/g;
 const AFTER_A_UNIT = /^(?:and|or|is|are|was|were|to|of|in|on|at|by|the|an?|from|more|than|each|every|will|but)$/;
 
 export function sentencesOf(text: string): string[] {
@@ -48,18 +52,32 @@ function unitAfter(text: string): string {
   return ["", ...words.slice(0, end === -1 ? undefined : end)].join(" ");
 }
 
+/** Where the bold stretches lie once the marks of emphasis are taken out. */
+function boldIn(marked: string): Stretch[] {
+  const marks = [...marked.matchAll(EMPHASIS)];
+  const shifted = (at: number): number =>
+    marks.reduce((left, mark) => left - (mark.index < at ? mark[0].length : 0), at);
+  return [...marked.matchAll(BOLD)].map(({ 0: found, index }) => ({
+    index: shifted(index),
+    end: shifted(index + found.length),
+  }));
+}
+
 /** The values that a sentence puts forward: one, or several that it lists or offers as alternatives. */
-export function valuesIn(sentence: string, isAnnounced: boolean): string[] {
-  const text = sentence
+export function valuesIn(sentence: string, isAnnounced: boolean, givens: Givens = new Set()): string[] {
+  const marked = sentence
     .replace(/<<[^<>]*>>/g, "")
     .replace(/\s+/g, " ")
     .replace(/["“”]/g, "")
     .replace(/(?<=\d) and a half\b/g, " 1/2")
-    .replace(/(?<=(?:\b(?:is|be|are)|=) )(?:- |minus |negative )(?=\d)/g, "-")
-    .replace(REMARK, (remark) => (ALTERNATIVE.test(remark) ? remark : ""))
-    .replace(/(?<![\w)])\*+(?=\S)|(?<=[^\s*])\*+(?![\w(*])/g, "");
+    .replace(/(?<=\d) minus (?=\d)/g, " - ")
+    .replace(/(?<=(?:\b(?:is|be|are)|=) )- (?=\d)/g, "-")
+    .replace(/\b(?:minus|negative) (\*{0,2}(?:\$(?=[^$]*\$)|\\\( ?)?)(?=\$?[\d\\.])/gi, "$1-")
+    .replace(REMARK, (remark) => (ALTERNATIVE.test(remark) ? remark : ""));
+  const text = marked.replace(EMPHASIS, "");
   const [claim = ""] = isAnnounced ? text.split(CLAUSE) : [text];
-  if (isFormula(claim) && claim.trim() !== "" && !ALTERNATIVE.test(text.slice(claim.length))) return [claim.trim()];
+  const isSole = ![ALTERNATIVE, ONE_CASE].some((pattern) => pattern.test(text.slice(claim.length)));
+  if (isFormula(claim) && claim.trim() !== "" && isSole) return isDenied(text, 0, claim.length) ? [] : [claim.trim()];
   const values = [...text.matchAll(VALUE)].map(({ 0: found, index }) => {
     const value = found.replace(/[,;:]$/, "");
     const end = index + value.length;
@@ -68,25 +86,19 @@ export function valuesIn(sentence: string, isAnnounced: boolean): string[] {
   });
   const letter = isAnnounced && /^(?:option |choice )?\(?[A-J][).:] /i.test(text);
   if (letter && !ALTERNATIVE.test(text)) return [text];
-  const copula = [...text.matchAll(COPULA)].findLast(
-    ({ index }) =>
-      !values.some((each) => each.index < index && index < each.end) && index < (values.at(-1)?.index ?? 0),
-  );
-  const isStatedFirst = isAnnounced && claim.length < text.length && (values[0]?.index ?? 0) < claim.length;
-  const from = isStatedFirst || (isAnnounced && !copula) ? 0 : copula?.index;
-  // In "She has 42 apples after 3 days", the last number is not the answer.
-  const asideAt = ASIDE.exec(text)?.index ?? text.length;
-  const main = values.findLastIndex(({ index }) => index < asideAt);
-  const chosen =
-    from === undefined ? (main === -1 ? values.length - 1 : main) : values.findIndex(({ index }) => index >= from);
-  const own = values[chosen];
-  if (!own || DENIAL.test(text.slice(Math.max(0, own.index - 24), own.index))) return [];
+  const isStatedFirst = claim.length < text.length && (values[0]?.index ?? 0) < claim.length;
+  const announced = isAnnounced ? ((isStatedFirst ? undefined : predicate(text, values)) ?? values[0]) : undefined;
+  const own = soleBold(text, values, boldIn(marked)) ?? announced ?? mainValue(text, values, givens);
+  if (!own || isDenied(text, own.index, own.end) || isChanged(text, own.index)) return [];
+  const chosen = values.indexOf(own);
+  const lead = text.slice(0, own.index).split(/=|\b(?:is|are|equals)\b/);
+  if (isAnnounced && chosen === 0 && lead.length === 1 && !leadsToValue(lead.join(""))) return [];
 
   const isJoined = (index: number): boolean => {
     const [before, after] = [values[index], values[index + 1]];
     if (!before || !after) return false;
     const gap = text.slice(before.end, after.index);
-    const isConditional = /\bif\b/.test(gap) && /\b(?:if|otherwise)\b/.test(text.slice(after.end));
+    const isConditional = CONDITION.test(gap) && CONDITION.test(text.slice(after.end));
     // A comma joins "3 cows, 4 cows", but not "of 30 cows, 4 died".
     const [, noun = "", link] = /^( \p{L}+)??(,? and| to|[,;]|) (?:[a-z] ?= ?)?$/u.exec(gap) ?? [];
     const isListed =
@@ -101,13 +113,22 @@ export function valuesIn(sentence: string, isAnnounced: boolean): string[] {
 
 /** What a text that follows an answer offers in its place, as in `, or maybe 4`. */
 export function alternativesAfter(text: string): string[] {
+  const [cases] = ONE_CASE.exec(text) ?? [];
+  if (cases) return [cases.replace(/^[^a-z]+/, "")];
   const [opening] = /^[\s$*.,;()\]\\]*(?:(?:text|quad)[{ ]*)?(?:or|maybe|perhaps|possibly)\b[\s,}]*/i.exec(text) ?? [];
   const [sentence = ""] = opening ? sentencesOf(text.slice(opening.length)) : [];
   if (/^(?:about|approx|around|roughly|equivalently|in )/.test(sentence)) return [];
-  return sentence ? valuesIn(sentence.replace(/^([^(]*)\)$/, "$1"), true) : [];
+  const offered = sentence.replace(/^([^(]*)\)$/, "$1");
+  const values = valuesIn(offered, true);
+  // A hedge counts whatever words lead up to it.
+  return values.length > 0 ? values : valuesIn(offered, false);
 }
 
-/** The number in `3 or `, just before an answer. */
+/** The number in `3 or ` or `3 if n is odd, otherwise `, just before an answer. */
 export function alternativesBefore(text: string): string[] {
-  return /(?<=\b(?:is|be|either|are) |^)\$?(-?\d[\d./]*)\$?,? or [\s$\\([]*$/.exec(text)?.slice(1) ?? [];
+  return (
+    /(?<=\b(?:is|be|either|are) |^)\$?(-?\d[\d./]*)\$?,? (?:or|if [^.\n]*\b(?:otherwise|else),?) [\s$\\([]*$/
+      .exec(text)
+      ?.slice(1) ?? []
+  );
 }

@@ -17,7 +17,7 @@ const GROUPED_DIGITS = /(?<![\d.]|\d,)[1-9]\d{0,2}(?:,\d{3})+(?!\d|,\d)/g;
 const MATRIX = /^([^&]*?)\\begin\{(?:[pbB]?matrix|smallmatrix|array\} ?\{[lcr| ]*)\}(.*)\\end\{\w+\}$/;
 const CHOICE = /^(?:(?:[Oo]ption|[Cc]hoice) )?(?:\( ?([A-Ja-d]) ?\)|([A-J])(?:[.):]|$))(?:[.:]? (.+))?$/;
 const LEAD_IN =
-  /^(?:(?:about|approx(?:imately|\.)?|around|roughly|exactly|only|just) |(?!not\b)\p{L}{2}[\p{L} ]{0,40}: )/iu;
+  /^(?:(?:about|approx(?:imately|\.)?|around|roughly|exactly|only|just) |(?![^:]{0,40}\b(?:not|but|except|than)\b)\p{L}{2}[\p{L} ]{0,40}: )/iu;
 const REAL_LINE: Value = { kind: "ranges", intervals: [interval(MINUS_INFINITY, INFINITY, "()")] };
 const PHRASES: [RegExp, Value][] = [
   [/^\+? ?(\\infty|inf|infinity|infinite|infinitely many)$/i, INFINITY],
@@ -143,8 +143,8 @@ export function spelling(source: string): string {
 
 export const readValue = (text: string): Value => new ValueReader().read(withoutDigitGroups(text));
 
-/** A reference such as `120,240` may be a list too. */
+/** A reference such as `120,240` may be a list too. Its order is kept, since it is more often one number. */
 export function readingsOf(text: string): Value[] {
   const mayBeList = /^-?[1-9]\d{0,2}(,[1-9]\d\d)+$/.test(text);
-  return mayBeList ? [readValue(text), new ValueReader().read(text)] : [readValue(text)];
+  return mayBeList ? [readValue(text), readValue(`(${text})`)] : [readValue(text)];
 }

@@ -23,8 +23,9 @@ export interface Reader {
 const SIGN = /[=≈<>≤≥≠∈]/g;
 const FLIPPED: Record<string, string> = { ">": "<", "≥": "≤" };
 const VARIABLE = /^(?!\\(pi|infty)$|e$)([a-zA-Z]|\\[a-zA-Z]+)(_\{[^{}]*\})?$/;
-/** Also `AB`, `Area`, `\angle A`, `f'(x)` and `(x, y)`. */
-const NAME = /^(\\[a-zA-Z]+ ?)?([a-zA-Z]|[A-Z]+|[a-zA-Z ]{4,}|\{[a-zA-Z]+\})?(_\{.*\})?'* ?(\([^()+-]*\))?$/;
+/** Also `AB`, `Area`, `\angle A`, `f'(x)`, `(x, y)` and `(f(x), g(x))`. */
+const NAME =
+  /^(\\[a-zA-Z]+ ?)?([a-zA-Z]|[A-Z]+|[a-zA-Z ]{4,}|\{[a-zA-Z]+\})?(_\{.*\})?'* ?(\((?:[^()+-]|\([a-z]\))*\))?$/;
 
 const isConstant = (value: Value): boolean => value.kind !== "quantity" || constantOf(value.samples) !== undefined;
 
