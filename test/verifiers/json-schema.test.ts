@@ -23,7 +23,7 @@ async function verdictOf(reference: unknown, text: string) {
     { prompt: "", reference },
     { renewDeadline() {}, python: "" },
   );
-  return checker.check({ text, turns: [], metadata: {} }) as Verdict;
+  return checker.check({ text, turns: [], isCutOff: false }) as Verdict;
 }
 
 async function resultsOf(options: object, reference: unknown, completions: string[]) {

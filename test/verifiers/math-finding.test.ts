@@ -6,7 +6,7 @@ import type { Checker, Verdict } from "../../gpu-workers/verifiers/verifier.ts";
 function check(reference: unknown, text: string, given = {}, prompt = "", flags = {}): Verdict {
   const options = { type: "math", strict: false, vote: false, timeout_ms: 5000, ...given } as const;
   const checker = prepare(options, { prompt, reference }, { python: "", renewDeadline() {} }) as Checker;
-  return checker.check({ text, turns: [], metadata: {}, ...flags }) as Verdict;
+  return checker.check({ text, turns: [], isCutOff: false, ...flags }) as Verdict;
 }
 
 /** A completion a line, with ⏎ for its own line breaks. */

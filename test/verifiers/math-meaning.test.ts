@@ -8,7 +8,7 @@ const SEED = { seed: 7, numRuns: 200 };
 function check(reference: unknown, boxed: string, vote = false): unknown {
   const options = { type: "math", strict: false, vote, timeout_ms: 5000 } as const;
   const checker = prepare(options, { prompt: "", reference }, { python: "", renewDeadline() {} }) as Checker;
-  return checker.check({ text: `So we get $\\boxed{${boxed}}$.`, turns: [], metadata: {} });
+  return checker.check({ text: `So we get $\\boxed{${boxed}}$.`, turns: [], isCutOff: false });
 }
 
 const passes = (reference: unknown, boxed: string): boolean => (check(reference, boxed) as Verdict).passed;

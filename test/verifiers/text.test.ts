@@ -10,7 +10,7 @@ const platform = await startPlatform();
 async function scoreOf(reference: unknown, text: string, given = {}) {
   const options = withDefaults({ type: "text", ...given }) as OptionsOf<"text">;
   const checker = await prepare(options, { prompt: "", reference }, { renewDeadline() {}, python: "" });
-  return (checker.check({ text, turns: [], metadata: {} }) as Verdict).score;
+  return (checker.check({ text, turns: [], isCutOff: false }) as Verdict).score;
 }
 
 async function resultsOf(options: object, reference: unknown, completions: string[]) {
