@@ -1,5 +1,6 @@
 import assert from "node:assert";
 import { spawnSync } from "node:child_process";
+import { setImmediate as otherWork } from "node:timers/promises";
 import { median } from "../table.ts";
 import { humanEvalRows, mbppRows } from "./code-rows.ts";
 import type { Context, Report } from "./context.ts";
@@ -12,7 +13,11 @@ export async function measure(context: Context): Promise<Report> {
     assert((await context.score("code", some)).flat().every(({ passed }) => passed));
   const ways: Record<string, () => Promise<void>> = {
     "unsandboxed, one by one": async () => {
-      for (const { script, id } of rows) assert.equal(spawnSync(context.python, ["-I", "-c", script]).status, 0, id);
+      for (const { script, id } of rows) {
+        assert.equal(spawnSync(context.python, ["-I", "-c", script]).status, 0, id);
+        // The client must see its idle connection close, or it would send on it.
+        await otherWork();
+      }
     },
     "Rewardline, a request a program, one by one": async () => {
       for (const group of groups) await allPass([group]);
