@@ -1,13 +1,13 @@
 import { Hono } from "hono";
 import { RequestError } from "../shared/errors.ts";
-import { forwardToAccount } from "./account/forward.ts";
+import { forwardToAccount, idempotencyKeyOf } from "./account/forward.ts";
 import { authenticate, keyOf } from "./auth/authenticate.ts";
 import { type Env, OPERATOR } from "./env.ts";
 import { discardBody } from "./http/discard-body.ts";
 import { errorResponse } from "./http/error-response.ts";
 import { openApiDocument } from "./reference/openapi.ts";
 import { referencePage } from "./reference/page.ts";
-import type { Route } from "./routes/route.ts";
+import { NAMED_ACCOUNT, type Route } from "./routes/route.ts";
 import { ROUTES } from "./routes/table.ts";
 
 export { Account } from "./account/account.ts";
@@ -25,20 +25,20 @@ const honoPath = ({ path }: Route): string => path.replace(/\{(\w+)\}/g, ":$1");
 
 for (const route of ROUTES) {
   app.on(route.method, honoPath(route), async (c) => {
-    const account =
-      route.access === "anyone" ? undefined : await authenticate(keyOf(c.req.raw, route.takesKeyInUrl), c.env);
-    if (route.access === "operator" && account !== OPERATOR) {
-      throw new RequestError("forbidden", `Only the operator's key can call ${route.path}.`);
-    }
-    if ("atEdge" in route) return Response.json(await route.atEdge(c.env, account));
+    const { requestId } = c.var;
+    if (route.access === "anyone") return Response.json(await route.atEdge(c.req.raw, c.env, requestId));
+    const identity = await authenticate(keyOf(c.req.raw, route.isForTrainers), c.env);
     const { key, ...query } = c.req.query();
-    const caller = {
-      requestId: c.var.requestId,
-      account: account as string,
+    const { id, ...named } = c.req.param() as Record<string, string>;
+    const forwarded = {
+      caller: { requestId, ...identity },
+      // Any other key goes to its own account, which refuses it.
+      account: route.path.startsWith(NAMED_ACCOUNT) && identity.keyId === OPERATOR ? (id as string) : identity.account,
       operation: route.operation,
-      inUrl: { ...query, ...c.req.param() },
+      inUrl: { ...query, ...named },
+      idempotencyKey: idempotencyKeyOf(c.req.raw),
     };
-    return forwardToAccount(c.req.raw, caller, c.env, (work) => c.executionCtx.waitUntil(work));
+    return forwardToAccount(c.req.raw, forwarded, c.env, (work) => c.executionCtx.waitUntil(work));
   });
 }
 

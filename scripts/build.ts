@@ -75,8 +75,8 @@ async function saveEdgeOptions(): Promise<void> {
   });
   const { unstable_getMiniflareWorkerOptions } = await import("wrangler");
   const { workerOptions } = unstable_getMiniflareWorkerOptions("wrangler.toml");
-  const { compatibilityDate, compatibilityFlags, d1Databases, durableObjects } = workerOptions;
-  const options = { compatibilityDate, compatibilityFlags, d1Databases, durableObjects };
+  const { compatibilityDate, compatibilityFlags, d1Databases, r2Buckets, durableObjects } = workerOptions;
+  const options = { compatibilityDate, compatibilityFlags, d1Databases, r2Buckets, durableObjects };
   writeFileSync("dist/edge-options.json", JSON.stringify(options, null, 2));
 }
 

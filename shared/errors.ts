@@ -4,18 +4,23 @@ import type { Result } from "./schemas/score.ts";
 export const REQUEST_ERRORS = {
   invalid_json: { status: 400, meaning: "The body is not JSON in UTF-8." },
   invalid_request: { status: 400, meaning: "A field is missing, unknown or of the wrong form; `param` names it." },
-  unauthorized: { status: 401, meaning: "The key is missing or unknown." },
-  forbidden: { status: 403, meaning: "Only the operator can do this." },
+  unauthorized: { status: 401, meaning: "The key is missing, unknown, revoked or expired." },
+  insufficient_credit: { status: 402, meaning: "The account's credit does not cover the request's hold." },
+  spending_cap_reached: { status: 402, meaning: "What is left of the key's cap does not cover the request's hold." },
+  forbidden: { status: 403, meaning: "Only the operator can do this, or a key with a wider scope." },
+  account_suspended: { status: 403, meaning: "The operator has suspended the account." },
   not_found: { status: 404, meaning: "There is no such route, or nothing of that name." },
   model_not_found: { status: 404, meaning: "The model, revision or folder does not exist, or is private or gated." },
   method_not_allowed: { status: 405, meaning: "The route exists, but not for this method." },
   fingerprint_mismatch: { status: 409, meaning: "The scorer's fingerprint is not `expect_fingerprint`." },
   model_changed: { status: 409, meaning: "The model's files are not those recorded at its first use." },
+  idempotency_conflict: { status: 409, meaning: "The `Idempotency-Key` or reference was used for another request." },
   limit_exceeded: { status: 413, meaning: "The request is past a limit, which the message gives." },
   model_unsupported: { status: 422, meaning: "The checkpoint cannot be run faithfully; the message names the part." },
   model_too_large: { status: 422, meaning: "The model does not fit the worker's memory budget." },
   sandbox_unavailable: { status: 422, meaning: "The worker cannot run Python safely; the message has the remedy." },
   unscorable: { status: 422, meaning: "A trainer's sample cannot be scored, and `on_error` gives no number for it." },
+  rate_limited: { status: 429, meaning: "The account is at a limit. Send again after `Retry-After` seconds." },
   cancelled: { status: 499, meaning: "The caller hung up." },
   internal: { status: 500, meaning: "A fault of the platform; its log has the request id." },
   download_failed: { status: 502, meaning: "The hub could not be reached, or sent a damaged file." },
@@ -32,6 +37,7 @@ export class RequestError extends Error {
   override readonly name = "RequestError";
   readonly code: RequestErrorCode;
   readonly param: string | undefined;
+  retryAfterSeconds = 1;
 
   constructor(code: RequestErrorCode, message: string, param?: string) {
     super(message);

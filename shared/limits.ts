@@ -9,6 +9,9 @@ export const LIMITS = {
   recipeLevels: 4,
   scorerParts: 256,
   savedScorerCharacters: 2 ** 18,
+  liveKeys: 1000,
+  idempotencyKeyCharacters: 255,
+  usageRows: 50_000,
   steps: 4096,
   /** Where each is rendered with all those before it. */
   assistantTurns: 256,

@@ -1,5 +1,6 @@
 import type { RequestErrorCode } from "./errors.ts";
 import type { ModelSource } from "./model-name.ts";
+import type { Counts } from "./schemas/counts.ts";
 import type { EndpointInfo, EndpointScorer } from "./schemas/endpoint-scorers.ts";
 import type { Endpoint } from "./schemas/endpoints.ts";
 import type { Group } from "./schemas/group.ts";
@@ -42,11 +43,15 @@ export interface ScoreCall {
   may_download: boolean;
   scorer: ModelScorer;
   prepared: Prepared | undefined;
+  /** Count as cached what a group shares, and not what the cache held. */
+  counts_within_group?: boolean;
+  /** Only tokenize and count, within groups. No completion gets a result. */
+  is_dry_run?: boolean;
   expect_fingerprint: string | undefined;
   groups: Pick<Group, "prompt" | "completions" | "tools" | "reference">[];
 }
 
-export interface VerifyCall extends Pick<ScoreCall, "expect_fingerprint" | "groups"> {
+export interface VerifyCall extends Pick<ScoreCall, "account" | "expect_fingerprint" | "groups"> {
   type: "verify";
   scorer: VerifierScorer;
 }
@@ -73,12 +78,8 @@ export interface EndpointCall extends Pick<ScoreCall, "expect_fingerprint"> {
   groups: Group[];
 }
 
-export interface EndpointCalls {
-  /** Every attempt, retries too. */
-  attempted: number;
-  /** Those that had a whole reply with a 2xx status, readable or not. */
-  answered: number;
-}
+/** For each completion of each group. What has no score is free, whatever is counted for it. */
+export type CountsByResult = Partial<Counts>[][];
 
 export function groupsForWorker(groups: Group[]): ScoreCall["groups"] {
   return groups.map(({ prompt, completions, tools, reference }) => ({ prompt, completions, tools, reference }));
@@ -89,10 +90,10 @@ export type Call = ResolveCall | InspectCall | ScoreCall | VerifyCall | CountCal
 export interface Answers {
   resolve: Omit<Model, "name" | "description" | "pulled_at">;
   inspect: Inspection;
-  score: { scorer: ModelInfo; results: Result[][]; input_tokens: number; cached_tokens: number };
+  score: { scorer: ModelInfo; results: Result[][]; counts: CountsByResult };
   count: Pick<PinnedModel, "revision" | "digest"> & { results: Result[] };
-  verify: { scorer: VerifierInfo; results: Result[][] };
-  endpoint: { scorer: EndpointInfo; results: Result[][]; details: GroupResults["details"][]; calls: EndpointCalls };
+  verify: { scorer: VerifierInfo; results: Result[][]; counts: CountsByResult };
+  endpoint: { scorer: EndpointInfo; results: Result[][]; details: GroupResults["details"][]; counts: CountsByResult };
 }
 
 /** `POST /calls` takes a line of JSON for each call. */

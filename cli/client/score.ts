@@ -1,5 +1,6 @@
 import { spansGroups, withAdvantages } from "../../shared/advantages.ts";
-import type { GroupResults, ScoreRequest, ScoreResponse } from "../../shared/schemas/score.ts";
+import { countsOf, noUse } from "../../shared/money/pricing.ts";
+import type { GroupResults, ScoreRequest, ScoreResponse, Usage } from "../../shared/schemas/score.ts";
 import { splitIntoParts } from "./parts.ts";
 import { RewardlineError } from "./rewardline-error.ts";
 import type { Transport } from "./transport.ts";
@@ -19,7 +20,7 @@ export async function scoreInParts(
   const stop = new AbortController();
   const stopped = signal ? AbortSignal.any([signal, stop.signal]) : stop.signal;
   const groups: GroupResults[] = [];
-  const usage = { input_tokens: 0, cached_tokens: 0, cost_micros: 0 };
+  const usage = { ...countsOf(noUse()), cost_micros: 0 };
 
   async function send(part: number[], fingerprint: string | null | undefined): Promise<ScoreResponse> {
     const body = { ...request, groups: part.map((index) => request.groups[index]), expect_fingerprint: fingerprint };
@@ -27,7 +28,7 @@ export async function scoreInParts(
       throw renumbered(error, part);
     });
     for (const [place, index] of part.entries()) groups[index] = answer.groups[place] as GroupResults;
-    for (const count of ["input_tokens", "cached_tokens", "cost_micros"] as const) usage[count] += answer.usage[count];
+    for (const count of Object.keys(usage) as (keyof Usage)[]) usage[count] += answer.usage[count];
     return answer;
   }
 

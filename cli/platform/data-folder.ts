@@ -60,9 +60,9 @@ export class DataFolder {
     return key;
   }
 
-  /** The key that encrypts the secrets of endpoints. It is made once, since they open with no other. */
-  endpointKey(): string {
-    const path = join(this.path, "endpoint-key");
+  /** The key that encrypts stored secrets. It is made once, since they open with no other. */
+  sealingKey(): string {
+    const path = join(this.path, "sealing-key");
     const stored = readIfPresent(path);
     if (stored) return stored;
     const key = randomBytes(32).toString("hex");

@@ -11,7 +11,7 @@ import { sqlWorker } from "./sql-worker.ts";
 
 export interface EdgeHostOptions {
   storageFolder: string;
-  bindings: { OPERATOR_KEY_SHA256: string; WORKER_URL: string; WORKER_TOKEN: string; ENDPOINT_KEY: string };
+  bindings: { OPERATOR_KEY_SHA256: string; WORKER_URL: string; WORKER_TOKEN: string; SEALING_KEY: string };
 }
 
 const { storageFolder, bindings }: EdgeHostOptions = JSON.parse(process.env.REWARDLINE_EDGE ?? "");
@@ -39,6 +39,7 @@ const miniflare = new Miniflare({
     stdout.on("end", () => void stop(1)).pipe(process.stderr);
   },
   d1Persist: join(storageFolder, "d1"),
+  r2Persist: join(storageFolder, "r2"),
   durableObjectsPersist: join(storageFolder, "durable-objects"),
 });
 

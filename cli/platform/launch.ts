@@ -39,7 +39,7 @@ export async function launch({ folder, key, host, port, worker }: LaunchOptions)
       OPERATOR_KEY_SHA256: createHash("sha256").update(key).digest("hex"),
       WORKER_URL: `http://127.0.0.1:${workerOptions.port}`,
       WORKER_TOKEN: token,
-      ENDPOINT_KEY: folder.endpointKey(),
+      SEALING_KEY: folder.sealingKey(),
     },
   };
   const starters = {

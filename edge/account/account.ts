@@ -1,48 +1,86 @@
 import { DurableObject } from "cloudflare:workers";
 import { RequestError } from "../../shared/errors.ts";
-import { validate } from "../../shared/schemas/validate.ts";
-import type { Env } from "../env.ts";
+import { DEFAULT_LIMITS } from "../../shared/schemas/accounts.ts";
+import type { LedgerEntry } from "../../shared/schemas/ledger.ts";
+import { authorize } from "../auth/authorize.ts";
+import { type Env, OPERATOR } from "../env.ts";
 import { discardBody } from "../http/discard-body.ts";
 import { errorResponse } from "../http/error-response.ts";
+import { HOUR_MS } from "../idempotency/kept-answers.ts";
+import { type Order, transfer } from "../ledger/transfers.ts";
 import type { AccountRoute } from "../routes/route.ts";
 import { ROUTES } from "../routes/table.ts";
-import { Bodies } from "./bodies.ts";
+import { Admission } from "./admission.ts";
+import { answerRoute } from "./answer-route.ts";
 import { type AccountParts, accountParts } from "./context.ts";
 import { CALLER_HEADER, type Forwarded } from "./forward.ts";
 
-/** Where an account's requests meet, so that they can share a memory bound, cached records and calls to workers. */
+/** Routes that do not score are limited apart, so that a busy trainer cannot stop its owner from revoking its key. */
+const OTHER_LIMITS = { ...DEFAULT_LIMITS, requests_per_minute: 6000, max_concurrency: 256 };
+
+/** Where an account's requests meet, so that they can share its credit, its limits, and calls to workers and to D1. */
 export class Account extends DurableObject<Env> {
-  readonly #bodies = new Bodies();
   readonly #running = new Map<string, AbortController>();
+  readonly #others = new Admission();
   #parts: AccountParts | undefined;
+  #sweepAt = 0;
 
   override async fetch(request: Request): Promise<Response> {
-    const { operation, inUrl, ...caller }: Forwarded = JSON.parse(
-      decodeURIComponent(request.headers.get(CALLER_HEADER) ?? ""),
-    );
-    this.#parts ??= accountParts(this.env, caller.account);
-    const route = ROUTES.find((each) => each.operation === operation) as AccountRoute;
+    const forwarded: Forwarded = JSON.parse(decodeURIComponent(request.headers.get(CALLER_HEADER) ?? ""));
+    const { caller } = forwarded;
+    const parts = this.#partsOf(forwarded.account);
+    const route = ROUTES.find(({ operation }) => operation === forwarded.operation) as AccountRoute;
     const controller = new AbortController();
-    const { signal } = controller;
     this.#running.set(caller.requestId, controller);
+    let endTurn: (() => void) | undefined;
     try {
-      const { body } = route;
-      const context = { ...this.#parts, caller, signal, inUrl, bodyBytes: 0 };
-      if (!body) return Response.json(await route.inAccount(undefined, context));
-      const handle = (json: unknown, bodyBytes: number): Promise<unknown> =>
-        route.inAccount(validate(body, json), { ...context, bodyBytes });
-      return Response.json(await this.#bodies.withJson(request, signal, handle));
+      const [grant, account] = await Promise.all([parts.keys.grantOf(caller.keyId), parts.record.get()]);
+      authorize(grant, account, route);
+      if (caller.account !== OPERATOR) {
+        const [admission, limits] = route.isScoring ? [parts.admission, account] : [this.#others, OTHER_LIMITS];
+        endTurn = await admission.enter(limits, route.isForTrainers ?? false, controller.signal);
+        // It may have waited, and its key been revoked meanwhile.
+        if (route.isForTrainers) authorize(await parts.keys.grantOf(caller.keyId), await parts.record.get(), route);
+      }
+      if (forwarded.idempotencyKey !== undefined) await this.#sweepLater(account.id);
+      return await answerRoute(route, request, { ...forwarded, grant, parts, controller });
     } catch (error) {
-      // Other parts of a recipe may still be running.
-      controller.abort(error);
       await discardBody(request);
       return errorResponse(error, caller.requestId);
     } finally {
+      endTurn?.();
       this.#running.delete(caller.requestId);
     }
   }
 
   cancel(requestId: string): void {
     this.#running.get(requestId)?.abort(new RequestError("cancelled", "The caller hung up."));
+  }
+
+  /** For a payment, which comes with no key. Undefined when there is no such account. */
+  async credit(account: string, order: Omit<Order, "kind">): Promise<LedgerEntry | undefined> {
+    const parts = this.#partsOf(account);
+    if (!(await parts.record.exists())) return undefined;
+    return transfer({ ...order, kind: "credit" }, parts, new AbortController().signal);
+  }
+
+  override async alarm(): Promise<void> {
+    const account = (await this.ctx.storage.get<string>("account")) as string;
+    const waitMs = await this.#partsOf(account).kept.sweep();
+    if (waitMs !== undefined) await this.ctx.storage.setAlarm(Date.now() + waitMs);
+  }
+
+  /** Any answer that is kept has an alarm after it. */
+  async #sweepLater(account: string): Promise<void> {
+    if (Date.now() < this.#sweepAt) return;
+    const { storage } = this.ctx;
+    await storage.put("account", account);
+    this.#sweepAt = (await storage.getAlarm()) ?? Date.now() + HOUR_MS;
+    await storage.setAlarm(this.#sweepAt);
+  }
+
+  #partsOf(account: string): AccountParts {
+    this.#parts ??= accountParts(this.env, account);
+    return this.#parts;
   }
 }

@@ -1,6 +1,7 @@
 import { RequestError } from "../../shared/errors.ts";
 import { parseJson } from "../../shared/json.ts";
 import { formatBytes, LIMITS, MIB } from "../../shared/limits.ts";
+import { sha256 } from "../db/ids.ts";
 import { ByteLane } from "./byte-lane.ts";
 
 const SMALL_BODY_BYTES = MIB / 4;
@@ -17,8 +18,8 @@ export class Bodies {
   /** Reads a body as JSON, and counts it until `use` is done. */
   async withJson<Done>(
     request: Request,
-    signal: AbortSignal,
-    use: (json: unknown, bytes: number) => Promise<Done>,
+    { signal, isHashed }: { signal: AbortSignal; isHashed: boolean },
+    use: (body: { json: unknown; bytes: number; hash: string | undefined }) => Promise<Done>,
   ): Promise<Done> {
     let held = { lane: this.#small, bytes: 0 };
     const hold = async (bytes: number): Promise<void> => {
@@ -41,7 +42,8 @@ export class Bodies {
       });
       held.lane.release(held.bytes - received);
       held.bytes = received;
-      return await use(parseJson(text), received);
+      const hash = isHashed ? await sha256(text) : undefined;
+      return await use({ json: parseJson(text), bytes: received, hash });
     } finally {
       held.lane.release(held.bytes);
     }

@@ -1,21 +1,37 @@
+import { RequestError } from "../../shared/errors.ts";
+import { LIMITS } from "../../shared/limits.ts";
 import type { Caller, Env } from "../env.ts";
 
-export type Forwarded = Caller & { operation: string; inUrl: Record<string, string> };
+export interface Forwarded {
+  caller: Caller;
+  /** Whose Durable Object answers. */
+  account: string;
+  operation: string;
+  inUrl: Record<string, string>;
+  idempotencyKey: string | undefined;
+}
 
 export const CALLER_HEADER = "x-rewardline-caller";
+
+export function idempotencyKeyOf({ method, headers }: Request): string | undefined {
+  const key = (method === "POST" && headers.get("idempotency-key")) || undefined;
+  if ((key?.length ?? 0) <= LIMITS.idempotencyKeyCharacters) return key;
+  const message = `An Idempotency-Key can have ${LIMITS.idempotencyKeyCharacters} characters. Send a UUID.`;
+  throw new RequestError("invalid_request", message, "Idempotency-Key");
+}
 
 /** Hands a request, with its body unread, to its account's Durable Object. */
 export function forwardToAccount(
   request: Request,
-  caller: Forwarded,
+  forwarded: Forwarded,
   env: Env,
   waitUntil: (work: Promise<unknown>) => void,
 ): Promise<Response> {
-  const account = env.ACCOUNTS.getByName(caller.account);
+  const account = env.ACCOUNTS.getByName(forwarded.account);
   // The key stays behind, and so does any header that could pass for ours.
-  const headers = new Headers({ [CALLER_HEADER]: encodeURIComponent(JSON.stringify(caller)) });
+  const headers = new Headers({ [CALLER_HEADER]: encodeURIComponent(JSON.stringify(forwarded)) });
   const length = request.headers.get("content-length");
   if (length !== null) headers.set("content-length", length);
-  request.signal.addEventListener("abort", () => waitUntil(account.cancel(caller.requestId)));
+  request.signal.addEventListener("abort", () => waitUntil(account.cancel(forwarded.caller.requestId)));
   return account.fetch(new URL(request.url).origin, { method: request.method, headers, body: request.body });
 }

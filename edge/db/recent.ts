@@ -22,6 +22,10 @@ export class Recent<Value> {
     return finding;
   }
 
+  forget(key: string): void {
+    this.#entries.delete(key);
+  }
+
   set(key: string, value: Value): void {
     const now = Date.now();
     this.#entries.delete(key);

@@ -1,19 +1,42 @@
-import { integer, primaryKey, sqliteTable, text } from "drizzle-orm/sqlite-core";
+import { sql } from "drizzle-orm";
+import { check, index, integer, primaryKey, sqliteTable, text } from "drizzle-orm/sqlite-core";
 import type { Description } from "../../shared/schemas/description.ts";
+import type { Scope } from "../../shared/schemas/keys.ts";
 import type { ScorerObject } from "../../shared/schemas/scorer.ts";
 
 export const accounts = sqliteTable("accounts", {
   id: text().primaryKey(),
   name: text().notNull(),
+  suspended: integer({ mode: "boolean" }).notNull(),
+  requests_per_minute: integer().notNull(),
+  max_concurrency: integer().notNull(),
+  queue_timeout_ms: integer().notNull(),
+  created_at: text().notNull(),
 });
 
-export const apiKeys = sqliteTable("api_keys", {
-  /** Keys are long and random, so a plain hash is enough. */
-  key_sha256: text().primaryKey(),
-  account_id: text()
-    .notNull()
-    .references(() => accounts.id),
-});
+export const apiKeys = sqliteTable(
+  "api_keys",
+  {
+    id: text().primaryKey(),
+    /** Keys are long and random, so a plain hash is enough. */
+    key_sha256: text().notNull().unique(),
+    account_id: text()
+      .notNull()
+      .references(() => accounts.id),
+    name: text().notNull(),
+    ending: text().notNull(),
+    scope: text().$type<Scope>().notNull(),
+    cap_micros: integer(),
+    spent_micros: integer().notNull(),
+    created_at: text().notNull(),
+    expires_at: text(),
+    revoked_at: text(),
+  },
+  (table) => [
+    index("api_keys_account").on(table.account_id),
+    check("within_cap", sql`cap_micros IS NULL OR spent_micros <= cap_micros`),
+  ],
+);
 
 export const models = sqliteTable("models", {
   name: text().primaryKey(),

@@ -4,10 +4,10 @@ import { RequestError } from "../../shared/errors.ts";
 import { type AddEndpointRequest, ENDPOINT_DEFAULTS, type Endpoint } from "../../shared/schemas/endpoints.ts";
 import type { OpenEndpoint } from "../../shared/worker-protocol.ts";
 import { Recent } from "../db/recent.ts";
+import { seal, unseal } from "../db/sealing.ts";
 import { endpoints } from "../db/tables.ts";
 import { written } from "../db/write.ts";
 import type { Env } from "../env.ts";
-import { seal, unseal } from "./sealing.ts";
 
 type Row = typeof endpoints.$inferSelect;
 
@@ -23,7 +23,7 @@ export class EndpointRecords {
   constructor(env: Env, account: string) {
     this.#db = drizzle(env.DB);
     this.#account = account;
-    this.#key = env.ENDPOINT_KEY;
+    this.#key = env.SEALING_KEY;
   }
 
   /** With its secret in the clear, for a call to the worker. */

@@ -1,8 +1,6 @@
 import { REQUEST_ERRORS, RequestError } from "../../shared/errors.ts";
 import type { ErrorResponse } from "../../shared/schemas/error.ts";
 
-const RETRY_AFTER_SECONDS = 1;
-
 /** The one place where errors become statuses. */
 export function errorResponse(error: unknown, requestId: string): Response {
   if (!(error instanceof RequestError)) {
@@ -13,7 +11,7 @@ export function errorResponse(error: unknown, requestId: string): Response {
   const { code, message, param } = error;
   const { status } = REQUEST_ERRORS[code];
   const headers = new Headers();
-  if (status === 503) headers.set("retry-after", `${RETRY_AFTER_SECONDS}`);
+  if (status === 429 || status === 503) headers.set("retry-after", `${error.retryAfterSeconds}`);
   if (status === 401) headers.set("www-authenticate", "Bearer");
   const body: ErrorResponse = { error: { code, message, param, request_id: requestId } };
   return Response.json(body, { status, headers });

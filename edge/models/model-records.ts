@@ -24,9 +24,6 @@ export class ModelRecords {
   }
 
   async find(source: ModelSource, purpose: Purpose, caller: Caller): Promise<Model> {
-    if (source.kind === "folder" && caller.account !== OPERATOR) {
-      throw new RequestError("forbidden", "Only the operator can name a folder. Name a model from GET /v1/models.");
-    }
     // A model that is refused for one purpose may serve another.
     const key = `${purpose} ${source.name}`;
     const known = this.#recent.get(source.name) ?? this.#finding.get(key);

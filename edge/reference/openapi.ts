@@ -3,27 +3,51 @@ import { z } from "zod";
 import manifest from "../../package.json" with { type: "json" };
 import { REQUEST_ERRORS, type RequestErrorCode } from "../../shared/errors.ts";
 import { errorResponseSchema } from "../../shared/schemas/error.ts";
-import type { Route } from "../routes/route.ts";
+import { scopesOf } from "../auth/authorize.ts";
+import { type AccountRoute, NAMED_ACCOUNT, type Route } from "../routes/route.ts";
 import { ROUTES } from "../routes/table.ts";
 
 export type OpenApiDocument = ReturnType<OpenAPIHono["getOpenAPI31Document"]>;
 
-const ACCESS_ERRORS: Record<Route["access"], RequestErrorCode[]> = {
-  anyone: [],
-  account: ["unauthorized"],
+const ACCESS_ERRORS: Record<AccountRoute["access"], RequestErrorCode[]> = {
+  account: ["unauthorized", "forbidden"],
   operator: ["unauthorized", "forbidden"],
 };
-const BODY_ERRORS: RequestErrorCode[] = ["invalid_json", "invalid_request", "limit_exceeded", "overloaded"];
+const BODY_ERRORS: RequestErrorCode[] = [
+  "invalid_json",
+  "invalid_request",
+  "limit_exceeded",
+  "overloaded",
+  "idempotency_conflict",
+];
+
+function errorsOf(route: Route): Set<RequestErrorCode> {
+  if (route.access === "anyone") return new Set(route.errors);
+  const isAccounts = route.access === "account";
+  return new Set<RequestErrorCode>([
+    ...ACCESS_ERRORS[route.access],
+    ...(isAccounts && route.method === "post" ? (["account_suspended"] as const) : []),
+    ...(isAccounts && !route.isForTrainers ? (["rate_limited"] as const) : []),
+    ...(route.path.startsWith(NAMED_ACCOUNT) ? (["not_found"] as const) : []),
+    ...(route.body ? BODY_ERRORS : []),
+    ...route.errors,
+  ]);
+}
+
+/** Who may call a route, in words. */
+function accessOf(route: Route): string {
+  if (route.access === "anyone") return "It needs no key.";
+  if (route.access === "operator") return "It needs the operator's own key.";
+  return `It needs a key whose scope is ${scopesOf(route)
+    .map((scope) => `\`${scope}\``)
+    .join(" or ")}.`;
+}
 
 function responsesOf(route: Route): RouteConfig["responses"] {
   const responses: Record<number, { description: string; content: object }> = {
     200: { description: "Done.", content: { "application/json": { schema: route.answer } } },
   };
-  for (const code of [
-    ...ACCESS_ERRORS[route.access],
-    ...("body" in route && route.body ? BODY_ERRORS : []),
-    ...route.errors,
-  ]) {
+  for (const code of errorsOf(route)) {
     const { status, meaning } = REQUEST_ERRORS[code];
     responses[status] = {
       description: `${responses[status]?.description ?? ""} \`${code}\`: ${meaning}`.trim(),
@@ -37,7 +61,8 @@ export function openApiDocument(): OpenApiDocument {
   const app = new OpenAPIHono();
   app.openAPIRegistry.registerComponent("securitySchemes", "key", { type: "http", scheme: "bearer" });
   for (const route of ROUTES) {
-    const { method, path, summary, description } = route;
+    const { method, path, summary } = route;
+    const description = `${route.description} ${accessOf(route)}`;
     const names = [...path.matchAll(/\{(\w+)\}/g)].map(([, name]) => [name, z.string()]);
     const content = "body" in route &&
       route.body && { "application/json": { schema: route.body, example: route.example } };

@@ -13,7 +13,7 @@ export const healthRoute: EdgeRoute<{ status: "ok" }> = {
   access: "anyone",
   answer: z.object({ status: z.literal("ok") }).meta({ id: "Health" }),
   errors: ["worker_unavailable"],
-  async atEdge(env) {
+  async atEdge(_, env) {
     const response = await workerFetch(env, "/health", { signal: AbortSignal.timeout(WORKER_TIMEOUT_MS) });
     return response.json();
   },

@@ -1,5 +1,6 @@
 import type { z } from "zod";
 import type { RequestErrorCode } from "../../shared/errors.ts";
+import type { Scope } from "../../shared/schemas/keys.ts";
 import type { AccountContext } from "../account/context.ts";
 import type { Env } from "../env.ts";
 
@@ -9,9 +10,6 @@ interface Described<Answer> {
   path: string;
   summary: string;
   description: string;
-  access: "anyone" | "account" | "operator";
-  /** For callers that cannot set a header: the key may also be `?key=`, or the password of Basic auth. */
-  takesKeyInUrl?: true;
   /** Documents the query's parameters. The route reads them from `inUrl`. */
   query?: z.ZodObject;
   answer: z.ZodType<Answer>;
@@ -19,19 +17,44 @@ interface Described<Answer> {
   errors: RequestErrorCode[];
 }
 
-/** A route that the Worker answers itself. */
+/** A route that takes no key, and that the Worker answers itself. */
 export interface EdgeRoute<Answer = unknown> extends Described<Answer> {
-  method: "get";
-  atEdge(env: Env, account: string | undefined): Promise<Answer>;
+  method: "get" | "post";
+  access: "anyone";
+  atEdge(request: Request, env: Env, requestId: string): Promise<Answer>;
 }
 
 /** A route that is answered, and any body read, in the account's Durable Object. */
 export interface AccountRoute<Body = unknown, Answer = unknown> extends Described<Answer> {
   method: "get" | "post" | "delete";
   access: "account" | "operator";
+  /** The narrower scopes that may call it. By default `read` for a GET, and none otherwise. */
+  scopes?: Scope[];
+  /** It counts against the account's limits on rate and concurrency. */
+  isScoring?: true;
+  /** The key may also be `?key=` or the password of Basic auth, and at a limit it waits and then answers 503. */
+  isForTrainers?: true;
+  /** A key with a cap or an expiry could escape them through it. */
+  needsUnboundedKey?: true;
+  hasKeyInAnswer?: true;
   body?: z.ZodType<Body>;
   example?: Body;
-  inAccount(body: Body, context: AccountContext): Promise<Answer>;
+  /** Only a GET may give a Response. */
+  inAccount(body: Body, context: AccountContext): Promise<Answer | Response>;
 }
 
 export type Route = EdgeRoute | AccountRoute;
+
+/** The operator's routes under this path run in the Durable Object of the account that they name. */
+export const NAMED_ACCOUNT = "/v1/accounts/{id}";
+
+/** The operator's way to do for any account what an account does for itself. */
+export function forNamedAccount({ operation, path, summary, ...rest }: AccountRoute): AccountRoute {
+  return {
+    ...rest,
+    operation: `${operation}OfAccount`,
+    path: path.replace("/v1", NAMED_ACCOUNT),
+    summary: `${summary}, for any account`,
+    access: "operator",
+  };
+}

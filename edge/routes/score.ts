@@ -1,11 +1,24 @@
+import type { RequestErrorCode } from "../../shared/errors.ts";
 import {
   type ScoreRequest,
   type ScoreResponse,
   scoreRequestSchema,
   scoreResponseSchema,
 } from "../../shared/schemas/score.ts";
-import { score } from "../account/score.ts";
+import { score } from "../scoring/score.ts";
 import type { AccountRoute } from "./route.ts";
+
+/** What looking a scorer up, and asking the worker about it, can end in. */
+export const PLANNING_ERRORS: RequestErrorCode[] = [
+  "model_not_found",
+  "model_changed",
+  "model_unsupported",
+  "model_too_large",
+  "sandbox_unavailable",
+  "download_failed",
+  "worker_unavailable",
+  "storage_failed",
+];
 
 export const scoreRoute: AccountRoute<ScoreRequest, ScoreResponse> = {
   operation: "score",
@@ -16,6 +29,8 @@ export const scoreRoute: AccountRoute<ScoreRequest, ScoreResponse> = {
     "Order is kept. A completion that cannot be scored fails alone, with a null score and an error. " +
     "The operator's first request for a model fetches it, and waits.",
   access: "account",
+  scopes: ["score"],
+  isScoring: true,
   body: scoreRequestSchema,
   example: {
     scorer: "Skywork/Skywork-Reward-V2-Qwen3-0.6B",
@@ -23,17 +38,6 @@ export const scoreRoute: AccountRoute<ScoreRequest, ScoreResponse> = {
     groups: [{ id: "q1", prompt: "What is 12 * 12?", completions: ["144", "124"] }],
   },
   answer: scoreResponseSchema,
-  errors: [
-    "forbidden",
-    "model_not_found",
-    "fingerprint_mismatch",
-    "model_changed",
-    "model_unsupported",
-    "model_too_large",
-    "sandbox_unavailable",
-    "download_failed",
-    "worker_unavailable",
-    "storage_failed",
-  ],
+  errors: [...PLANNING_ERRORS, "fingerprint_mismatch", "insufficient_credit", "spending_cap_reached"],
   inAccount: (request, context) => score(request, context),
 };

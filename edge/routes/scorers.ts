@@ -13,8 +13,8 @@ import {
 import { isScorerType } from "../../shared/schemas/scorer.ts";
 import { planScorer } from "../scoring/planner.ts";
 import { Work } from "../scoring/work.ts";
-import type { AccountRoute, EdgeRoute, Route } from "./route.ts";
-import { scoreRoute } from "./score.ts";
+import type { AccountRoute, Route } from "./route.ts";
+import { PLANNING_ERRORS } from "./score.ts";
 
 const saveScorerRoute: AccountRoute<SaveScorerRequest, SavedScorer> = {
   operation: "saveScorer",
@@ -26,12 +26,12 @@ const saveScorerRoute: AccountRoute<SaveScorerRequest, SavedScorer> = {
   body: saveScorerSchema,
   example: { name: "short-math", scorer: { type: "recipe", preset: "dapo_overlong", params: { max_length: 8192 } } },
   answer: savedScorerSchema,
-  errors: scoreRoute.errors,
+  errors: PLANNING_ERRORS,
   async inAccount({ name, scorer }, context) {
     if (isScorerType(name))
       throw new RequestError("invalid_request", `name: ${name} is a type of scorer. Choose another.`, "name");
     const plan = await planScorer(scorer, context);
-    await new Work(undefined, context).settingsOf(plan);
+    await new Work({}, context).settingsOf(plan);
     const { definition } = plan;
     return context.scorers.save(
       name,
@@ -64,7 +64,7 @@ const getScorerRoute: AccountRoute<undefined, SavedScorer> = {
   inAccount: (_, { scorers, inUrl }) => scorers.find(inUrl.name ?? "", "name"),
 };
 
-const listPresetsRoute: EdgeRoute<PresetList> = {
+const listPresetsRoute: AccountRoute<undefined, PresetList> = {
   operation: "listPresets",
   method: "get",
   path: "/v1/presets",
@@ -73,7 +73,7 @@ const listPresetsRoute: EdgeRoute<PresetList> = {
   access: "account",
   answer: presetListSchema,
   errors: [],
-  atEdge: async () => ({ presets: PRESETS }),
+  inAccount: async () => ({ presets: PRESETS }),
 };
 
 export const SCORER_ROUTES: Route[] = [saveScorerRoute, listScorersRoute, getScorerRoute, listPresetsRoute];

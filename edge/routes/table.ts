@@ -1,21 +1,33 @@
+import { ACCOUNT_ROUTES } from "./accounts.ts";
 import { ENDPOINT_ROUTES } from "./endpoints/table.ts";
+import { estimateRoute } from "./estimate.ts";
 import { healthRoute } from "./health.ts";
 import { inspectModelRoute } from "./inspect-model.ts";
+import { KEY_ROUTES } from "./keys.ts";
+import { LEDGER_ROUTES } from "./ledger.ts";
 import { listModelsRoute } from "./list-models.ts";
+import { PRICE_ROUTES } from "./prices.ts";
 import { pullModelRoute } from "./pull-model.ts";
 import type { Route } from "./route.ts";
 import { scoreRoute } from "./score.ts";
 import { SCORER_ROUTES } from "./scorers.ts";
 import { TRAINER_ROUTES } from "./trainers/table.ts";
+import { USAGE_ROUTES } from "./usage.ts";
 
 /** Routing, access checks and the OpenAPI document all come from this list. */
 export const ROUTES: Route[] = [
   scoreRoute,
+  estimateRoute,
   ...SCORER_ROUTES,
   ...ENDPOINT_ROUTES,
   ...TRAINER_ROUTES,
   listModelsRoute,
   pullModelRoute,
   inspectModelRoute,
+  ...PRICE_ROUTES,
+  ...ACCOUNT_ROUTES,
+  ...KEY_ROUTES,
+  ...LEDGER_ROUTES,
+  ...USAGE_ROUTES,
   healthRoute,
 ];

@@ -1,12 +1,17 @@
+import type { Use } from "../../shared/money/pricing.ts";
+import type { Counts } from "../../shared/schemas/counts.ts";
 import type { Group } from "../../shared/schemas/group.ts";
 import type { GroupResults, Result } from "../../shared/schemas/score.ts";
 import type { Scorer, ScorerInfo, ScorerObject } from "../../shared/schemas/scorer.ts";
 import type { AccountContext } from "../account/context.ts";
+import type { Tariff } from "../prices/price-records.ts";
 import type { Work } from "./work.ts";
 
 export interface Scored {
   scorer: ScorerInfo;
   results: Result[][];
+  /** What each result took, and would cost if it has a score. */
+  uses: Use[][];
   /** What is said of each group as a whole. */
   details?: GroupResults["details"][];
 }
@@ -19,6 +24,10 @@ export interface Plan {
   needsWholeGroups: boolean;
   /** Refuses a request's `params` that it could not be run with. */
   checkParams?(params: Record<string, unknown>): void;
+  /** The most that a group can cost. */
+  mostPicos(group: Group): bigint;
+  /** What the groups would cost if all of them were scored, without the time of programs. */
+  quote(groups: Group[], work: Work): Promise<Use>;
   /** Fails with `fingerprint_mismatch` before it scores anything, if one is expected and differs. */
   run(groups: Group[], work: Work, expectFingerprint: string | undefined): Promise<Scored>;
   /** Equal for two plans that have the same settings, which lets those be remembered. */
@@ -27,6 +36,7 @@ export interface Plan {
 
 export interface Planning {
   context: AccountContext;
+  tariff: Tariff;
   /** The scorer's place in the request, for messages. */
   param: string;
   planPart(scorer: Scorer, place: string): Promise<Plan>;
@@ -36,6 +46,10 @@ export type Planner<Type extends ScorerObject["type"]> = (
   scorer: Extract<ScorerObject, { type: Type }>,
   planning: Planning,
 ) => Plan | Promise<Plan>;
+
+export function usesOf(counts: Partial<Counts>[][], price: (counts: Partial<Counts>) => Use): Use[][] {
+  return counts.map((ofGroup) => ofGroup.map(price));
+}
 
 interface Parts extends Required<Pick<Plan, "needsWholeGroups" | "checkParams">> {
   plans: Map<string, Plan>;

@@ -17,7 +17,8 @@ export function expandScorer(scorer: Scorer): ScorerObject | undefined {
   return isScorerType(scorer) ? validate(scorerObjectSchema, { type: scorer }) : undefined;
 }
 
-export function planScorer(root: Scorer, context: AccountContext): Promise<Plan> {
+export async function planScorer(root: Scorer, context: AccountContext): Promise<Plan> {
+  const tariff = await context.prices.current();
   let count = 0;
   async function plan(given: Scorer, param: string, levels: number): Promise<Plan> {
     const saved = expandScorer(given) ? undefined : await context.scorers.find(given as string, param);
@@ -29,6 +30,7 @@ export function planScorer(root: Scorer, context: AccountContext): Promise<Plan>
     }
     const own = await planObject(scorer, {
       context,
+      tariff,
       param,
       planPart: (part, place) => plan(part, `${param}.${place}`, levels + 1),
     });

@@ -1,10 +1,11 @@
 import { RequestError } from "../../shared/errors.ts";
 import { fingerprintOf, refuseOtherFingerprint } from "../../shared/fingerprint.ts";
 import { parseJson } from "../../shared/json.ts";
+import { priced, totalOf, type Use } from "../../shared/money/pricing.ts";
 import { valueAt } from "../../shared/path.ts";
 import { type CompiledRecipe, compileRecipe, refuseMissingParams } from "../../shared/recipes/compile.ts";
 import { GroupRun, TOKENIZER } from "../../shared/recipes/group-run.ts";
-import type { Completion, Group } from "../../shared/schemas/group.ts";
+import { type Completion, countCompletions, type Group } from "../../shared/schemas/group.ts";
 import type { Result } from "../../shared/schemas/score.ts";
 import { type Plan, type Planner, planParts, type Scored } from "./plan.ts";
 import { planTokenizer } from "./tokenizer.ts";
@@ -14,7 +15,7 @@ const FORMULA_VERSION = 1;
 
 interface Part {
   needsWholeGroups: boolean;
-  run(groups: Group[]): Promise<Pick<Scored, "results" | "details">>;
+  run(groups: Group[]): Promise<Pick<Scored, "results" | "uses" | "details">>;
 }
 
 export const planRecipe: Planner<"recipe"> = async (given, planning) => {
@@ -23,12 +24,29 @@ export const planRecipe: Planner<"recipe"> = async (given, planning) => {
   const { about, details, tokenizer: tokenizerName, ...scoring } = fields;
   const { plans, definitions, ...inherited } = await planParts(components ?? {}, "components", planning);
   const tokenizer = tokenizerName == null ? undefined : await planTokenizer(tokenizerName, planning);
+  const checks = (count: number): Use => priced({ checks: count }, planning.tariff.prices);
   return {
     definition: { ...fields, components: definitions },
     needsWholeGroups: inherited.needsWholeGroups || compiled.terms.some(({ kind }) => kind === "group"),
     checkParams(params) {
       refuseMissingParams(compiled, params);
       inherited.checkParams(params);
+    },
+    // One check more, for the tokenizer, or for a formula that needs no component.
+    mostPicos: (group) =>
+      [...plans].reduce(
+        (sum, [name, plan]) => sum + plan.mostPicos(groupFor(name, group, compiled)),
+        checks(group.completions.length).picos,
+      ),
+    async quote(groups, work) {
+      const quotes = [...plans].map(([name, plan]) =>
+        plan.quote(
+          groups.map((group) => groupFor(name, group, compiled)),
+          work,
+        ),
+      );
+      const own = checks(tokenizer || plans.size === 0 ? countCompletions(groups) : 0);
+      return totalOf([own, ...(await Promise.all(quotes))]);
     },
     async run(groups, work, expected) {
       const settings = await work.settingsOfEach(plans);
@@ -48,7 +66,8 @@ export const planRecipe: Planner<"recipe"> = async (given, planning) => {
         return { ...plan, run: (some) => plan.run(some, work, settings[name]?.fingerprint) };
       };
       const scorer = { name: given.preset ?? "recipe", fingerprint, parts: settings, tokenizer: tokenizer?.record };
-      return { scorer, ...(await runRecipe(compiled, groups, work.params, partOf)) };
+      const { uses, ...scored } = await runRecipe(compiled, groups, work.params, partOf);
+      return { scorer, ...scored, uses: uses.map((ofGroup) => ofGroup.map((use) => use ?? checks(1))) };
     },
   };
 };
@@ -59,20 +78,19 @@ async function runRecipe(
   groups: Group[],
   params: Record<string, unknown>,
   partOf: (name: string) => Part,
-): Promise<Omit<Scored, "scorer">> {
+): Promise<Pick<Scored, "results" | "details"> & { uses: (Use | undefined)[][] }> {
   const runs = groups.map((group) => new GroupRun(compiled, group, params));
   const details = new Map<GroupRun, Record<string, unknown>>();
+  const uses = new Map(runs.map((run) => [run, run.group.completions.map((): Use | undefined => undefined)]));
 
   async function runPart(name: string, asked: { run: GroupRun; rows: Set<number> }[]): Promise<void> {
     const part = partOf(name);
-    const path = valueAt(compiled.recipe.references, name) as string | undefined;
     const rowsOf = asked.map(({ run, rows }) =>
       [...run.group.completions.keys()].filter((row) => part.needsWholeGroups || rows.has(row)),
     );
     const scored = await part.run(
       asked.map(({ run: { group } }, index) => ({
-        ...group,
-        reference: path === undefined ? group.reference : valueAt(asObject(group.reference), path),
+        ...groupFor(name, group, compiled),
         completions: rowsOf[index]?.map((row) => group.completions[row] as Completion) ?? [],
       })),
     );
@@ -84,6 +102,8 @@ async function runRecipe(
       for (const [place, row] of rowsOf[index]?.entries() ?? []) {
         const result = scored.results[index]?.[place] as Result;
         run.give(name, row, keepsDetails ? result : { ...result, details: undefined });
+        const own = uses.get(run) ?? [];
+        if (result.score !== null) own[row] = totalOf([own[row], scored.uses[index]?.[place]]);
       }
       if (scored.details?.[index]) details.set(run, { ...details.get(run), [name]: scored.details[index] });
     }
@@ -100,7 +120,17 @@ async function runRecipe(
     }
     await Promise.all([...needs].map(([name, asked]) => runPart(name, asked)));
   }
-  return { results: runs.map(({ results }) => results), details: runs.map((run) => details.get(run)) };
+  return {
+    results: runs.map(({ results }) => results),
+    uses: [...uses.values()],
+    details: runs.map((run) => details.get(run)),
+  };
+}
+
+/** A group, with the part of its reference that a component is given. */
+function groupFor(component: string, group: Group, { recipe }: CompiledRecipe): Group {
+  const path = valueAt(recipe.references, component) as string | undefined;
+  return path === undefined ? group : { ...group, reference: valueAt(asObject(group.reference), path) };
 }
 
 /** A dataset's column often holds an object as a JSON string. The component reports a reference that is neither. */

@@ -1,5 +1,6 @@
 import { failedResult, ResultError } from "../../shared/errors.ts";
 import { fingerprintOf, refuseOtherFingerprint } from "../../shared/fingerprint.ts";
+import { totalOf } from "../../shared/money/pricing.ts";
 import { valueAt } from "../../shared/path.ts";
 import type { Group } from "../../shared/schemas/group.ts";
 import type { Result } from "../../shared/schemas/score.ts";
@@ -16,9 +17,18 @@ export const planSwitch: Planner<"switch"> = async ({ type, on, cases }, plannin
       ),
     );
   }
+  function caseOf(group: Group): string | undefined {
+    const value = valueAt(group, on);
+    return value == null || typeof value === "object" ? undefined : `${value}`;
+  }
   return {
     ...inherited,
     definition: { type, on, cases: definitions },
+    mostPicos: (group) => plans.get(caseOf(group) as string)?.mostPicos(group) ?? 0n,
+    async quote(groups, work) {
+      const quotes = [...Map.groupBy(groups, caseOf)].map(([name, own]) => plans.get(name as string)?.quote(own, work));
+      return totalOf(await Promise.all(quotes));
+    },
     async run(groups, work, expected) {
       const parts = await work.settingsOfEach(plans);
       const fingerprint = await fingerprintOf([
@@ -30,12 +40,11 @@ export const planSwitch: Planner<"switch"> = async ({ type, on, cases }, plannin
       ]);
       refuseOtherFingerprint(fingerprint, expected);
 
-      const values = groups
-        .map((group) => valueAt(group, on))
-        .map((value) => (value == null || typeof value === "object" ? undefined : `${value}`));
+      const values = groups.map(caseOf);
       const results = groups.map(({ completions }, index) =>
         plans.has(values[index] as string) ? [] : completions.map(() => unmatched(values[index])),
       );
+      const uses: Scored["uses"] = groups.map(() => []);
       const details: Scored["details"] = [];
       await Promise.all(
         [...plans].map(async ([name, plan]) => {
@@ -48,11 +57,12 @@ export const planSwitch: Planner<"switch"> = async ({ type, on, cases }, plannin
           );
           for (const [place, index] of indices.entries()) {
             results[index] = scored.results[place] ?? [];
+            uses[index] = scored.uses[place] ?? [];
             details[index] = { ...scored.details?.[place], case: name };
           }
         }),
       );
-      return { scorer: { name: type, fingerprint, parts }, results, details };
+      return { scorer: { name: type, fingerprint, parts }, results, uses, details };
     },
   };
 };

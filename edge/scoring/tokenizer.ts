@@ -1,22 +1,23 @@
 import { failedResult, ResultError } from "../../shared/errors.ts";
 import { parseModelName } from "../../shared/model-name.ts";
+import { priced } from "../../shared/money/pricing.ts";
 import { writtenIn } from "../../shared/recipes/facts.ts";
 import type { Group } from "../../shared/schemas/group.ts";
 import type { Result } from "../../shared/schemas/score.ts";
 import { OPERATOR } from "../env.ts";
 import type { TokenizerRecord } from "../models/tokenizer-records.ts";
-import type { Planning } from "./plan.ts";
+import type { Planning, Scored } from "./plan.ts";
 import type { Work } from "./work.ts";
 
 interface Counter {
   record: TokenizerRecord;
-  /** Each count is a result's score. */
-  count(groups: Group[], work: Work): Promise<{ results: Result[][] }>;
+  /** Each count is a result's score, and costs a check. */
+  count(groups: Group[], work: Work): Promise<Pick<Scored, "results" | "uses">>;
 }
 
 export async function planTokenizer(
   name: string,
-  { context: { caller, tokenizers }, param }: Planning,
+  { context: { caller, tokenizers }, param, tariff }: Planning,
 ): Promise<Counter> {
   const source = parseModelName(name, `${param}.tokenizer`);
   const record = await tokenizers.find(source, caller);
@@ -45,7 +46,11 @@ export async function planTokenizer(
       const all = texts.map((text) =>
         typeof text === "string" ? (counted.next().value as Result) : failedResult(text),
       );
-      return { results: groups.map(({ completions }) => all.splice(0, completions.length)) };
+      const check = priced({ checks: 1 }, tariff.prices);
+      return {
+        results: groups.map(({ completions }) => all.splice(0, completions.length)),
+        uses: groups.map(({ completions }) => completions.map(() => check)),
+      };
     },
   };
 }

@@ -1,5 +1,5 @@
 import { MIB } from "../../shared/limits.ts";
-import type { ScoreRequest, Usage } from "../../shared/schemas/score.ts";
+import type { ScoreRequest } from "../../shared/schemas/score.ts";
 import type { ScorerInfo } from "../../shared/schemas/scorer.ts";
 import type { Answers, Call } from "../../shared/worker-protocol.ts";
 import { ByteLane } from "../account/byte-lane.ts";
@@ -11,25 +11,27 @@ const CALLS_BYTES = 4 * MIB;
 
 /** What the parts of one request share while it is scored. */
 export class Work {
-  readonly usage: Usage = { input_tokens: 0, cached_tokens: 0, cost_micros: 0 };
   readonly params: Record<string, unknown>;
+  readonly countsWithinGroup: boolean;
   readonly #context: AccountContext;
   readonly #turns: ByteLane;
   readonly #settings = new Map<Plan, Promise<ScorerInfo>>();
   #calls = 0;
 
-  constructor(params: ScoreRequest["params"], context: AccountContext) {
+  constructor({ params, count_cached }: Pick<ScoreRequest, "params" | "count_cached">, context: AccountContext) {
     this.params = params ?? {};
+    this.countsWithinGroup = count_cached === "within_group";
     this.#context = context;
     this.#turns = new ByteLane(Math.max(1, Math.floor(CALLS_BYTES / (context.bodyBytes + 1))));
   }
 
   async call<Asked extends Call>(call: Asked): Promise<Answers[Asked["type"]]> {
-    const { caller, workers, signal } = this.#context;
+    const { caller, workers, signal, transaction } = this.#context;
     await this.#turns.acquire(1, signal);
     try {
-      return await workers.call(`${caller.requestId}/${this.#calls++}`, call, signal);
+      return await workers.call(`${caller.requestId}/${this.#calls++}`, call, signal, () => transaction.renew());
     } finally {
+      transaction.renew();
       this.#turns.release(1);
     }
   }

@@ -10,7 +10,7 @@ import {
 } from "../../shared/schemas/trainers-classify.ts";
 import { validate } from "../../shared/schemas/validate.ts";
 import type { AccountContext } from "../account/context.ts";
-import { score } from "../account/score.ts";
+import { score } from "../scoring/score.ts";
 import { isOn, objectOf, scorerIn } from "./query.ts";
 import { pythonFloat, rewardOf, sigmoid } from "./reward.ts";
 
@@ -38,7 +38,8 @@ export async function outputsOf(
   const model = query.model ?? query.scorer ?? body.model;
   if (!model)
     throw new RequestError("invalid_request", 'Name the model, as "model" or as ?model= in the URL.', "model");
-  const scorer = await objectOf(scorerIn(model), context, "model");
+  const named = scorerIn(model);
+  const scorer = await objectOf(named, context, "model");
   if (scorer.type !== "model") {
     const message = `This route runs one model, and this scorer is of the type ${scorer.type}. Use POST /v1/score.`;
     throw new RequestError("invalid_request", message, "model");
@@ -57,7 +58,7 @@ export async function outputsOf(
   const adapt = (given: ModelScorer): ModelScorer => ({ ...given, ...rawLogits, truncate });
   const completions = messages ? [{ messages }] : completionsOf(body.input ?? body.text ?? body.input_ids ?? []);
   const groups = completions.map((completion) => ({ prompt: "", completions: [completion] }));
-  const answer = await score({ scorer, groups }, { ...context, forModels: { adapt, prepared } }, false);
+  const answer = await score({ scorer: named, groups }, { ...context, forModels: { adapt, prepared } }, false);
 
   const { labels = [] } = answer.scorer as ModelInfo;
   const isSglang = body.text != null || body.input_ids != null;

@@ -8,7 +8,8 @@ declare global {
 }
 
 export const TRAINER_ERRORS: RequestErrorCode[] = [
-  "forbidden",
+  "insufficient_credit",
+  "spending_cap_reached",
   "model_not_found",
   "model_changed",
   "model_unsupported",
@@ -17,6 +18,7 @@ export const TRAINER_ERRORS: RequestErrorCode[] = [
   "download_failed",
   "worker_unavailable",
   "scoring_failed",
+  "storage_failed",
 ];
 
 /** A result's score, or the number that `on_error` states. These protocols have no way to say that there is none. */

@@ -12,7 +12,7 @@ import type { Result } from "../../shared/schemas/score.ts";
 import type { ModelScorer, ScorerInfo, ScorerObject } from "../../shared/schemas/scorer.ts";
 import type { RewardQuery } from "../../shared/schemas/trainers.ts";
 import type { AccountContext } from "../account/context.ts";
-import { score } from "../account/score.ts";
+import { score } from "../scoring/score.ts";
 import { isOn, objectOf, scorerIn } from "./query.ts";
 
 /** A turn takes many times the memory of its header, and text escapes the limit on a body's JSON values. */
@@ -44,7 +44,8 @@ export async function scoreSamples(
   query: RewardQuery & { values: Record<string, unknown> },
   context: AccountContext,
 ): Promise<ScoredSamples> {
-  const scorer = await objectOf(scorerIn(query.scorer), context);
+  const named = scorerIn(query.scorer);
+  const scorer = await objectOf(named, context);
   const isRaw = scorer.type === "model" && scorer.format === "raw";
   const groups = samples.flatMap((sample) => (sample instanceof ResultError ? [] : groupOf(sample, isRaw)));
   // "rendered" joins what the prompt began to the response, and refuses markup that could not be read back.
@@ -53,7 +54,7 @@ export async function scoreSamples(
     format: model.format === "raw" ? "raw" : "rendered",
     truncate: isOn(query.truncate) ?? model.truncate,
   });
-  const request = { scorer, groups, params: query.values, expect_fingerprint: query.expect_fingerprint };
+  const request = { scorer: named, groups, params: query.values, expect_fingerprint: query.expect_fingerprint };
   const answer = await score(request, { ...context, forModels: { adapt } }, false);
   const scored = answer.groups.flatMap(({ results }) => results).values();
   const results = samples.map((sample) =>

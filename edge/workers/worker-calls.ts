@@ -7,6 +7,7 @@ import { workerFetch, workerUnavailable } from "./worker-fetch.ts";
 interface Pending {
   resolve(answer: Answers[keyof Answers]): void;
   reject(error: unknown): void;
+  onHeartbeat: (() => void) | undefined;
 }
 
 /** Of the six connections that may await headers, these leave room for D1 and for cancellations. */
@@ -29,10 +30,16 @@ export class WorkerCalls {
     this.#env = env;
   }
 
-  call<Asked extends Call>(id: string, call: Asked, signal?: AbortSignal): Promise<Answers[Asked["type"]]> {
+  /** `onHeartbeat` is called about every ten seconds while the worker is alive and has the call. */
+  call<Asked extends Call>(
+    id: string,
+    call: Asked,
+    signal?: AbortSignal,
+    onHeartbeat?: () => void,
+  ): Promise<Answers[Asked["type"]]> {
     return new Promise((resolve, reject) => {
       signal?.throwIfAborted();
-      this.#pending.set(id, { resolve, reject } as Pending);
+      this.#pending.set(id, { resolve, reject, onHeartbeat } as Pending);
       this.#unsent.set(id, JSON.stringify({ id, call } satisfies CallLine));
       signal?.addEventListener("abort", () => {
         const pending = this.#take(id);
@@ -54,6 +61,7 @@ export class WorkerCalls {
         response.body?.pipeThrough(new TextDecoderStream()) as AsyncIterable<string>,
       )) {
         if (line !== "") this.#deliver(JSON.parse(line));
+        else for (const id of ids) this.#pending.get(id)?.onHeartbeat?.();
       }
     } catch {
       // Whatever went wrong, the calls that are left get the same answer below.

@@ -18,6 +18,12 @@ export interface Finding {
   reason: string | undefined;
   /** When there are several. Null for one that failed. */
   samples: (number | null)[] | undefined;
+  /** How many gave a verdict. */
+  calls: number;
+}
+
+export function callsOf(finding: Finding | ResultError): number {
+  return finding instanceof ResultError ? 0 : finding.calls;
 }
 
 export const mean = (values: number[]): number => values.reduce((sum, value) => sum + value, 0) / values.length;
@@ -43,7 +49,12 @@ export function ask(question: Question, options: ChatOptions, jobs: Jobs): Later
     const value = mean(verdicts.map((verdict) => verdict.value));
     const [nearest] = verdicts.sort((a, b) => Math.abs(a.value - value) - Math.abs(b.value - value));
     const samples = outcomes.map((outcome) => (outcome instanceof ResultError ? null : outcome.value));
-    return { value, reason: nearest?.reason || undefined, samples: samples.length > 1 ? samples : undefined };
+    return {
+      value,
+      reason: nearest?.reason || undefined,
+      samples: samples.length > 1 ? samples : undefined,
+      calls: verdicts.length,
+    };
   };
 }
 

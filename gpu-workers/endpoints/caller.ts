@@ -4,7 +4,7 @@ import type { Dispatcher } from "undici";
 import { RequestError, ResultError } from "../../shared/errors.ts";
 import { parseJson } from "../../shared/json.ts";
 import { formatBytes, formatCount, MIB } from "../../shared/limits.ts";
-import type { EndpointCalls, OpenEndpoint } from "../../shared/worker-protocol.ts";
+import type { OpenEndpoint } from "../../shared/worker-protocol.ts";
 import { RefusedAddress } from "./addresses.ts";
 import type { Lane } from "./lane.ts";
 import { redact } from "./redact.ts";
@@ -30,7 +30,6 @@ const QUOTED_CHARACTERS = 200;
 /** Makes one request's calls to one endpoint, within its concurrency limit, timeout and retries. */
 export class EndpointCaller {
   readonly endpoint: OpenEndpoint;
-  readonly calls: EndpointCalls = { attempted: 0, answered: 0 };
   /** Aborts with a ResultError when the endpoint is given up, and with another when the request is. */
   readonly signal: AbortSignal;
   readonly #lane: Lane;
@@ -80,7 +79,6 @@ export class EndpointCaller {
     const stop = (): void => attempt.abort();
     const timer = setTimeout(stop, this.endpoint.timeout_ms);
     this.signal.addEventListener("abort", stop);
-    this.calls.attempted++;
     try {
       const replying = this.#dispatcher.request({
         origin: url.origin,
@@ -96,7 +94,6 @@ export class EndpointCaller {
       const text = await readBounded(reply.body);
       if (text === undefined) return { error: this.#failed(`sent more than ${formatBytes(MAX_REPLY_BYTES)}.`) };
       if (reply.statusCode >= 300) return this.#refusal(reply, text);
-      this.calls.answered++;
       return text;
     } catch (error) {
       this.signal.throwIfAborted();

@@ -10,8 +10,8 @@ const QUOTED_CHARACTERS = 8 * MIB;
 /** Read once the jobs have run. */
 export type Later<Value> = () => Value | ResultError;
 
-/** Scores a group, once its jobs have run. */
-export type Finish = () => Pick<GroupResults, "results" | "details">;
+/** Scores a group, once its jobs have run. `calls` has, for each completion, how many gave it a verdict. */
+export type Finish = () => Pick<GroupResults, "results" | "details"> & { calls: number[] };
 
 export function orError<Value>(work: () => Value): Value | ResultError {
   try {

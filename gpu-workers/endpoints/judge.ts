@@ -1,7 +1,7 @@
 import { failedResult, ResultError } from "../../shared/errors.ts";
 import type { Group } from "../../shared/schemas/group.ts";
 import type { Result } from "../../shared/schemas/score.ts";
-import { ask, CUT_OFF, candidatesOf, type Finding } from "./ask.ts";
+import { ask, CUT_OFF, callsOf, candidatesOf, type Finding } from "./ask.ts";
 import type { Finish, Jobs, Later } from "./jobs.ts";
 import type { JudgeOptions } from "./options.ts";
 import { settingOf, TASKS } from "./prompts.ts";
@@ -17,15 +17,18 @@ export function judgeEach(group: Group, options: Options, jobs: Jobs): Finish {
     options.mode === "rating" ? [ratingChoices(...options.scale), options.scale[0]] : [YES_OR_NO, 0];
   const findings = candidatesOf(group, options).map((candidate): Later<Finding> => {
     if (candidate instanceof ResultError) return () => candidate;
-    if (candidate.isCutOff) return () => ({ value: worst, reason: CUT_OFF, samples: undefined });
+    if (candidate.isCutOff) return () => ({ value: worst, reason: CUT_OFF, samples: undefined, calls: 0 });
     return ask({ setting, candidates: [candidate], task, choices }, options, jobs);
   });
-  return () => ({ results: findings.map((finding) => resultOf(finding(), options)) });
+  return () => {
+    const found = findings.map((finding) => finding());
+    return { results: found.map((finding) => resultOf(finding, options)), calls: found.map(callsOf) };
+  };
 }
 
 function resultOf(finding: Finding | ResultError, options: Options): Result {
   if (finding instanceof ResultError) return failedResult(finding);
-  const { value, ...details } = finding;
+  const { value, calls, ...details } = finding;
   if (options.mode === "yes_no") return { score: value, error: null, passed: value > 0.5, details };
   const [low, high] = options.scale;
   const score = options.normalize ? (value - low) / (high - low) : value;

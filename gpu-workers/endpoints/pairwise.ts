@@ -32,7 +32,9 @@ export function judgePairs(group: Group, options: JudgeOptions<"pairwise">, jobs
   const task = TASKS.pairwise(options.criteria);
   const candidates = candidatesOf(group, options);
 
-  function compare(a: Candidate, b: Candidate): Later<number> {
+  // Each is counted the calls in which it came first.
+  const calls = candidates.map(() => 0);
+  function compare(a: Candidate, b: Candidate, rows: readonly number[]): Later<number> {
     if (a.isCutOff || b.isCutOff) return () => (1 + Number(b.isCutOff) - Number(a.isCutOff)) / 2;
     if (a.tag === b.tag) return () => 0.5;
     const forward = ask({ setting, candidates: [a, b], task, choices: WINNER }, options, jobs);
@@ -40,7 +42,9 @@ export function judgePairs(group: Group, options: JudgeOptions<"pairwise">, jobs
     return () => {
       const [first, second] = [forward(), backward()];
       if (first instanceof ResultError) return first;
-      return second instanceof ResultError ? second : (first.value + 1 - second.value) / 2;
+      if (second instanceof ResultError) return second;
+      for (const [side, row] of rows.entries()) calls[row] = (calls[row] ?? 0) + (side ? second : first).calls;
+      return (first.value + 1 - second.value) / 2;
     };
   }
   const entrants = candidates.flatMap((candidate, row) =>
@@ -48,7 +52,7 @@ export function judgePairs(group: Group, options: JudgeOptions<"pairwise">, jobs
   );
   const pairs = pairsOf(entrants, options.max_opponents).map(([a, b]) => ({
     rows: [a.row, b.row] as const,
-    outcome: compare(a.candidate, b.candidate),
+    outcome: compare(a.candidate, b.candidate, [a.row, b.row]),
   }));
 
   return () => {
@@ -64,7 +68,7 @@ export function judgePairs(group: Group, options: JudgeOptions<"pairwise">, jobs
       if (candidate instanceof ResultError) return failedResult(candidate);
       return resultOf(candidate, matches[row]?.filter(({ opponent }) => isOut[row] || !isOut[opponent]) ?? []);
     });
-    return { results };
+    return { results, calls };
   };
 }
 

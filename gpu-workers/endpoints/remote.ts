@@ -27,6 +27,7 @@ export function askRemote(group: Group, options: RemoteScorer["options"], jobs: 
   );
   return () => ({
     results: outcomes.map((later) => later()).map((each) => (each instanceof ResultError ? failedResult(each) : each)),
+    calls: outcomes.map(() => 1),
   });
 }
 

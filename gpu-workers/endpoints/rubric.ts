@@ -5,7 +5,7 @@ import { type Criteria, criteriaSchema } from "../../shared/schemas/endpoint-sco
 import type { Group } from "../../shared/schemas/group.ts";
 import type { Result } from "../../shared/schemas/score.ts";
 import { validate } from "../../shared/schemas/validate.ts";
-import { ask, CUT_OFF, candidatesOf, type Finding, mean } from "./ask.ts";
+import { ask, CUT_OFF, callsOf, candidatesOf, type Finding, mean } from "./ask.ts";
 import { jsonIn } from "./caller.ts";
 import type { Finish, Jobs } from "./jobs.ts";
 import { defused } from "./material.ts";
@@ -36,7 +36,8 @@ export function judgeByRubric(group: Group, options: RubricOptions, jobs: Jobs):
   });
   return () => {
     const judged: number[][] = [];
-    const results = asked.map((own): Result => {
+    const calls = asked.map(() => 0);
+    const results = asked.map((own, row): Result => {
       if (!Array.isArray(own)) return own;
       const findings = own.map((finding) => finding());
       const failure = findings.find((finding) => finding instanceof ResultError);
@@ -44,9 +45,10 @@ export function judgeByRubric(group: Group, options: RubricOptions, jobs: Jobs):
       const verdicts = (findings as Finding[]).map(({ value, reason }) => ({ met: value, reason }));
       const met = verdicts.map((verdict) => verdict.met);
       judged.push(met);
+      calls[row] = findings.reduce((sum, finding) => sum + callsOf(finding), 0);
       return { score: rubricScore(criteria, met), error: null, details: { criteria: verdicts } };
     });
-    return { results, details: groupDetails(criteria, judged) };
+    return { results, calls, details: groupDetails(criteria, judged) };
   };
 }
 

@@ -49,15 +49,15 @@ export async function scoreByEndpoint(
     jobs.startGroup();
     const finish = orError(() => start(group, jobs));
     return finish instanceof ResultError
-      ? () => ({ results: group.completions.map(() => failedResult(finish)) })
+      ? () => ({ results: group.completions.map(() => failedResult(finish)), calls: [] })
       : finish;
   });
-  const calls = await endpoints.withCaller(endpoint, signal, (caller) => jobs.run(caller).then(() => caller.calls));
+  await endpoints.withCaller(endpoint, signal, (caller) => jobs.run(caller));
   const groups = finishers.map((finish) => finish());
   return {
     scorer: { name: scorer.type, fingerprint, endpoint: endpoint.name, url: endpoint.url, options },
     results: groups.map(({ results }) => results),
     details: groups.map(({ details }) => details),
-    calls,
+    counts: groups.map(({ calls }) => calls.map((endpoint_calls) => ({ endpoint_calls }))),
   };
 }

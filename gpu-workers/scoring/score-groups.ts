@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import { failedResult, ResultError } from "../../shared/errors.ts";
+import type { Counts } from "../../shared/schemas/counts.ts";
 import type { Result } from "../../shared/schemas/score.ts";
 import type { ModelInfo } from "../../shared/schemas/scorer.ts";
 import type { Answers, ScoreCall } from "../../shared/worker-protocol.ts";
@@ -8,6 +9,7 @@ import type { Engine, Outcome } from "../engine/engine.ts";
 import type { EngineModel } from "../engine/model.ts";
 import type { Sequence } from "../engine/task-queue.ts";
 import type { Input, Layout, Passage } from "../layouts/layout.ts";
+import { GroupPrefixes } from "./group-prefixes.ts";
 import { inputsOf } from "./inputs.ts";
 import { resultOf } from "./result.ts";
 
@@ -22,15 +24,21 @@ export interface Scoring {
 
 interface Scored {
   result: Result;
-  inputTokens: number;
   cachedTokens: number;
+}
+
+/** A completion that has an input. */
+interface Entry {
+  key: string;
+  inputTokens: number;
+  sharedTokens: number | undefined;
 }
 
 /** Token ids are made a slice at a time, since a long prompt with thousands of completions is gigabytes of them. */
 const SLICE_TOKENS = 2 ** 16;
 
 export async function scoreGroups(
-  { account, groups }: Pick<ScoreCall, "account" | "groups">,
+  { account, groups, counts_within_group, is_dry_run }: ScoreCall,
   { settings, layout, models, vocabularySize }: Scoring,
   engine: Engine,
   signal: AbortSignal,
@@ -56,10 +64,11 @@ export async function scoreGroups(
     sliceTokens = 0;
   }
 
-  const entries: (string | ResultError)[] = [];
+  const entries: (Entry | ResultError)[] = [];
   for (const group of groups) {
     if (sliceTokens >= SLICE_TOKENS) await runSlice();
     const promptKey = sha256(JSON.stringify(group.prompt));
+    const prefixes = counts_within_group || is_dry_run ? new GroupPrefixes() : undefined;
     for await (const input of inputsOf(group, layout, vocabularySize)) {
       signal.throwIfAborted();
       if (input instanceof ResultError) {
@@ -67,8 +76,9 @@ export async function scoreGroups(
         continue;
       }
       const key = hashOf(input);
-      entries.push(key);
-      if (scored.has(key) || slice.has(key)) continue;
+      const sharedTokens = prefixes && models.length * prefixes.add(input, models[0]?.isCausal ?? false);
+      entries.push({ key, inputTokens: models.length * tokensOf(input), sharedTokens });
+      if (is_dry_run || scored.has(key) || slice.has(key)) continue;
       // The text is not needed again, and with `truncate` it can be far longer than its tokens.
       for (const passage of input.passages) passage.text = "";
       slice.set(key, { input, promptKey });
@@ -77,24 +87,21 @@ export async function scoreGroups(
       if (sliceTokens >= 8 * SLICE_TOKENS) await runSlice();
     }
   }
-  await runSlice();
+  if (!is_dry_run) await runSlice();
 
-  const usage = { input_tokens: 0, cached_tokens: 0 };
   const counted = new Set<string>();
-  const results = entries.map((entry): Result => {
-    if (entry instanceof ResultError) return failedResult(entry);
-    const { result, inputTokens, cachedTokens } = scored.get(entry) as Scored;
-    if (result.error) return result;
-    usage.input_tokens += inputTokens;
-    usage.cached_tokens += counted.has(entry) ? inputTokens : cachedTokens;
-    counted.add(entry);
-    return result;
+  const counts = entries.map((entry): Partial<Counts> => {
+    if (entry instanceof ResultError) return {};
+    const { key, inputTokens, sharedTokens } = entry;
+    const found = counted.has(key) ? inputTokens : scored.get(key)?.cachedTokens;
+    counted.add(key);
+    return { input_tokens: inputTokens, cached_tokens: sharedTokens ?? found ?? 0 };
   });
-  return {
-    scorer: settings,
-    results: groups.map(({ completions }) => results.splice(0, completions.length)),
-    ...usage,
-  };
+  const results = (is_dry_run ? [] : entries).map((entry) =>
+    entry instanceof ResultError ? failedResult(entry) : (scored.get(entry.key) as Scored).result,
+  );
+  const byGroup = <Item>(all: Item[]): Item[][] => groups.map(({ completions }) => all.splice(0, completions.length));
+  return { scorer: settings, results: byGroup(results), counts: byGroup(counts) };
 }
 
 /** A causal model need not compute the tokens after its last read. */
@@ -105,12 +112,11 @@ function sequenceOf({ tokens, types, reads, asked }: Passage, promptKey: string,
 
 function scoredOf(input: Input, outcomes: Outcome[][], settings: ModelInfo): Scored {
   const failure = outcomes.flat().find((outcome) => outcome instanceof ResultError);
-  if (failure) return { result: failedResult(failure), inputTokens: 0, cachedTokens: 0 };
+  if (failure) return { result: failedResult(failure), cachedTokens: 0 };
   const done = outcomes as Exclude<Outcome, ResultError>[][];
   const outputs = done.map((ofModel) => ofModel.flatMap(({ logits }) => logits.map((read) => [...read])));
   return {
     result: resultOf(input, outputs, settings),
-    inputTokens: outcomes.length * tokensOf(input),
     cachedTokens: done.flat().reduce((sum, { cachedTokens }) => sum + cachedTokens, 0),
   };
 }

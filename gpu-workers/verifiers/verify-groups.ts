@@ -2,7 +2,7 @@ import { failedResult, ResultError } from "../../shared/errors.ts";
 import { fingerprintOf, refuseOtherFingerprint } from "../../shared/fingerprint.ts";
 import { type Completion, countCompletions } from "../../shared/schemas/group.ts";
 import type { Result } from "../../shared/schemas/score.ts";
-import { withDefaults } from "../../shared/schemas/verifiers/table.ts";
+import { type OptionsOf, type VerifierType, withDefaults } from "../../shared/schemas/verifiers/table.ts";
 import type { Answers, VerifyCall } from "../../shared/worker-protocol.ts";
 import { weighByDifficulty } from "./code/verpo.ts";
 import { readField } from "./field.ts";
@@ -25,7 +25,14 @@ export async function verifyGroups(call: VerifyCall, pool: Pool, signal: AbortSi
     options.type === "field"
       ? call.groups.map(({ completions }) => completions.map((completion) => readField(options, completion)))
       : (await checkAll(options, call.groups, pool, signal)).map((votes) => overGroup(options, votes));
-  return { scorer: { name: type, fingerprint, options: shown, environment }, results };
+  const counts = results.map((own) => own.map((result) => ({ checks: 1, sandbox_ms: sandboxMs(options, result) })));
+  return { scorer: { name: type, fingerprint, options: shown, environment }, results, counts };
+}
+
+/** A program whose process had to be killed reports no time, and has had at least one test's. */
+function sandboxMs(options: OptionsOf<VerifierType>, { details }: Result): number {
+  if (options.type !== "code") return 0;
+  return Math.min(Number(details?.overran ? options.timeout_ms : (details?.time_ms ?? 0)), options.total_timeout_ms);
 }
 
 function overGroup(options: PooledOptions, votes: Vote[]): Result[] {

@@ -22,7 +22,11 @@ const downloadSchema = z
 
 export const modelListSchema = z
   .object({
-    models: z.array(modelSchema.extend({ loaded: z.boolean().describe("Whether it is in the worker's memory.") })),
+    models: z.array(
+      modelSchema.extend({
+        loaded: z.boolean().optional().describe("For the operator: whether it is in the worker's memory."),
+      }),
+    ),
     downloads: z.array(downloadSchema).describe("Those under way. Shown to the operator only."),
   })
   .meta({ id: "ModelList" });

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { FAULTS } from "../errors.ts";
+import { countsSchema } from "./counts.ts";
 import { groupIdSchema, groupSchema } from "./group.ts";
 import { scorerInfoSchema, scorerSchema } from "./scorer.ts";
 
@@ -26,6 +27,10 @@ export const scoreRequestSchema = z
     advantage: advantageSchema.nullish().describe("Adds an advantage to each result."),
     params: z.record(z.string(), z.unknown()).nullish().describe("Values for formulas, such as the training step."),
     expect_fingerprint: z.string().nullish().describe("Answer 409 unless the scorer has this fingerprint."),
+    count_cached: z
+      .enum(["actual", "within_group"])
+      .nullish()
+      .describe("With `within_group`, only what a group shares counts as cached, so the bill is the same every time."),
   })
   .meta({ id: "ScoreRequest" });
 
@@ -76,13 +81,9 @@ const groupResultsSchema = z
   })
   .meta({ id: "GroupResults" });
 
-export const usageSchema = z
-  .object({
-    input_tokens: z.int().describe("The tokens of every scored completion, each with its prompt."),
-    cached_tokens: z.int().describe("The part of `input_tokens` that did not have to be computed."),
-    cost_micros: z.int().describe("What was charged. The operator's own calls are not."),
-  })
-  .meta({ id: "Usage" });
+export const usageSchema = countsSchema
+  .extend({ cost_micros: z.int().describe("What was charged. The operator's own calls are not.") })
+  .meta({ id: "Usage", description: "A completion with no score is free, and is not counted." });
 
 export const scoreResponseSchema = z
   .object({ id: z.string(), scorer: scorerInfoSchema, groups: z.array(groupResultsSchema), usage: usageSchema })

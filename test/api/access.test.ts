@@ -13,7 +13,7 @@ hub.publish("org/offered", checkpoint("llama"));
 hub.publish("org/other", checkpoint("llama"));
 const data = await dataFolderWith(...account("first-account"), ...account("second-account"));
 const platform = await startPlatform({ data, env: isolated({ HF_ENDPOINT: hub.url }) });
-await platform.call("/v1/models/pull", { model: "org/offered" });
+await platform.call("/v1/offers", { model: "org/offered" });
 await platform.call("/v1/models/pull", { model: checkpoint("bert") });
 
 const groups = [{ prompt: "A prompt that only one account knows", completions: ["Hello"] }];

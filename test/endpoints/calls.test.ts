@@ -148,7 +148,7 @@ test("requests that wait for a dead endpoint are given up together", async () =>
     ),
   );
   expect(answers.filter(({ results }) => results[0][0].error?.code === "endpoint_failed")).toHaveLength(2000);
-  expect(answers.reduce((sum, { calls }) => sum + calls.attempted, 0)).toBeLessThanOrEqual(8 + 4);
+  expect(record.received.length).toBeLessThanOrEqual(8 + 4);
 });
 
 test("a group on which the endpoint always fails costs the others nothing", async () => {
@@ -183,7 +183,7 @@ test("a caller that hangs up stops its calls", async () => {
   expect([stalled.length, endpoint.received.length]).toEqual([2, 3]);
 });
 
-test("the worker counts attempts and answers", async () => {
+test("only the calls that gave a verdict are counted", async () => {
   const record = fake.serve(inTurn(failing(429), () => "Nonsense", agreeable));
   const endpoint = {
     ...record,
@@ -194,11 +194,11 @@ test("the worker counts attempts and answers", async () => {
     timeout_ms: 60_000,
     retries: 1,
   };
-  const scorer = { type: "judge", endpoint: record.name, samples: 2 } as const;
+  const scorer = { type: "judge", endpoint: record.name, samples: 2, min_samples: 1 } as const;
   const groups = [{ prompt: "Q", completions: many(2) }];
   const call = { type: "endpoint", scorer, endpoint, groups, expect_fingerprint: undefined } as const;
-  const { calls } = await scoreByEndpoint(call, new Endpoints(true), new AbortController().signal);
-  expect([calls, record.received.length]).toEqual([{ attempted: 5, answered: 4 }, 5]);
+  const { counts } = await scoreByEndpoint(call, new Endpoints(true), new AbortController().signal);
+  expect([counts, record.received.length]).toEqual([[[{ endpoint_calls: 1 }, { endpoint_calls: 2 }]], 5]);
 });
 
 test("a request that needs too many calls is refused before any", async () => {

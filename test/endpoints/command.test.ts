@@ -20,7 +20,7 @@ test("an endpoint outlives the embedded platform that added it, while the folder
   expect(added).toMatchObject({ status: 0, stdout: expect.stringContaining("stored") });
   expect(jsonLines((await score()).stdout)).toMatchObject([{ results: [{ score: 1 }] }]);
 
-  rmSync(join(data, "endpoint-key"));
+  rmSync(join(data, "sealing-key"));
   expect(await score()).toMatchObject({ status: 1, stderr: expect.stringContaining("Add the endpoint again") });
   const piped = startCommand(
     ["endpoints", "add", "grader", url, "--secret-stdin", "--retries", "0", "--data", data],

@@ -125,5 +125,5 @@ test("no file or log holds the secret, and its key is the owner's alone", async 
   expect(stored.includes(`127.0.0.1:${fake.port}`)).toBe(true);
   expect(stored.includes(SECRET) || stored.includes(btoa(SECRET))).toBe(false);
   expect(platform.output.stdout + platform.output.stderr).not.toContain(SECRET);
-  expect(statSync(join(data, "endpoint-key")).mode & 0o777).toBe(0o600);
+  expect(statSync(join(data, "sealing-key")).mode & 0o777).toBe(0o600);
 });

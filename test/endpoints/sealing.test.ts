@@ -1,6 +1,6 @@
 import { createDecipheriv } from "node:crypto";
 import { expect, test } from "vitest";
-import { seal, unseal } from "../../edge/endpoints/sealing.ts";
+import { seal, unseal } from "../../edge/db/sealing.ts";
 
 const KEY = "0f".repeat(32);
 const binding = { account: "a", name: "n", url: "https://example.com/" };
@@ -20,5 +20,5 @@ test("it opens only with its own key, account, name and URL", async () => {
   expect(await unseal(sealed, binding, "1f".repeat(32))).toBeUndefined();
   for (const field of Object.keys(binding))
     expect(await unseal(sealed, { ...binding, [field]: "x" }, KEY)).toBeUndefined();
-  await expect(seal("secret", binding, undefined)).rejects.toThrow("ENDPOINT_KEY");
+  await expect(seal("secret", binding, undefined)).rejects.toThrow("SEALING_KEY");
 });

@@ -155,6 +155,7 @@ test("a description that is pulled with a model holds for every account, through
   const first = await startPlatform(options);
   const description = { format: "math-shepherd" };
   expect((await first.call("/v1/models/pull", { model: "org/mine", description })).body).toMatchObject({ description });
+  await first.call("/v1/offers", { model: "org/mine" });
   await first.stop();
 
   const second = await startPlatform(options);

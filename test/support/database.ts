@@ -19,11 +19,13 @@ export async function dataFolderWith(...statements: string[]) {
   return data;
 }
 
-/** Statements that add an account whose key is its name. */
+/** Statements that add an account whose id and key are its name, with a million micro-units of credit. */
 export function account(name: string) {
   const hash = createHash("sha256").update(name).digest("hex");
+  const at = "'2026-01-01T00:00:00.000Z'";
   return [
-    `INSERT INTO accounts (id, name) VALUES ('${name}', '${name}')`,
-    `INSERT INTO api_keys (key_sha256, account_id) VALUES ('${hash}', '${name}')`,
+    `INSERT INTO accounts VALUES ('${name}', '${name}', 0, 120000, 1024, 120000, ${at})`,
+    `INSERT INTO api_keys VALUES ('key_${name}', '${hash}', '${name}', '', '', 'full', NULL, 0, ${at}, NULL, NULL)`,
+    `INSERT INTO ledger VALUES ('${name}', 1, 'credit', 1000000, 1000000, ${at}, '', NULL, NULL, NULL, NULL, 0, 0, 0, 0, 0, 0)`,
   ];
 }

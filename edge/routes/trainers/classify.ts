@@ -18,7 +18,9 @@ export const classifyRoute: AccountRoute<ClassifyRequest, ClassifyResponse> = {
     "A request with `input` or `messages` is answered in vLLM's shape, and one with `text` or `input_ids` in SGLang's. " +
     "The query may have `model`, `on_error`, `truncate` and `key`. Unknown fields of the body are ignored.",
   access: "account",
-  takesKeyInUrl: true,
+  scopes: ["score"],
+  isScoring: true,
+  isForTrainers: true,
   query: classifyQuerySchema,
   body: classifyRequestSchema,
   example: {

@@ -29,7 +29,9 @@ export const openRlhfRoute: AccountRoute<OpenRlhfRequest, OpenRlhfResponse> = {
     "The query has `scorer`, and may have `on_error`, `truncate`, `params`, `expect_fingerprint` and `key`. " +
     "Unknown fields of the body are ignored.",
   access: "account",
-  takesKeyInUrl: true,
+  scopes: ["score"],
+  isScoring: true,
+  isForTrainers: true,
   query: rewardQuerySchema,
   body: openRlhfRequestSchema,
   example: { query: ["What is 12 * 12? It is 144."], prompts: ["What is 12 * 12?"], labels: ["144"] },

@@ -18,7 +18,9 @@ export const poolingRoute: AccountRoute<PoolingRequest, PoolingResponse> = {
     "Gives a row of outputs for each step tag in the input, or one row from a model that does not score steps. " +
     "The query may have `model`, `on_error`, `truncate` and `key`. Unknown fields of the body are ignored.",
   access: "account",
-  takesKeyInUrl: true,
+  scopes: ["score"],
+  isScoring: true,
+  isForTrainers: true,
   query: classifyQuerySchema,
   body: poolingRequestSchema,
   example: {

@@ -20,7 +20,9 @@ export const slimeRoute: AccountRoute<SlimeRequest, SlimeResponse> = {
     "The query has `scorer`, and may have `on_error`, `truncate`, `params`, `expect_fingerprint`, `details` and `key`. " +
     "Unknown fields of the body are ignored.",
   access: "account",
-  takesKeyInUrl: true,
+  scopes: ["score"],
+  isScoring: true,
+  isForTrainers: true,
   query: slimeQuerySchema,
   body: slimeRequestSchema,
   example: { prompt: "What is 12 * 12?", response: "It is 144.", label: "144" },

@@ -50,7 +50,8 @@ export const prepare: Prepare<"code"> = async (options, task, host) => {
         // The verdict is known, and each further overrun would take as long again.
         if (!options.partial_credit && [...run.outcomes.values()].some(({ status }) => OVERRUNS.has(status))) break;
       }
-      return verdictOf(program, names, outcomes, options);
+      const { details, ...verdict } = verdictOf(program, names, outcomes, options);
+      return { ...verdict, details: { ...details, time_ms: Math.ceil(options.total_timeout_ms - leftMs) } };
     },
   };
 };

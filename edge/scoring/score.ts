@@ -3,9 +3,11 @@ import { RequestError } from "../../shared/errors.ts";
 import { formatCount, LIMITS } from "../../shared/limits.ts";
 import { countCompletions } from "../../shared/schemas/group.ts";
 import type { ScoreRequest, ScoreResponse } from "../../shared/schemas/score.ts";
-import { planScorer } from "../scoring/planner.ts";
-import { Work } from "../scoring/work.ts";
-import type { AccountContext } from "./context.ts";
+import type { AccountContext } from "../account/context.ts";
+import { runMetered } from "./meter.ts";
+import type { Plan } from "./plan.ts";
+import { planScorer } from "./planner.ts";
+import { Work } from "./work.ts";
 
 /**
  * The one scoring path: whatever is scored is turned into groups and comes through here. `hasWholeGroups` is false
@@ -16,6 +18,27 @@ export async function score(
   context: AccountContext,
   hasWholeGroups = true,
 ): Promise<ScoreResponse> {
+  const { plan, work } = await prepare(request, context, hasWholeGroups);
+  const { scorer, results, details, usage } = await runMetered(plan, request, work, context);
+  const groups = results.map((own, index) => ({
+    id: request.groups[index]?.id ?? null,
+    results: own,
+    details: details[index],
+  }));
+  return {
+    id: context.caller.requestId,
+    scorer: plan.needsWholeGroups ? { ...scorer, needs_whole_groups: true } : scorer,
+    groups: withAdvantages(groups, request.advantage),
+    usage,
+  };
+}
+
+/** Refuses all that can be refused before anything runs. */
+export async function prepare(
+  request: ScoreRequest,
+  context: AccountContext,
+  hasWholeGroups: boolean,
+): Promise<{ plan: Plan; work: Work }> {
   const completions = countCompletions(request.groups);
   if (completions > LIMITS.requestCompletions) {
     const counts = `${formatCount(completions)} completions, over the limit of ${formatCount(LIMITS.requestCompletions)}`;
@@ -27,19 +50,8 @@ export async function score(
       "This scorer compares a completion with its group, which this route never sees whole. Use POST /v1/score.";
     throw new RequestError("invalid_request", message, "scorer");
   }
-  const work = new Work(request.params, context);
+  const work = new Work(request, context);
   // A request with no groups only asks for the settings.
   if (completions > 0) plan.checkParams?.(work.params);
-  const { scorer, results, details } = await plan.run(request.groups, work, request.expect_fingerprint ?? undefined);
-  const groups = results.map((own, index) => ({
-    id: request.groups[index]?.id ?? null,
-    results: own,
-    details: details?.[index],
-  }));
-  return {
-    id: context.caller.requestId,
-    scorer: plan.needsWholeGroups ? { ...scorer, needs_whole_groups: true } : scorer,
-    groups: withAdvantages(groups, request.advantage),
-    usage: work.usage,
-  };
+  return { plan, work };
 }

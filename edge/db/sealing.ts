@@ -13,7 +13,7 @@ const encode = (text: string): Uint8Array<ArrayBuffer> => new Uint8Array(new Tex
 async function importKey(hex: string | undefined): Promise<CryptoKey> {
   const pairs = /^[\da-f]{64}$/i.exec(hex ?? "")?.[0].match(/../g);
   if (!pairs) {
-    const message = "Secrets cannot be stored or read until the operator sets ENDPOINT_KEY to 64 hexadecimal digits.";
+    const message = "Secrets cannot be stored or read until the operator sets SEALING_KEY to 64 hexadecimal digits.";
     throw new RequestError("internal", message);
   }
   const bytes = Uint8Array.from(pairs, (pair) => Number.parseInt(pair, 16));

@@ -1,0 +1,59 @@
+import { validate } from "../../shared/schemas/validate.ts";
+import type { Grant } from "../auth/key-records.ts";
+import { sha256 } from "../db/ids.ts";
+import type { Claim } from "../idempotency/kept-answers.ts";
+import { Transaction } from "../ledger/transaction.ts";
+import type { AccountRoute } from "../routes/route.ts";
+import type { AccountParts } from "./context.ts";
+import type { Forwarded } from "./forward.ts";
+
+interface Admitted extends Forwarded {
+  grant: Grant;
+  parts: AccountParts;
+  /** Aborted when the caller hangs up. */
+  controller: AbortController;
+}
+
+const JSON_TYPE = { "content-type": "application/json" };
+
+/** Reads the body, runs the route at most once for an Idempotency-Key, and answers when what it wrote is durable. */
+export async function answerRoute(route: AccountRoute, request: Request, admitted: Admitted): Promise<Response> {
+  const { caller, inUrl, idempotencyKey, grant, parts, controller } = admitted;
+
+  async function run(body: unknown, bodyBytes: number, own: AbortController, claim?: Claim): Promise<unknown> {
+    const transaction = new Transaction(parts.ledger, own);
+    try {
+      const context = { ...parts, caller, grant, inUrl, bodyBytes, transaction, claim, signal: own.signal };
+      const answer = await route.inAccount(body, context);
+      const text = answer instanceof Response ? answer : JSON.stringify(answer);
+      await transaction.commit(claim && (await parts.kept.rowFor(text as string, claim)));
+      return text;
+    } catch (error) {
+      // Other parts of a recipe may still be running.
+      own.abort(error);
+      throw error;
+    } finally {
+      transaction.close();
+    }
+  }
+  const respond = (answer: unknown, headers = {}): Response =>
+    answer instanceof Response ? answer : new Response(answer as string, { headers: { ...JSON_TYPE, ...headers } });
+
+  const { body: schema } = route;
+  if (!schema) return respond(await run(undefined, 0, controller));
+  const isHashed = idempotencyKey !== undefined;
+  return parts.bodies.withJson(request, { signal: controller.signal, isHashed }, async ({ json, bytes, hash }) => {
+    const body = validate(schema, json);
+    if (!isHashed) return respond(await run(body, bytes, controller));
+    const claim = {
+      id: (await sha256(`${caller.account} ${idempotencyKey}`)).slice(0, 32),
+      requestHash: (
+        await sha256(JSON.stringify([route.operation, parts.account, Object.entries(inUrl).sort(), hash]))
+      ).slice(0, 32),
+      isSecret: route.hasKeyInAnswer ?? false,
+    };
+    const compute = (own: AbortController): Promise<string> => run(body, bytes, own, claim) as Promise<string>;
+    const { text, isReplayed } = await parts.idempotency.once(claim, controller.signal, compute);
+    return respond(text, isReplayed ? { "idempotent-replayed": "true" } : {});
+  });
+}
