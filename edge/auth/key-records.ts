@@ -29,7 +29,7 @@ export class KeyRecords {
 
   async grantOf(id: string): Promise<Grant> {
     if (id === OPERATOR) return OPERATOR_GRANT;
-    return this.#recent.through(id, async () => found(id, await this.#select().where(this.#named(id))));
+    return this.#recent.through(id, async () => found(await this.#select().where(this.#named(id))));
   }
 
   async create(request: CreateKeyRequest, transaction: Transaction): Promise<NewKey> {
@@ -73,9 +73,11 @@ export class KeyRecords {
   }
 
   async revoke(id: string): Promise<Key> {
+    // What was sent may be the key itself, which a failed query would put in the log.
+    if (!id.startsWith("key_")) return found([]);
     const revoked_at = sql`coalesce(${apiKeys.revoked_at}, ${new Date().toISOString()})`;
     const write = this.#db.update(apiKeys).set({ revoked_at }).where(this.#named(id)).returning(SHOWN);
-    return found(id, await written(write, "the revocation").finally(() => this.#recent.forget(id)));
+    return found(await written(write, "the revocation").finally(() => this.#recent.forget(id)));
   }
 
   #select() {
@@ -92,9 +94,7 @@ export class KeyRecords {
   }
 }
 
-function found(id: string, [key]: Key[]): Key {
+function found([key]: Key[]): Key {
   if (key) return key;
-  // What was sent may be the key itself, so it is repeated only if it has the form of an id.
-  const named = /^key_\w{1,40}$/.test(id) ? ` ${id}` : " with that id";
-  throw new RequestError("not_found", `There is no key${named}. GET /v1/keys lists their ids.`, "key_id");
+  throw new RequestError("not_found", "There is no key with that id. GET /v1/keys lists their ids.", "key_id");
 }

@@ -1,7 +1,7 @@
 import type { Query } from "drizzle-orm";
 import { RequestError } from "../../shared/errors.ts";
 import { formatCount } from "../../shared/limits.ts";
-import { type Ask, Book, type Hold, shortfall } from "../../shared/money/book.ts";
+import { type Ask, Book, type Hold, type Spender, shortfall } from "../../shared/money/book.ts";
 import { type Balance, type LedgerEntry, MAX_MICROS } from "../../shared/schemas/ledger.ts";
 import { storageFailure } from "../db/write.ts";
 import type { Commit, KeptRow, LedgerStore, Standing } from "./ledger-store.ts";
@@ -15,6 +15,8 @@ export interface Write {
   hold?: Hold | undefined;
   answer?: KeptRow | undefined;
   statements?: Query[];
+  /** Ask the database first, since a commit that was thought lost may have landed. */
+  rereads?: true;
 }
 
 /** The write's reference, or its Idempotency-Key, is already in the database. Nothing of it was written. */
@@ -55,17 +57,23 @@ export class Ledger {
   }
 
   async balance(): Promise<Balance> {
-    await this.#knowStanding();
+    await this.commit({ rereads: true });
     const { creditMicros, heldMicros } = this.#book;
     const held_micros = Math.min(heldMicros, creditMicros);
     return { balance_micros: creditMicros - held_micros, held_micros };
   }
 
   async hold(ask: Ask, signal: AbortSignal): Promise<Hold> {
-    await this.#knowStanding();
+    if (this.#sequence === undefined || this.#book.refusalOf(ask)) await this.commit({ rereads: true });
     const hold = await this.#book.hold(ask, signal);
     this.#sweepLater();
     return hold;
+  }
+
+  /** Why work that needs more than it could hold must stop. */
+  shortfall(micros: number, spender: Spender): RequestError {
+    const message = `This needs a hold of ${formatCount(micros)} micro-units, which the account did not have when it began. Retry.`;
+    return this.#book.refusalOf({ spender, leastMicros: micros }) ?? new RequestError("insufficient_credit", message);
   }
 
   renew(hold: Hold): void {
@@ -85,10 +93,6 @@ export class Ledger {
       this.#pending.push({ ...write, resolve, reject });
       void this.#writeAll();
     });
-  }
-
-  async #knowStanding(): Promise<void> {
-    if (this.#sequence === undefined) await this.commit({});
   }
 
   #sweepLater(): void {
@@ -113,6 +117,7 @@ export class Ledger {
 
   /** Those that cannot be written are ended, and taken out of `writes`. */
   async #write(writes: Set<Pending>): Promise<undefined> {
+    if ([...writes].some(({ rereads }) => rereads)) this.#sequence = undefined;
     let tried: Commit | undefined;
     for (let attempt = 1; ; attempt++) {
       try {

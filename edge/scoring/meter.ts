@@ -1,4 +1,3 @@
-import { shortfall } from "../../shared/money/book.ts";
 import { countsOf, roundedUp, totalOf, type Use } from "../../shared/money/pricing.ts";
 import type { ScoreRequest, Usage } from "../../shared/schemas/score.ts";
 import type { AccountContext } from "../account/context.ts";
@@ -34,12 +33,8 @@ export async function runMetered(
     while (end < groups.length && roundedUp(boundPicos + (bounds[end] as bigint)) <= heldMicros) {
       boundPicos += bounds[end++] as bigint;
     }
-    if (end === start && groups.length > 0) {
-      const { balance_micros, held_micros } = await ledger.balance();
-      const needMicros = roundedUp(spentPicos + (bounds[start] as bigint));
-      const isCapped = grant.cap_micros !== null && needMicros <= balance_micros + held_micros;
-      throw shortfall(needMicros, isCapped ? Infinity : heldMicros, heldMicros);
-    }
+    if (end === start && groups.length > 0)
+      throw ledger.shortfall(roundedUp(spentPicos + (bounds[start] as bigint)), grant);
     const scored: Scored = await plan.run(
       groups.slice(start, end),
       work,

@@ -72,7 +72,7 @@ export class Book {
   hold(ask: Ask, signal: AbortSignal): Promise<Hold> {
     return new Promise((resolve, reject) => {
       signal.throwIfAborted();
-      const refusal = this.#refusalOf(ask);
+      const refusal = this.refusalOf(ask);
       if (refusal) throw refusal;
       if (ask.mostMicros === 0) return resolve(this.#open(ask, 0));
       const waiter = { ...ask, grant: resolve, refuse: reject };
@@ -120,7 +120,7 @@ export class Book {
     for (const waiter of this.#waiting) {
       const { id } = waiter.spender;
       if (fullKeys.has(id)) continue;
-      const refusal = this.#refusalOf(waiter);
+      const refusal = this.refusalOf(waiter);
       const allowance = this.allowanceOf(waiter.spender);
       const micros = Math.min(waiter.mostMicros, this.#creditMicros, allowance);
       if (refusal) waiter.refuse(refusal);
@@ -131,7 +131,7 @@ export class Book {
     }
   }
 
-  #refusalOf({ spender, leastMicros }: Ask): RequestError | undefined {
+  refusalOf({ spender, leastMicros }: Pick<Ask, "spender" | "leastMicros">): RequestError | undefined {
     return shortfall(leastMicros, this.#creditMicros, this.allowanceOf(spender));
   }
 

@@ -14,7 +14,12 @@ export const balanceSchema = z
 export const transferSchema = z
   .strictObject({
     amount_micros: z.int().min(1).max(MAX_MICROS),
-    reference: z.string().min(1).max(200).nullish().describe("Such as an invoice's number. Each is entered once."),
+    reference: z
+      .string()
+      .max(200)
+      .regex(/^[^\p{Cc}\p{Cs}]+$/u, "expected one line of text")
+      .nullish()
+      .describe("Such as an invoice's number. Each is entered once."),
     note: z.string().max(500).nullish().describe("The account can read it."),
   })
   .meta({ id: "Transfer" });

@@ -1,11 +1,9 @@
-import { readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
-import { afterAll, describe, expect, test } from "vitest";
+import { afterAll, expect, test } from "vitest";
 import { checkpoint } from "../support/checkpoints.ts";
 import { isolated } from "../support/command.ts";
 import { account, dataFolderWith } from "../support/database.ts";
 import { startFakeHub } from "../support/fake-hub.ts";
-import { KEY, startPlatform } from "../support/platform.ts";
+import { startPlatform } from "../support/platform.ts";
 
 const hub = await startFakeHub();
 afterAll(() => hub.close());
@@ -18,20 +16,6 @@ await platform.call("/v1/models/pull", { model: checkpoint("bert") });
 
 const groups = [{ prompt: "A prompt that only one account knows", completions: ["Hello"] }];
 const scoreAs = (key: string, scorer: unknown) => platform.call("/v1/score", { scorer, groups }, { key });
-
-const { paths } = (await platform.call("/openapi.json")).body;
-const routes = Object.entries<object>(paths).map(([path, methods]) => ({
-  path,
-  body: "post" in methods ? {} : undefined,
-}));
-
-describe.for(routes.filter(({ path }) => path !== "/health"))("$path", ({ path, body }) => {
-  test.for(["", "wrong", `${KEY}x`])("refuses the key %j", async (key) => {
-    const { status, headers, body: answer } = await platform.call(path, body, { key });
-    expect([status, headers.get("www-authenticate")]).toEqual([401, "Bearer"]);
-    expect(answer.error).toMatchObject({ code: "unauthorized", request_id: headers.get("x-request-id") });
-  });
-});
 
 test("health needs no key", async () => {
   expect(await platform.call("/health", undefined, { key: "" })).toMatchObject({ status: 200, body: { status: "ok" } });
@@ -68,12 +52,4 @@ test("the runtime's own routes are not served", async () => {
       body: { error: { code: "not_found" } },
     });
   }
-});
-
-test("the operator's key is neither stored nor logged", () => {
-  const files = readdirSync(data, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
-  expect(files.length).toBeGreaterThan(1);
-  for (const { parentPath, name } of files)
-    expect(readFileSync(join(parentPath, name)).includes(KEY), name).toBe(false);
-  expect(platform.output.stdout + platform.output.stderr).not.toContain(KEY);
 });

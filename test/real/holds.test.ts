@@ -1,0 +1,38 @@
+// These wait out a hold's real minute.
+import { setTimeout as sleep } from "node:timers/promises";
+import { test } from "vitest";
+import { newCustomer } from "../support/customers.ts";
+import { startFakeEndpoints } from "../support/fake-endpoint.ts";
+import { gatedVerifier } from "../support/gate.ts";
+import { startPlatform } from "../support/platform.ts";
+import { descendants } from "../support/processes.ts";
+
+const fake = await startFakeEndpoints();
+
+async function startWork() {
+  const platform = await startPlatform({ args: ["--allow-private-endpoints"] });
+  const customer = await newCustomer(platform, 100);
+  const gate = await gatedVerifier(fake, customer);
+  const scoring = customer.call("/v1/score", gate.request("a"));
+  await gate.reached(1);
+  return { platform, customer, gate, scoring };
+}
+
+test.concurrent("work that runs for longer than a hold lasts renews it", async ({ expect }) => {
+  const { customer, gate, scoring } = await startWork();
+  await sleep(75_000);
+  expect(await customer.balance()).toEqual({ balance_micros: 90, held_micros: 10 });
+  gate.open();
+  expect((await scoring).body.usage.cost_micros).toBe(10);
+});
+
+test.concurrent("the hold of a frozen worker's work expires, and never settles", async ({ expect }) => {
+  const { platform, customer, gate, scoring } = await startWork();
+  const [worker] = descendants(platform.pid, "worker.js");
+  process.kill(worker, "SIGSTOP");
+  const answer = await scoring.finally(() => process.kill(worker, "SIGCONT"));
+  expect([answer.status, answer.body.error.message]).toEqual([503, expect.stringMatching(/not charged/)]);
+  gate.open();
+  await customer.ok("/v1/score", gate.request("b"));
+  expect(await customer.balance()).toEqual({ balance_micros: 90, held_micros: 0 });
+});
