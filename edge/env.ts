@@ -10,6 +10,15 @@ export interface Env {
   WORKER_TOKEN: string;
   /** Encrypts the secrets of endpoints, and kept answers that have a key in them: 32 random bytes, in hexadecimal. */
   SEALING_KEY?: string;
+  /** Top-ups are on when this and the webhook's signing secret are both set. */
+  STRIPE_SECRET_KEY?: string;
+  STRIPE_WEBHOOK_SECRET?: string;
+  /** A micro-unit is a millionth of one unit of it. By default usd. */
+  STRIPE_CURRENCY?: string;
+  /** Where a payer lands when the top-up names no page. */
+  STRIPE_SUCCESS_URL?: string;
+  /** In place of https://api.stripe.com, for a proxy or a test. */
+  STRIPE_API_URL?: string;
 }
 
 /** Who is asking. The Worker works it out, and passes it to the account's Durable Object. */

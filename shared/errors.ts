@@ -4,6 +4,7 @@ import type { Result } from "./schemas/score.ts";
 export const REQUEST_ERRORS = {
   invalid_json: { status: 400, meaning: "The body is not JSON in UTF-8." },
   invalid_request: { status: 400, meaning: "A field is missing, unknown or of the wrong form; `param` names it." },
+  invalid_signature: { status: 400, meaning: "A webhook's signature is missing, wrong or too old." },
   unauthorized: { status: 401, meaning: "The key is missing, unknown, revoked or expired." },
   insufficient_credit: { status: 402, meaning: "The account's credit does not cover the request's hold." },
   spending_cap_reached: { status: 402, meaning: "What is left of the key's cap does not cover the request's hold." },
@@ -15,10 +16,12 @@ export const REQUEST_ERRORS = {
   fingerprint_mismatch: { status: 409, meaning: "The scorer's fingerprint is not `expect_fingerprint`." },
   model_changed: { status: 409, meaning: "The model's files are not those recorded at its first use." },
   idempotency_conflict: { status: 409, meaning: "The `Idempotency-Key` or reference was used for another request." },
+  payment_not_credited: { status: 409, meaning: "A payment is not in the platform's currency. Credit it by hand." },
   limit_exceeded: { status: 413, meaning: "The request is past a limit, which the message gives." },
   model_unsupported: { status: 422, meaning: "The checkpoint cannot be run faithfully; the message names the part." },
   model_too_large: { status: 422, meaning: "The model does not fit the worker's memory budget." },
   sandbox_unavailable: { status: 422, meaning: "The worker cannot run Python safely; the message has the remedy." },
+  top_ups_unavailable: { status: 422, meaning: "Stripe is not set up, or not rightly; the message has the remedy." },
   unscorable: { status: 422, meaning: "A trainer's sample cannot be scored, and `on_error` gives no number for it." },
   rate_limited: { status: 429, meaning: "The account is at a limit. Send again after `Retry-After` seconds." },
   cancelled: { status: 499, meaning: "The caller hung up." },
@@ -26,6 +29,7 @@ export const REQUEST_ERRORS = {
   download_failed: { status: 502, meaning: "The hub could not be reached, or sent a damaged file." },
   overloaded: { status: 503, meaning: "The queue is full. Send again after `Retry-After` seconds." },
   worker_unavailable: { status: 503, meaning: "No worker answered. Send again after `Retry-After` seconds." },
+  stripe_unavailable: { status: 503, meaning: "Stripe is busy or out of reach. Send again after `Retry-After`." },
   scoring_failed: { status: 503, meaning: "The platform or an endpoint failed on a trainer's sample. Send it again." },
   storage_failed: { status: 507, meaning: "A write failed, as on a full disk." },
 } as const;

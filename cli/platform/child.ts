@@ -1,4 +1,5 @@
 import { type ChildProcess, fork } from "node:child_process";
+import { STRIPE_PREFIX } from "./stripe-variables.ts";
 
 const STOP_GRACE_MS = 3000;
 const HAS_PROCESS_GROUPS = process.platform !== "win32";
@@ -10,9 +11,12 @@ export class Child {
   readonly #process: ChildProcess;
 
   constructor(name: string, entry: string, variables: Record<string, string>) {
-    const { REWARDLINE_API_KEY, ...inherited } = process.env;
+    // A part gets the secrets that it needs in `variables`, and inherits none.
+    const inherited = Object.entries(process.env).filter(
+      ([variable]) => variable !== "REWARDLINE_API_KEY" && !variable.startsWith(STRIPE_PREFIX),
+    );
     this.#process = fork(new URL(entry, import.meta.url), {
-      env: { ...inherited, ...variables },
+      env: { ...Object.fromEntries(inherited), ...variables },
       execArgv: [],
       // Standard output is kept for results.
       stdio: ["ignore", 2, 2, "ipc"],

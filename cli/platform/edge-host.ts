@@ -8,10 +8,11 @@ import { Miniflare } from "miniflare";
 import { messageOf } from "../../shared/errors.ts";
 import { applyMigrations } from "./migrations.ts";
 import { sqlWorker } from "./sql-worker.ts";
+import type { StripeBindings } from "./stripe-variables.ts";
 
 export interface EdgeHostOptions {
   storageFolder: string;
-  bindings: { OPERATOR_KEY_SHA256: string; WORKER_URL: string; WORKER_TOKEN: string; SEALING_KEY: string };
+  bindings: Record<"OPERATOR_KEY_SHA256" | "WORKER_URL" | "WORKER_TOKEN" | "SEALING_KEY", string> & StripeBindings;
 }
 
 const { storageFolder, bindings }: EdgeHostOptions = JSON.parse(process.env.REWARDLINE_EDGE ?? "");

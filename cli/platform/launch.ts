@@ -7,6 +7,7 @@ import { Child } from "./child.ts";
 import type { DataFolder } from "./data-folder.ts";
 import type { EdgeHostOptions } from "./edge-host.ts";
 import { startRelay } from "./relay.ts";
+import { stripeBindings } from "./stripe-variables.ts";
 
 export interface LaunchOptions {
   /** Already owned by this process. */
@@ -50,6 +51,9 @@ export async function launch({ folder, key, host, port, worker }: LaunchOptions)
   const relay = await startRelay(host, port, async () =>
     Number(new URL(await ready.then(() => children.edge.url)).port),
   );
+  const reachableHost = host === "0.0.0.0" || host === "::" ? "127.0.0.1" : host.includes(":") ? `[${host}]` : host;
+  const url = `http://${reachableHost}:${relay.port}`;
+  Object.assign(edgeOptions.bindings, stripeBindings(url));
   const children = { worker: starters.worker(), edge: starters.edge() };
   const ready = Promise.all([children.worker.url, children.edge.url]);
   let isStopping = false;
@@ -67,9 +71,8 @@ export async function launch({ folder, key, host, port, worker }: LaunchOptions)
   const failed = Promise.race([supervise("worker"), supervise("edge")]);
   for (const outcome of [ready, failed]) outcome.catch(() => {});
 
-  const reachableHost = host === "0.0.0.0" || host === "::" ? "127.0.0.1" : host.includes(":") ? `[${host}]` : host;
   return {
-    url: `http://${reachableHost}:${relay.port}`,
+    url,
     ready,
     failed,
     async stop() {

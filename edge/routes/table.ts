@@ -11,6 +11,7 @@ import { pullModelRoute } from "./pull-model.ts";
 import type { Route } from "./route.ts";
 import { scoreRoute } from "./score.ts";
 import { SCORER_ROUTES } from "./scorers.ts";
+import { TOP_UP_ROUTES } from "./top-ups.ts";
 import { TRAINER_ROUTES } from "./trainers/table.ts";
 import { USAGE_ROUTES } from "./usage.ts";
 
@@ -28,6 +29,7 @@ export const ROUTES: Route[] = [
   ...ACCOUNT_ROUTES,
   ...KEY_ROUTES,
   ...LEDGER_ROUTES,
+  ...TOP_UP_ROUTES,
   ...USAGE_ROUTES,
   healthRoute,
 ];
