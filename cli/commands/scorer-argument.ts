@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { InvalidArgumentError } from "commander";
-import { parse } from "yaml";
+import { isNode, LineCounter, parseDocument, visit } from "yaml";
 import { messageOf } from "../../shared/errors.ts";
 import { type Scorer, scorerObjectSchema } from "../../shared/schemas/scorer.ts";
 import { checked, modelArgument } from "./arguments.ts";
@@ -13,13 +13,26 @@ export function scorerArgument(text: string): Scorer {
     const content = new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(text));
     const isJson = /\.json$/i.test(text);
     return withFolders(
-      checked(scorerObjectSchema, () =>
-        isJson ? content : JSON.stringify(parse(content, { merge: true, prettyErrors: true }) ?? null),
-      ),
+      checked(scorerObjectSchema, () => (isJson ? content : JSON.stringify(readYaml(content) ?? null))),
     );
   } catch (error) {
     throw new InvalidArgumentError(`${text}: ${messageOf(error).split("\n")[0]}`);
   }
+}
+
+/** YAML takes the start of `!cheated && correct` for a tag and an anchor, and would leave `correct`. */
+function readYaml(content: string): unknown {
+  const lineCounter = new LineCounter();
+  const document = parseDocument(content, { merge: true, prettyErrors: true, lineCounter });
+  visit(document, (_, node) => {
+    if (!isNode(node) || !node.tag?.startsWith("!")) return;
+    const { line } = lineCounter.linePos(node.range?.[0] ?? 0);
+    throw new Error(`YAML reads the ! at line ${line} as a tag. Put the formula in quotes.`);
+  });
+  const [error] = document.errors;
+  if (!error) return document.toJS();
+  const problem = error.message.split("\n")[0]?.replace(/:$/, "");
+  throw new Error(error.code === "BLOCK_AS_IMPLICIT_KEY" ? `${problem}. Put a formula with ": " in quotes.` : problem);
 }
 
 function withFolders(scorer: Scorer): Scorer {

@@ -47,7 +47,7 @@ export class SavedScorers {
         );
       }
       const latest = await this.#read(name);
-      if (latest && (await fingerprintOf(latest.scorer)) === (await fingerprintOf(scorer))) return latest;
+      if (latest && (await identityOf(latest.scorer)) === (await identityOf(scorer))) return latest;
       const saved = { name, version: (latest?.version ?? 0) + 1, created_at: new Date().toISOString(), scorer };
       await written(this.#db.insert(scorers).values({ ...saved, account_id: this.#account }), "the scorer");
       this.#recent.set(name, Promise.resolve(saved));
@@ -80,4 +80,11 @@ export class SavedScorers {
     );
     return this.#db.select(SHOWN).from(scorers).where(wanted).orderBy(desc(scorers.version)).limit(1).get();
   }
+}
+
+/** The order of keys does not count, except that of components, which a formula's list `components` follows. */
+function identityOf(scorer: ScorerObject): Promise<string> {
+  const ordered = (key: string, value: unknown): unknown =>
+    key === "components" && typeof value === "object" && value ? Object.entries(value) : value;
+  return fingerprintOf(JSON.parse(JSON.stringify(scorer, ordered)));
 }

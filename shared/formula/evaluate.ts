@@ -2,16 +2,19 @@ import { failedResult, ResultError } from "../errors.ts";
 import { formatCount, LIMITS } from "../limits.ts";
 import type { Result } from "../schemas/score.ts";
 import { FUNCTIONS, numberOf, OPERATORS, STATISTICS, Unsuitable, type Value } from "./functions.ts";
-import type { Term } from "./parse.ts";
+import { subjectsOf, type Term } from "./parse.ts";
 
 /** The value depends on a component that has not run yet. */
 export const PENDING = Symbol("pending");
 
 export class Failure {
   readonly error: NonNullable<Result["error"]>;
+  /** Set for a mistake of the recipe's author. It recurs for every completion, and a fallback would hide it in all. */
+  readonly mistaken: Term | undefined;
 
-  constructor(error: Failure["error"]) {
+  constructor(error: Failure["error"], mistaken?: Term) {
     this.error = error;
+    this.mistaken = mistaken;
   }
 
   static of(term: Term, problem: string): Failure {
@@ -19,6 +22,15 @@ export class Failure {
     return new Failure(
       failedResult(new ResultError("formula_failed", `${text} ${problem}.`)).error as Failure["error"],
     );
+  }
+
+  static ofMistake(term: Term, problem: string): Failure {
+    return new Failure(Failure.of(term, problem).error, term);
+  }
+
+  /** Whether `??` or `has` covers it. `tokens ?? 0` means to do without a count, and `(1 / tokens) ?? 0` does not. */
+  isCoveredIn(guarded: Term): boolean {
+    return !this.mistaken || (this.mistaken.kind === "fact" && subjectsOf(guarded).includes(this.mistaken));
   }
 }
 
@@ -72,13 +84,21 @@ export class Evaluation {
         const test = this.number(term.parts[0], row);
         return typeof test === "number" ? this.of(term.parts[test ? 1 : 2], row) : test;
       }
+      case "and":
+      case "or": {
+        // As in JavaScript and Python, the value is that of the side which decides: `correct && quality` is the quality.
+        const first = this.number(term.parts[0], row);
+        if (typeof first !== "number" || (first === 0) === (term.kind === "and")) return first;
+        return this.number(term.parts[1], row);
+      }
       case "fallback": {
         const wanted = this.of(term.parts[0], row);
-        return wanted instanceof Failure ? this.of(term.parts[1], row) : wanted;
+        return wanted instanceof Failure && wanted.isCoveredIn(term.parts[0]) ? this.of(term.parts[1], row) : wanted;
       }
       case "has": {
         const outcome = this.of(term.parts[0], row);
-        return outcome === PENDING ? outcome : isSettled(outcome);
+        if (outcome instanceof Failure && outcome.isCoveredIn(term.parts[0])) return false;
+        return isSettled(outcome) || outcome;
       }
       case "apply": {
         // All are asked for, so that components which are needed anyway run together.
@@ -130,7 +150,7 @@ function computed(term: Term, compute: () => Value): Value | Failure {
     );
     return isUsable ? value : Failure.of(term, "is not a finite number. Guard it, or give it a fallback with ??");
   } catch (error) {
-    if (error instanceof Unsuitable) return Failure.of(term, error.message);
+    if (error instanceof Unsuitable) return Failure.ofMistake(term, error.message);
     throw error;
   }
 }

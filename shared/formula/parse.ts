@@ -12,6 +12,7 @@ type Form =
   | { kind: "value"; name: string }
   | { kind: "apply"; name: string; parts: Term[] }
   | { kind: "if"; parts: [test: Term, yes: Term, no: Term] }
+  | { kind: "and" | "or"; parts: [first: Term, second: Term] }
   | { kind: "fallback"; parts: [wanted: Term, otherwise: Term] }
   | { kind: "has"; parts: [Term] }
   | { kind: "group"; statistic: string; parts: [of: Term, where: Term] };
@@ -36,6 +37,7 @@ export class FormulaMistake extends Error {
 
 const RESULT_FIELDS = ["score", "passed", "steps", "truncated", "components", "details"];
 const COMPARISONS = new Set(["<", "<=", ">", ">=", "==", "!="]);
+const LOGICAL = { "&&": "and", "||": "or", "??": "fallback" } as const;
 const MAX_DEPTH = 64;
 
 /** The syntax is a part of JavaScript's expressions. Nothing is ever run as JavaScript. */
@@ -86,8 +88,6 @@ class Reader {
 
   #form(node: AnyNode, term: (part: AnyNode) => Term): Form {
     const literal = (value: Scalar): Term => this.#placed(node, { kind: "literal", value });
-    const truth = (part: AnyNode): Term =>
-      this.#placed(part, { kind: "if", parts: [term(part), literal(true), literal(false)] });
     switch (node.type) {
       case "ParenthesizedExpression":
         return term(node.expression);
@@ -109,14 +109,7 @@ class Reader {
       case "ConditionalExpression":
         return { kind: "if", parts: [term(node.test), term(node.consequent), term(node.alternate)] };
       case "LogicalExpression":
-        if (node.operator === "??") return { kind: "fallback", parts: [term(node.left), term(node.right)] };
-        return {
-          kind: "if",
-          parts:
-            node.operator === "&&"
-              ? [term(node.left), truth(node.right), literal(false)]
-              : [term(node.left), literal(true), truth(node.right)],
-        };
+        return { kind: LOGICAL[node.operator], parts: [term(node.left), term(node.right)] };
       case "UnaryExpression":
         if (node.operator === "!") return { kind: "apply", name: "!", parts: [term(node.argument)] };
         if (node.operator === "-" || node.operator === "+")
@@ -209,4 +202,10 @@ function keyOf({ computed, property }: MemberExpression): string | undefined {
 export function* termsIn(term: Term): Generator<Term> {
   yield term;
   if ("parts" in term) for (const part of term.parts) yield* termsIn(part);
+}
+
+/** What `term ?? x` or `has(term)` asks about by name: the term, or each choice of `a ?? b`, or the list of `a[0]`. */
+export function subjectsOf(term: Term): Term[] {
+  if (term.kind === "fallback") return term.parts.flatMap(subjectsOf);
+  return term.kind === "apply" && term.name === "[]" ? subjectsOf(term.parts[0] as Term) : [term];
 }

@@ -1,5 +1,5 @@
 import { RequestError } from "../errors.ts";
-import { FormulaMistake, parseFormula, type Term, termsIn } from "../formula/parse.ts";
+import { FormulaMistake, parseFormula, subjectsOf, type Term, termsIn } from "../formula/parse.ts";
 import { LIMITS } from "../limits.ts";
 import { valueAtKeys } from "../path.ts";
 import type { Recipe } from "../schemas/scorer.ts";
@@ -82,7 +82,24 @@ export function compileRecipe(given: Recipe, param: string): CompiledRecipe {
     values,
     param,
   );
+  if (given.preset != null) refuseUnread(given, terms, param);
   return { recipe, components: names.components, formula, values, channels, passed, steps, terms };
+}
+
+/** Laid over a preset, a mistyped name would leave the preset's own setting in force. */
+function refuseUnread(given: Recipe, terms: Term[], param: string): void {
+  const named = terms.flatMap((term) => (term.kind === "component" || term.kind === "value" ? term.name : []));
+  const params = terms.flatMap((term) => (term.kind === "fact" && term.name === "params" ? term.path.slice(0, 1) : []));
+  for (const [field, read] of [
+    ["components", named],
+    ["values", named],
+    ["params", params],
+  ] as const) {
+    const unread = Object.keys(given[field] ?? {}).find((name) => !read.includes(name));
+    if (unread === undefined) continue;
+    const others = [...new Set(read)].join(", ") || "none";
+    throw refusal(`${param}.${field}.${unread.slice(0, 64)}`, `no formula reads it; they read ${others}`);
+  }
 }
 
 function weightedSum(channels: CompiledRecipe["channels"]): Term {
@@ -119,7 +136,7 @@ function reachable(roots: Term[], values: Map<string, Term>, param: string): Ter
 /** A parameter is the same for every completion, so one that is missing and has no fallback is the request's mistake. */
 export function refuseMissingParams({ terms, recipe }: CompiledRecipe, params: Record<string, unknown>): void {
   const guards = terms.flatMap((term) =>
-    term.kind === "fallback" || term.kind === "has" ? [...termsIn(term.parts[0])] : [],
+    term.kind === "fallback" || term.kind === "has" ? subjectsOf(term.parts[0]) : [],
   );
   const optional = new Set(guards.map(({ text }) => text));
   for (const term of terms) {

@@ -10,6 +10,8 @@ import { countCharacters, fieldsOf, writtenIn } from "./facts.ts";
 /** The recipe's tokenizer is asked for counts as a component is for scores, under a name that none can have. */
 export const TOKENIZER = "(tokenizer)";
 
+export const UNCOUNTED = 'is not known. Send the completion with a "token_count", or name a "tokenizer" in the recipe';
+
 /** One group on its way through a recipe. It says which completions each component must score next, and does no I/O. */
 export class GroupRun {
   readonly group: Group;
@@ -123,10 +125,7 @@ export class GroupRun {
       case "tokens":
         if (token_count != null) return token_count;
         if (recipe.tokenizer != null) return this.#ofComponent(TOKENIZER, ["score"], row);
-        return Failure.of(
-          term,
-          'is not known. Send the completion with a "token_count", or name a "tokenizer" in the recipe',
-        );
+        return Failure.ofMistake(term, UNCOUNTED);
     }
     try {
       if (!this.#facts[row]) {

@@ -64,7 +64,8 @@ const DEFINITIONS: Record<string, Omit<Recipe, "type">> = {
     formula: "correct > 0 && tokens < effort * group_mean(tokens, correct > 0) ? correct : 0",
   },
   firm_editing: {
-    about: "FIRM for edits: execution, scaled by consistency. Each is a rating from 1 to 5.",
+    about:
+      "FIRM for edits: execution, scaled by consistency. Each is a rating from 1 to 5: give a judge `scale: [1, 5]` and `normalize: false`.",
     components: fields("execution", "consistency"),
     formula: "execution / 5 * (0.6 + 0.4 * consistency / 5)",
   },

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { RequestError } from "../../shared/errors.ts";
-import { compileRecipe } from "../../shared/recipes/compile.ts";
+import { compileRecipe, refuseMissingParams } from "../../shared/recipes/compile.ts";
 import { GroupRun } from "../../shared/recipes/group-run.ts";
 
 /** Each row gives its components' scores, and is its completion's metadata too. */
@@ -36,9 +36,7 @@ test("arithmetic, tests and conditionals agree with JavaScript's", () => {
       fc
         .tuple(tie("term"), fc.constantFrom("<", ">=", "==", "!="), tie("term"))
         .map(([x, test, y]) => `((${x}) ${test} (${y}))`),
-      fc
-        .tuple(tie("term"), fc.constantFrom("&&", "||"), tie("term"))
-        .map(([x, test, y]) => `!!((${x}) ${test} (${y}))`),
+      fc.tuple(tie("term"), fc.constantFrom("&&", "||"), tie("term")).map(([x, test, y]) => `((${x}) ${test} (${y}))`),
       fc.tuple(tie("term"), tie("term"), tie("term")).map(([test, yes, no]) => `((${test}) ? ${yes} : ${no})`),
     ),
   }));
@@ -81,6 +79,18 @@ test.for<[string, number | null]>([
   ["has(a) + has(metadata.list)", 1],
   ["0 * a", null],
   ["tokens", null],
+  ["2 && 0.3", 0.3],
+  ["0 || 0.3", 0.3],
+  ["0 && a", 0],
+  ["0.5 || a", 0.5],
+  ["tokens ?? 3", 3],
+  ["metadata.length ?? tokens ?? 3", 3],
+  ["has(tokens) ? tokens : 3", 3],
+  ["(1 / tokens) ?? 0", null],
+  ["group_min(tokens) ?? 0", null],
+  ["has(1 / tokens)", null],
+  ["(metadata.word == 1) ?? 0", null],
+  ["(2 * a + metadata.absent) ?? 4", 4],
 ])("%s is %s", ([formula, expected]) => {
   expect(scores(formula, [{ list: [1, 2, 4], word: "y", "odd key": 5 }])).toEqual([expected]);
 });
@@ -128,4 +138,14 @@ test("a group statistic takes its condition, leaves failures out, and asks only 
   expect(scores("group_mean(b, a > 0)", [{ a: 0, b: 1 }])).toEqual([null]);
   expect(scores("group_mean(b, a > 0) ?? group_count()", [{ a: 0 }, { a: 0 }])).toEqual([2, 2]);
   expect(scores("group_max(metadata.x)", [{ x: 1 }, {}])).toEqual([null, null]);
+});
+
+test("a fallback excuses a missing parameter only when it is the parameter's own", () => {
+  const check = (formula: string) => () =>
+    refuseMissingParams(compileRecipe({ type: "recipe", components: { a: "x" }, formula }, "scorer"), {});
+  expect(check("(a * params.weight) ?? 0")).toThrow("params.weight: the formula needs it");
+  for (const formula of ["params.w ?? params.v ?? 1", "params.w[0] ?? 1", "has(params.w) ? params.w : 1"]) {
+    expect(check(formula)).not.toThrow();
+    expect(scores(formula)).toEqual([1]);
+  }
 });

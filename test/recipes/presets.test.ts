@@ -127,3 +127,18 @@ test("GDPO standardises each component, and equal rewards are flagged", async ()
   expect(await flags("grpo")).toEqual([true, true, false]);
   expect(await flags("gdpo")).toEqual([true, false, false]);
 });
+
+test.for<[string, object, string, string]>([
+  ["dapo_overlong", { params: { max_len: 100 } }, "params.max_len", "max_length, buffer"],
+  ["dapo_overlong", { components: { accuracy: "text" } }, "components.accuracy", "correct"],
+  ["g_ra", { values: { steps_rewards: "[1]" } }, "values.steps_rewards", "step_rewards"],
+])("%s refuses %j, which it would ignore", async ([preset, changes, place, names]) => {
+  const { status, body } = await platform.call("/v1/score", {
+    scorer: { type: "recipe", preset, ...changes },
+    groups: [],
+  });
+  expect([status, body.error]).toMatchObject([
+    400,
+    { param: `scorer.${place}`, message: expect.stringContaining(names) },
+  ]);
+});

@@ -175,3 +175,25 @@ test("a saved version never changes, is its account's alone, and outlives a rest
   expect((await platform.call("/v1/scorers/inner", undefined, { key: "customer" })).status).toBe(404);
   expect((await platform.call("/v1/scorers", undefined, { key: "customer" })).body).toEqual({ scorers: [] });
 });
+
+test.for([
+  ["!a && 2", "the ! at line 3"],
+  ["! a + 1", "the ! at line 3"],
+  ["a > 0 ? 1 : 0", "line 3"],
+])("the formula %j, which YAML would misread, is refused with the remedy", async ([formula, place]) => {
+  const path = join(scratchFolder(), "bare.yaml");
+  writeFileSync(path, `type: recipe\ncomponents: { a: text }\nformula: ${formula}\n`);
+  const { stdout, stderr } = await command("scorers", "save", path);
+  expect(stdout).toBe("");
+  expect(stderr).toMatch(new RegExp(`${place}.* in quotes`));
+});
+
+test("components in another order are another version", async () => {
+  const [a, b] = [recipe("1"), recipe("2")];
+  for (const components of [
+    { a, b },
+    { b, a },
+  ])
+    await platform.call("/v1/scorers", { name: "ordered", scorer: recipe("first(components)", components) });
+  expect((await resultsOf("ordered", [""]))[0].score).toBe(2);
+});
