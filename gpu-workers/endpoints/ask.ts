@@ -62,9 +62,10 @@ function read({ text, tokens, finishReason }: ChatReply, question: Question, opt
   const cutOff = { problem: "was cut off. Raise max_tokens" };
   // With no text, the tokens are those of reasoning that the server has set apart.
   if (text.trim() === "") return finishReason === "length" ? cutOff : { problem: "is empty" };
-  if (options.logprobs) return readProbability(tokens);
+  if (options.logprobs) return readProbability(tokens, text);
   // A rating of 10 that is cut short reads as 1.
   if (finishReason === "length") return cutOff;
+  if (finishReason === "abort" || finishReason === "error") return { problem: "was broken off by its server" };
   if (finishReason === "content_filter") return { problem: "was stopped by a content filter" };
   const judged = (): string => textOf([...question.setting, ...question.candidates.flatMap(piecesOf)]);
   return readVerdict(text, question.choices, tagOfQuestion(question), judged);

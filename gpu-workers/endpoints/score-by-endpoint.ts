@@ -11,7 +11,7 @@ import { askRemote } from "./remote.ts";
 import { judgeByRubric } from "./rubric.ts";
 
 /** Goes up with any change to what an endpoint is sent, or to how its reply is read. */
-const PROMPT_VERSION = 1;
+const PROMPT_VERSION = 2;
 
 interface Method {
   options: Record<string, unknown>;

@@ -111,8 +111,10 @@ export function readVerdict(reply: string, choices: Choices, tag: string, judged
 /** With less than this on yes and no together, the judge is saying something else. */
 const MIN_ANSWER_PROBABILITY = 0.5;
 
+const wordOf = (token: string): string => undecorated(token.replace(/^[Ġ▁]/, "")).toLowerCase();
+
 /** P(yes) / (P(yes) + P(no)) at the first word after any reasoning, over all their spellings. */
-export function readProbability(tokens: ChatToken[] | undefined): Reading {
+export function readProbability(tokens: ChatToken[] | undefined, reply: string): Reading {
   if (!tokens?.length) return { problem: "has no log-probabilities. If the server gives none, set logprobs to false" };
   const whole = tokens.map(({ token }) => token).join("");
   const { outside, isUnclosed } = readReasoning(whole, false);
@@ -127,9 +129,14 @@ export function readProbability(tokens: ChatToken[] | undefined): Reading {
   if (first && others.length < 2)
     return { problem: "has no top_logprobs. If the server gives none, set logprobs to false" };
   const candidates = !first || others.some(({ token }) => token === first.token) ? others : [first, ...others];
+  // The token may be the start of "Noted", or of reasoning that the server took out of the text alone.
+  const chosen = wordOf(first?.token ?? "");
+  const written = /\p{L}+/u.exec(readReasoning(reply, false).outside)?.[0].toLowerCase();
+  if (YES_OR_NO.numberOf(chosen) !== undefined && chosen !== written)
+    return { problem: "has log-probabilities for a yes or no that is not its first word" };
   const probabilityOf = (word: string): number =>
     candidates
-      .filter(({ token }) => undecorated(token.replace(/^[Ġ▁]/, "")).toLowerCase() === word)
+      .filter(({ token }) => wordOf(token) === word)
       .reduce((sum, { logprob }) => sum + Math.exp(Math.min(0, logprob ?? -Infinity)), 0);
   const [yes, no] = [probabilityOf("yes"), probabilityOf("no")];
   if (yes + no < MIN_ANSWER_PROBABILITY) return { problem: "does not start with yes or no" };

@@ -95,6 +95,8 @@ test.for<[string, Handler]>([
   ["a web page", failing(200, "<html>")],
   ["deep JSON", failing(200, "[".repeat(100_000))],
   ["a verdict that was cut off", ({ tag }) => chatReply(`Verdict ${tag}: 1`, { finish_reason: "length" })],
+  ["a verdict that was aborted", ({ tag }) => chatReply(`Verdict ${tag}: 1`, { finish_reason: "abort" })],
+  ["a verdict that ended in an error", ({ tag }) => chatReply(`Verdict ${tag}: 1`, { finish_reason: "error" })],
   ["a verdict only in its reasoning", ({ tag }) => `<think>\nVerdict ${tag}: 9\n</think>I cannot say.`],
 ])("a reply of %s is null", async ([, handler]) => {
   expect(await platform.results((await judgeWith(handler)).scorer, "Q", ["A"])).toMatchObject([
@@ -138,6 +140,12 @@ test.for<[string, object, number | null]>([
   ["takes a probability of 0", withTokens({ No: 1, Yes: 0 }), 0],
   ["needs an answer first", withTokens({ The: 0.9, Yes: 0.09, No: 0.01 }), null],
   ["needs the reasoning to end", withTokens("<think>", "Yes"), null],
+  ["needs the whole word", withTokens({ No: 0.8, Yes: 0.1 }, "ted"), null],
+  [
+    "is not read from reasoning that the text leaves out",
+    chatReply("Yes", { logprobs: withTokens("No", " errors.", "", "Yes").choices[0].logprobs }),
+    null,
+  ],
   ["needs the other tokens", withTokens({ Yes: 0.6 }), null],
   ["needs log-probabilities", chatReply("Yes"), null],
 ])("P(yes) %s", async ([, reply, expected]) => {
