@@ -21,10 +21,18 @@ interface Body {
   description?: string;
   content: { "application/json": { schema: Schema; example?: unknown } };
 }
+interface Parameter {
+  name: string;
+  in: string;
+  required?: boolean;
+  description?: string;
+  schema: Schema;
+}
 interface Operation {
   summary: string;
   description: string;
   security: unknown[];
+  parameters?: Parameter[];
   requestBody?: Body;
   responses: Record<string, Body>;
 }
@@ -62,6 +70,15 @@ function fieldRows({ properties = {}, required = [] }: Schema, prefix = ""): Htm
   ]);
 }
 
+function queryTable(parameters: Parameter[] = []): Html | undefined {
+  const rows = parameters
+    .filter((parameter) => parameter.in === "query")
+    .flatMap(({ name, required, description, schema }) =>
+      fieldRows({ properties: { [name]: { description, ...schema } }, required: required ? [name] : [] }),
+    );
+  return rows.length > 0 ? html`<p>Query:</p><table>${rows}</table>` : undefined;
+}
+
 function operationSection(method: string, path: string, operation: Operation): Html {
   const body = operation.requestBody?.content["application/json"];
   const responses = Object.entries(operation.responses).map(
@@ -70,6 +87,7 @@ function operationSection(method: string, path: string, operation: Operation): H
   );
   return html`<h3><code>${method.toUpperCase()} ${path}</code></h3>
     <p>${operation.summary}. ${prose(operation.description)} ${operation.security.length > 0 ? "" : "It needs no key."}</p>
+    ${queryTable(operation.parameters)}
     ${body && html`<p>Body: ${typeOf(body.schema)}</p><pre>${JSON.stringify(body.example, null, 2)}</pre>`}
     <table>${responses}</table>`;
 }

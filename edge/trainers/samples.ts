@@ -1,12 +1,15 @@
 import {
   countTurns,
   readExchange,
+  readRollout,
   withoutLeadingDelimiters,
   withoutTrailingDelimiters,
 } from "../../shared/conversation/markup.ts";
 import { opensReasoning, readReasoning } from "../../shared/conversation/reasoning.ts";
+import { promptTurns } from "../../shared/conversation/turns.ts";
 import { failedResult, RequestError, ResultError } from "../../shared/errors.ts";
 import { formatCount } from "../../shared/limits.ts";
+import { UNCOUNTED } from "../../shared/recipes/group-run.ts";
 import type { Group } from "../../shared/schemas/group.ts";
 import type { Result } from "../../shared/schemas/score.ts";
 import type { ModelScorer, ScorerInfo, ScorerObject } from "../../shared/schemas/scorer.ts";
@@ -23,6 +26,8 @@ export interface Sample {
   prompt: Group["prompt"];
   response: string;
   label: unknown;
+  /** Whether markup in the response is an environment's. Otherwise it is the policy's, and stays text. */
+  hasTurns?: boolean;
 }
 
 export interface ScoredSamples {
@@ -60,17 +65,26 @@ export async function scoreSamples(
   const results = samples.map((sample) =>
     sample instanceof ResultError ? failedResult(sample) : (scored.next().value as Result),
   );
+  // No sample here has a count, so on_error would stand in for the rewards of a whole run.
+  if (results.some(({ error }) => error?.code === "formula_failed" && error.message.includes(UNCOUNTED))) {
+    const message = 'The formula uses tokens, and this route is sent no counts. Name a "tokenizer" in the recipe.';
+    throw new RequestError("invalid_request", message, "scorer");
+  }
   return { scorer, settings: answer.scorer, results };
 }
 
 /** The completion is the response alone. What the prompt began of the answer stays in the prompt, as its last turn. */
-function groupOf({ prompt, response, label }: Sample, isRaw: boolean): Group {
+function groupOf({ prompt, response, label, hasTurns }: Sample, isRaw: boolean): Group {
   const reference = label ?? undefined;
   const exchange = typeof prompt === "string" && !isRaw ? readExchange(prompt, response) : undefined;
-  if (!exchange) {
-    const plain = typeof prompt === "string" && !isRaw ? withoutLeadingDelimiters(prompt) : prompt;
-    return { prompt: plain, completions: [withoutTrailingDelimiters(response)], reference };
+  const plain = typeof prompt === "string" && !isRaw ? withoutLeadingDelimiters(prompt) : prompt;
+  const rollout =
+    hasTurns && !isRaw ? readRollout(prompt, exchange ? exchange.begun + exchange.response : response) : [];
+  if (rollout.length > 1) {
+    const turns = exchange?.turns ?? (typeof plain === "string" ? promptTurns(plain) : plain);
+    return { prompt: turns, completions: [rollout], reference };
   }
+  if (!exchange) return { prompt: plain, completions: [withoutTrailingDelimiters(response)], reference };
   // Scorers see that reasoning is open by a tag at the prompt's very end, so any thoughts after the tag move over.
   const { turns, begun } = exchange;
   const isMidThought = !opensReasoning(begun) && readReasoning(begun, false).isUnclosed;

@@ -171,6 +171,15 @@ export function readExchange(prompt: string, completion: string): Exchange | und
   return { turns: tidy(turns, markup), begun, response };
 }
 
+/** A response that goes on through tool results and further turns. It starts inside one of the assistant's. */
+export function readRollout(prompt: string | Message[], response: string): Message[] {
+  const markup = (typeof prompt === "string" && markupOf(prompt)) || markupOf(response);
+  const end = markup ? response.search(markup.header) : -1;
+  if (!markup || end === -1) return [{ role: "assistant", content: withoutTrailingDelimiters(response) }];
+  const first = { role: "assistant", content: response.slice(0, end) };
+  return tidy([first, ...splitTurns(response.slice(end), markup)], markup);
+}
+
 function withoutAssistantHeader(completion: string, markup: Markup): string {
   const match = markup.header.exec(completion);
   if (!match || completion.slice(0, match.index).trim() !== "") return completion;

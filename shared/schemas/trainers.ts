@@ -25,6 +25,7 @@ export const rewardQuerySchema = z.strictObject({
 
 export const slimeQuerySchema = rewardQuerySchema.extend({
   details: switchSchema.optional().describe("Answer `{reward, outcome}`, for slime's `--reward-key reward`."),
+  turns: switchSchema.optional().describe("Read chat markup in the response as turns, for rollouts with tools."),
 });
 
 const promptSchema = z.union([z.string(), z.array(messageSchema)]);

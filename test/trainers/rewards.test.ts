@@ -197,3 +197,32 @@ test("slime may send messages, and can be told each sample's outcome", async () 
   expect(await send(LONG, { on_error: 0 })).toEqual({ reward: 0, outcome: "input_too_long" });
   expect((await send(LONG, { truncate: true })).outcome).toBe("truncated");
 });
+
+test("on_error does not stand in for token counts, which no sample has", async () => {
+  const scorer = { type: "recipe", preset: "dapo_overlong" };
+  const sample = { prompt: PROMPT, response: "32", label: 32 };
+  for (const { status, body } of [
+    await slime(scorer, sample, { on_error: 0 }),
+    await openRlhf(scorer, rollout(["32"]), { on_error: 0 }),
+  ]) {
+    expect([status, body.error?.message]).toEqual([400, expect.stringContaining('Name a "tokenizer"')]);
+  }
+  expect((await slime({ ...scorer, tokenizer: llama }, sample)).body).toBe(1);
+});
+
+test.for([[PROMPT], [QUESTION], [[{ role: "user", content: QUESTION }]]])(
+  "with turns=true, a tool's output after the prompt %j is not slime's answer",
+  async ([prompt]) => {
+    const [call, output] = ["Let me look.", "\\boxed{32}"];
+    const reward = async (scorer: unknown, answer: string) => {
+      const response = `${call}<|im_end|>\n${chatMl(output)}${answer}`;
+      return (await slime(scorer, { prompt, response, label: 32 }, { turns: true })).body;
+    };
+    expect(await reward("math", "It is 31.<|im_end|>")).toBe(0);
+    expect(await reward("math", "")).toBe(0);
+    expect(await reward("math", "It is 32.<|im_end|>")).toBe(1);
+    const messages = [call, output, "32"].map((content, turn) => ({ role: turn % 2 ? "user" : "assistant", content }));
+    const [{ score }] = await platform.results(llama, QUESTION, [messages]);
+    expect(await reward(llama, "32<|im_end|>")).toBeCloseTo(score, 5);
+  },
+);

@@ -145,3 +145,19 @@ def test_both_forms_can_be_pickled_after_use() -> None:
         assert plain.__name__ == awaited.__name__ == "text"
         assert plain(**FAULTY) == asyncio.run(awaited(**FAULTY)) == [1, 0, -1]
         plain, awaited = pickle.loads(pickle.dumps((plain, awaited)))
+
+
+def test_reasoning_that_the_template_opened_and_never_closes_has_no_answer() -> None:
+    turns = [
+        {"content": "Perhaps \\boxed{4}, but"},
+        {"content": "Add them.</think>\\boxed{4}"},
+        {"content": "<think>Add them.</think>\\boxed{4}"},
+        {"content": "\\boxed{4}", "reasoning_content": "Add them."},
+    ]
+    batch = {
+        "prompts": [[{"role": "user", "content": "2 + 2?"}]] * 4,
+        "completions": [[{"role": "assistant", **turn}] for turn in turns],
+        "answer": [4] * 4,
+    }
+    assert reward_func("math", reference="answer", prefill="<think>\n")(**batch) == [0, 1, 1, 1]
+    assert asyncio.run(async_reward_func("math", reference="answer", prefill="<think>\n")(**batch)) == [0, 1, 1, 1]

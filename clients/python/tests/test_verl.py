@@ -148,3 +148,8 @@ def test_through_verls_loader_and_reward_manager(path: str, name: str) -> None:
     right, failed = asyncio.run(run())
     assert (right["reward_score"], failed["reward_score"]) == (3, -1)
     assert list(right["reward_extra_info"]) == list(failed["reward_extra_info"])
+
+
+def test_reasoning_that_the_template_opened_and_never_closes_has_no_answer() -> None:
+    solutions = "Perhaps \\boxed{4}, but", "Add them.</think>\\boxed{4}"
+    assert [compute_score("sums", text, 4, scorer="math", prefill="<think>")["score"] for text in solutions] == [0, 1]

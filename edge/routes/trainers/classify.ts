@@ -16,7 +16,7 @@ export const classifyRoute: AccountRoute<ClassifyRequest, ClassifyResponse> = {
   summary: "Run a reward model as vLLM or SGLang does",
   description:
     "A request with `input` or `messages` is answered in vLLM's shape, and one with `text` or `input_ids` in SGLang's. " +
-    "The query may have `model`, `on_error`, `truncate` and `key`. Unknown fields of the body are ignored.",
+    "The key may also be `?key=`, or the password of Basic auth. Unknown fields of the body are ignored.",
   access: "account",
   scopes: ["score"],
   isScoring: true,

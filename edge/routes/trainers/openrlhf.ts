@@ -26,8 +26,7 @@ export const openRlhfRoute: AccountRoute<OpenRlhfRequest, OpenRlhfResponse> = {
   path: "/openrlhf/get_reward",
   summary: "Answer as OpenRLHF's remote reward model",
   description:
-    "The query has `scorer`, and may have `on_error`, `truncate`, `params`, `expect_fingerprint` and `key`. " +
-    "Unknown fields of the body are ignored.",
+    "The key may also be `?key=`, or the password of Basic auth. " + "Unknown fields of the body are ignored.",
   access: "account",
   scopes: ["score"],
   isScoring: true,

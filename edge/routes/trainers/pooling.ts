@@ -16,7 +16,7 @@ export const poolingRoute: AccountRoute<PoolingRequest, PoolingResponse> = {
   summary: "Run a process reward model as vLLM does",
   description:
     "Gives a row of outputs for each step tag in the input, or one row from a model that does not score steps. " +
-    "The query may have `model`, `on_error`, `truncate` and `key`. Unknown fields of the body are ignored.",
+    "The key may also be `?key=`, or the password of Basic auth. Unknown fields of the body are ignored.",
   access: "account",
   scopes: ["score"],
   isScoring: true,

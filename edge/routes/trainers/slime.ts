@@ -17,8 +17,7 @@ export const slimeRoute: AccountRoute<SlimeRequest, SlimeResponse> = {
   path: "/slime/reward",
   summary: "Answer as slime's remote reward model",
   description:
-    "The query has `scorer`, and may have `on_error`, `truncate`, `params`, `expect_fingerprint`, `details` and `key`. " +
-    "Unknown fields of the body are ignored.",
+    "The key may also be `?key=`, or the password of Basic auth. " + "Unknown fields of the body are ignored.",
   access: "account",
   scopes: ["score"],
   isScoring: true,
@@ -30,8 +29,9 @@ export const slimeRoute: AccountRoute<SlimeRequest, SlimeResponse> = {
   errors: [...TRAINER_ERRORS, "fingerprint_mismatch", "sandbox_unavailable"],
   async inAccount({ prompt, response, label }, context) {
     const query = readQuery(slimeQuerySchema, context.inUrl);
-    refuseManyTurns([prompt]);
-    const result = (await scoreSamples([{ prompt, response, label }], query, context)).results[0] as Result;
+    const hasTurns = isOn(query.turns);
+    refuseManyTurns(hasTurns ? [prompt, response] : [prompt]);
+    const result = (await scoreSamples([{ prompt, response, label, hasTurns }], query, context)).results[0] as Result;
     const reward = pythonFloat(rewardOf(result, query.on_error, "response"));
     if (!isOn(query.details)) return reward;
     return { reward, outcome: result.error?.code ?? (result.truncated ? "truncated" : "scored") };

@@ -36,6 +36,24 @@ def column(columns: Mapping[str, Any], name: str, length: int) -> Sequence[Any]:
     return list(columns[name])
 
 
+def with_prefill(completion: Any, prefill: str) -> Any:
+    """Puts back what the policy's template wrote at the start of the answer, such as `<think>`."""
+
+    def begun(text: str) -> str:
+        return text if text.lstrip().startswith(prefill.strip()) else prefill + text
+
+    def restored(message: Any) -> Any:
+        # A trainer that has set the reasoning apart has read the template's opening already.
+        is_parsed = any(message.get(key) is not None for key in ("reasoning_content", "reasoning", "thinking"))
+        if message.get("role") != "assistant" or not isinstance(message.get("content"), str) or is_parsed:
+            return message
+        return {**message, "content": begun(message["content"])}
+
+    if not prefill:
+        return completion
+    return begun(completion) if isinstance(completion, str) else [restored(message) for message in completion]
+
+
 def regroup(rows: Sequence[Row], needs_whole_groups: bool, group_size: int | None) -> list[tuple[int, Group]]:
     """Each group, with the index of its first row. Rows join when they are adjacent and pose the same problem."""
 

@@ -13,7 +13,7 @@ from rewardline.errors import RewardlineError
 from rewardline.held_scorer import HeldScorer, hold
 from rewardline.peers import Peers, process_count
 from rewardline.rewards import OnError, check_on_error, figures_of, rewards_of
-from rewardline.rows import Row, column, column_names, regroup
+from rewardline.rows import Row, column, column_names, regroup, with_prefill
 from rewardline.wire import Result, Scorer
 
 
@@ -25,6 +25,7 @@ class RewardFunction:
         reference: str | None = None,
         metadata: str | Sequence[str] | None = None,
         tools: str | None = None,
+        prefill: str = "",
         on_error: OnError = "fail",
         params: Mapping[str, Any] | None = None,
         name: str | None = None,
@@ -37,6 +38,7 @@ class RewardFunction:
             reference: The column that a verifier checks against.
             metadata: The columns that a switch, a `field` scorer or a formula reads.
             tools: The column of tool definitions.
+            prefill: What the policy's chat template writes at the start of an answer, such as "<think>".
             on_error: For a completion with no score: "fail" raises, a number is its reward, and "skip" gives None.
             params: Values for formulas. The trainer's step is added as `step`.
             name: What the trainer's logs call this reward. By default it comes from the scorer.
@@ -50,6 +52,7 @@ class RewardFunction:
         self._reference = reference
         self._metadata = column_names(metadata)
         self._tools = tools
+        self._prefill = prefill
         self._on_error = on_error
         self._params = dict(params or {})
         self._client = client or Rewardline()
@@ -88,7 +91,8 @@ class RewardFunction:
         token_counts = [None if ids is None else len(ids) for ids in token_ids]
         named = {name: values(name) for name in self._metadata}
         metadata = [{name: cells[index] for name, cells in named.items()} for index in range(count)]
-        fields = values("prompts"), completions, token_counts, values(self._reference), values(self._tools), metadata
+        written = [with_prefill(completion, self._prefill) for completion in completions]
+        fields = values("prompts"), written, token_counts, values(self._reference), values(self._tools), metadata
         return [Row(*row) for row in zip(*fields)]
 
     def _score(self, rows: list[Row], own: range, columns: Mapping[str, Any]) -> list[Result]:
@@ -136,6 +140,7 @@ def async_reward_func(
     reference: str | None = None,
     metadata: str | Sequence[str] | None = None,
     tools: str | None = None,
+    prefill: str = "",
     on_error: OnError = "fail",
     params: Mapping[str, Any] | None = None,
     name: str | None = None,
@@ -147,6 +152,7 @@ def async_reward_func(
         reference=reference,
         metadata=metadata,
         tools=tools,
+        prefill=prefill,
         on_error=on_error,
         params=params,
         name=name,

@@ -12,7 +12,7 @@ from rewardline.client import AsyncRewardline, Rewardline
 from rewardline.encoding import encode
 from rewardline.held_scorer import HeldScorer, hold
 from rewardline.rewards import OnError, check_on_error, figures_of, rewards_of
-from rewardline.rows import Row, column_names, group_of
+from rewardline.rows import Row, column_names, group_of, with_prefill
 from rewardline.settings import checked_key, checked_url
 from rewardline.wire import Scorer
 
@@ -37,6 +37,7 @@ def compute_score(
         on_error: For a sample with no score: "fail" (default) raises, and a number is its reward.
         prompt_key: Where `extra_info` has the prompt. Default "prompt".
         messages_key: Where it has a multi-turn rollout's messages. Default "messages"; None always scores the string.
+        prefill: What the policy's chat template writes at the start of an answer, such as "<think>".
         metadata: Its keys that a switch, a `field` scorer or a formula reads. `data_source` is always sent.
         params: Values for formulas.
         url: By default REWARDLINE_URL. The key is REWARDLINE_API_KEY only, since verl prints its configuration.
@@ -69,6 +70,7 @@ def _score(
     on_error: OnError = "fail",
     prompt_key: str = "prompt",
     messages_key: str | None = "messages",
+    prefill: str = "",
     metadata: str | Sequence[str] | None = None,
     params: Mapping[str, Any] | None = None,
     **_: Any,
@@ -83,6 +85,7 @@ def _score(
 
     messages = _plain(extra_info, messages_key) if messages_key else None
     prompt, completion = _conversation(_plain(extra_info, prompt_key), messages, solution)
+    completion = with_prefill(completion, prefill)
     fields = {**{name: extra_info[name] for name in names}, "data_source": data_source}
     group = group_of([Row(prompt or "", completion, extra_info.get("token_count"), reference, None, fields)])
 
