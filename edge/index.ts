@@ -26,7 +26,10 @@ const honoPath = ({ path }: Route): string => path.replace(/\{(\w+)\}/g, ":$1");
 for (const route of ROUTES) {
   app.on(route.method, honoPath(route), async (c) => {
     const { requestId } = c.var;
-    if (route.access === "anyone") return Response.json(await route.atEdge(c.req.raw, c.env, requestId));
+    if (route.access === "anyone") {
+      const answer = await route.atEdge(c.req.raw, c.env, requestId);
+      return answer instanceof Response ? answer : Response.json(answer);
+    }
     const identity = await authenticate(keyOf(c.req.raw, route.isForTrainers), c.env);
     const { key, ...query } = c.req.query();
     const { id, ...named } = c.req.param() as Record<string, string>;

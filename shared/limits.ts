@@ -7,6 +7,8 @@ export const LIMITS = {
   jsonValues: 500_000,
   components: 32,
   recipeLevels: 4,
+  /** Operations of formulas, and items of the lists that they work on, in one request. */
+  formulaSteps: 30_000_000,
   scorerParts: 256,
   savedScorerCharacters: 2 ** 18,
   liveKeys: 1000,

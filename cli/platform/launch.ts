@@ -41,6 +41,7 @@ export async function launch({ folder, key, host, port, worker }: LaunchOptions)
       WORKER_URL: `http://127.0.0.1:${workerOptions.port}`,
       WORKER_TOKEN: token,
       SEALING_KEY: folder.sealingKey(),
+      ...stripeBindings(),
     },
   };
   const starters = {
@@ -51,9 +52,6 @@ export async function launch({ folder, key, host, port, worker }: LaunchOptions)
   const relay = await startRelay(host, port, async () =>
     Number(new URL(await ready.then(() => children.edge.url)).port),
   );
-  const reachableHost = host === "0.0.0.0" || host === "::" ? "127.0.0.1" : host.includes(":") ? `[${host}]` : host;
-  const url = `http://${reachableHost}:${relay.port}`;
-  Object.assign(edgeOptions.bindings, stripeBindings(url));
   const children = { worker: starters.worker(), edge: starters.edge() };
   const ready = Promise.all([children.worker.url, children.edge.url]);
   let isStopping = false;
@@ -71,8 +69,9 @@ export async function launch({ folder, key, host, port, worker }: LaunchOptions)
   const failed = Promise.race([supervise("worker"), supervise("edge")]);
   for (const outcome of [ready, failed]) outcome.catch(() => {});
 
+  const reachableHost = host === "0.0.0.0" || host === "::" ? "127.0.0.1" : host.includes(":") ? `[${host}]` : host;
   return {
-    url,
+    url: `http://${reachableHost}:${relay.port}`,
     ready,
     failed,
     async stop() {

@@ -19,11 +19,12 @@ const JSON_TYPE = { "content-type": "application/json" };
 /** Reads the body, runs the route at most once for an Idempotency-Key, and answers when what it wrote is durable. */
 export async function answerRoute(route: AccountRoute, request: Request, admitted: Admitted): Promise<Response> {
   const { caller, inUrl, idempotencyKey, grant, parts, controller } = admitted;
+  const { origin } = new URL(request.url);
 
   async function run(body: unknown, bodyBytes: number, own: AbortController, claim?: Claim): Promise<unknown> {
     const transaction = new Transaction(parts.ledger, own);
     try {
-      const context = { ...parts, caller, grant, inUrl, bodyBytes, transaction, claim, signal: own.signal };
+      const context = { ...parts, caller, grant, inUrl, origin, bodyBytes, transaction, claim, signal: own.signal };
       const answer = await route.inAccount(body, context);
       const text = answer instanceof Response ? answer : JSON.stringify(answer);
       await transaction.commit(claim && (await parts.kept.rowFor(text as string, claim)));

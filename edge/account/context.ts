@@ -49,6 +49,8 @@ export interface AccountContext extends AccountParts {
   signal: AbortSignal;
   /** The parameters of the path and of the query. */
   inUrl: Record<string, string>;
+  /** The platform's address, as the caller named it. */
+  origin: string;
   bodyBytes: number;
   transaction: Transaction;
   /** With an Idempotency-Key. */

@@ -1,6 +1,6 @@
 import type Stripe from "stripe";
 import { RequestError } from "../../shared/errors.ts";
-import type { TopUp, TopUpRequest } from "../../shared/schemas/top-ups.ts";
+import { LANDING_PATH, type TopUp, type TopUpRequest } from "../../shared/schemas/top-ups.ts";
 import type { AccountContext } from "../account/context.ts";
 import { toStripeAmount } from "./currencies.ts";
 import { stripeClient } from "./sdk.ts";
@@ -16,12 +16,7 @@ export async function startCheckout(request: TopUpRequest, context: AccountConte
   const { currency } = settings;
   const { amount_micros, cancel_url } = request;
   const unit_amount = toStripeAmount(amount_micros, currency);
-  const success_url = request.success_url ?? settings.successUrl;
-  if (!success_url) {
-    const message =
-      "success_url: this platform has no default. Give one, or ask the operator to set STRIPE_SUCCESS_URL.";
-    throw new RequestError("invalid_request", message, "success_url");
-  }
+  const success_url = request.success_url ?? settings.successUrl ?? context.origin + LANDING_PATH;
   const metadata = { [ACCOUNT_FIELD]: account };
   const wanted: Stripe.Checkout.SessionCreateParams = {
     mode: "payment",

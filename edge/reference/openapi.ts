@@ -44,8 +44,9 @@ function accessOf(route: Route): string {
 }
 
 function responsesOf(route: Route): RouteConfig["responses"] {
+  const mediaType = route.answer instanceof z.ZodString ? "text/plain" : "application/json";
   const responses: Record<number, { description: string; content: object }> = {
-    200: { description: "Done.", content: { "application/json": { schema: route.answer } } },
+    200: { description: "Done.", content: { [mediaType]: { schema: route.answer } } },
   };
   for (const code of errorsOf(route)) {
     const { status, meaning } = REQUEST_ERRORS[code];

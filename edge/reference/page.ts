@@ -19,7 +19,7 @@ interface Schema {
 }
 interface Body {
   description?: string;
-  content: { "application/json": { schema: Schema; example?: unknown } };
+  content: Record<string, { schema: Schema; example?: unknown }>;
 }
 interface Parameter {
   name: string;
@@ -83,10 +83,10 @@ function operationSection(method: string, path: string, operation: Operation): H
   const body = operation.requestBody?.content["application/json"];
   const responses = Object.entries(operation.responses).map(
     ([status, { content, description }]) =>
-      html`<tr><td>${status}</td><td>${typeOf(content["application/json"].schema)}</td><td>${prose(description)}</td></tr>`,
+      html`<tr><td>${status}</td><td>${typeOf(Object.values(content)[0]?.schema ?? {})}</td><td>${prose(description)}</td></tr>`,
   );
   return html`<h3><code>${method.toUpperCase()} ${path}</code></h3>
-    <p>${operation.summary}. ${prose(operation.description)} ${operation.security.length > 0 ? "" : "It needs no key."}</p>
+    <p>${operation.summary}. ${prose(operation.description)}</p>
     ${queryTable(operation.parameters)}
     ${body && html`<p>Body: ${typeOf(body.schema)}</p><pre>${JSON.stringify(body.example, null, 2)}</pre>`}
     <table>${responses}</table>`;

@@ -12,6 +12,7 @@ interface Described<Answer> {
   description: string;
   /** Documents the query's parameters. The route reads them from `inUrl`. */
   query?: z.ZodObject;
+  /** A string stands for plain text. */
   answer: z.ZodType<Answer>;
   /** Beyond those that come with a key or a body. */
   errors: RequestErrorCode[];
@@ -21,7 +22,7 @@ interface Described<Answer> {
 export interface EdgeRoute<Answer = unknown> extends Described<Answer> {
   method: "get" | "post";
   access: "anyone";
-  atEdge(request: Request, env: Env, requestId: string): Promise<Answer>;
+  atEdge(request: Request, env: Env, requestId: string): Promise<Answer | Response>;
 }
 
 /** A route that is answered, and any body read, in the account's Durable Object. */

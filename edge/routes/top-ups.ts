@@ -1,10 +1,9 @@
+import { z } from "zod";
 import { RequestError } from "../../shared/errors.ts";
 import {
   type EventReceipt,
   eventReceiptSchema,
   LANDING_PATH,
-  type Landing,
-  landingSchema,
   type TopUp,
   type TopUpRequest,
   topUpRequestSchema,
@@ -49,18 +48,17 @@ const webhookRoute: EdgeRoute<EventReceipt> = {
   },
 };
 
-const landingRoute: EdgeRoute<Landing> = {
+const landingRoute: EdgeRoute<string> = {
   operation: "thankPayer",
   method: "get",
   path: LANDING_PATH,
   summary: "Tell a payer what happens next",
   description: "A top-up with no `success_url` can end here. Opening it credits nothing.",
   access: "anyone",
-  answer: landingSchema,
+  answer: z.string(),
   errors: [],
-  atEdge: async () => ({
-    message: "Thank you. Your credit is added as soon as Stripe confirms the payment. You can close this page.",
-  }),
+  atEdge: async () =>
+    new Response("Thank you. Your credit is added as soon as Stripe confirms the payment. You can close this page."),
 };
 
 export const TOP_UP_ROUTES: Route[] = [createTopUpRoute, webhookRoute, landingRoute];

@@ -24,6 +24,8 @@ export interface Plan {
   needsWholeGroups: boolean;
   /** Refuses a request's `params` that it could not be run with. */
   checkParams?(params: Record<string, unknown>): void;
+  /** What an advantage's `weights` can name. */
+  rewardNames?(isGdpo: boolean): string[];
   /** The most that a group can cost. */
   mostPicos(group: Group): bigint;
   /** What the groups would cost if all of them were scored, without the time of programs. */

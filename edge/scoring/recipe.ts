@@ -9,9 +9,10 @@ import { type Completion, countCompletions, type Group } from "../../shared/sche
 import type { Result } from "../../shared/schemas/score.ts";
 import { type Plan, type Planner, planParts, type Scored } from "./plan.ts";
 import { planTokenizer } from "./tokenizer.ts";
+import type { Work } from "./work.ts";
 
 /** Goes up with any change to how a formula is evaluated. */
-const FORMULA_VERSION = 1;
+const FORMULA_VERSION = 2;
 
 interface Part {
   needsWholeGroups: boolean;
@@ -28,6 +29,8 @@ export const planRecipe: Planner<"recipe"> = async (given, planning) => {
   return {
     definition: { ...fields, components: definitions },
     needsWholeGroups: inherited.needsWholeGroups || compiled.terms.some(({ kind }) => kind === "group"),
+    rewardNames: (isGdpo) =>
+      compiled.channels.length > 0 ? compiled.channels.map(({ name }) => name) : isGdpo ? compiled.components : [],
     checkParams(params) {
       refuseMissingParams(compiled, params);
       inherited.checkParams(params);
@@ -54,7 +57,8 @@ export const planRecipe: Planner<"recipe"> = async (given, planning) => {
       const fingerprint = await fingerprintOf([
         FORMULA_VERSION,
         scoring,
-        Object.fromEntries(fingerprints),
+        // Their order counts only for a formula that takes them as a list.
+        /\bcomponents\b/.test(JSON.stringify(scoring)) ? fingerprints : Object.fromEntries(fingerprints),
         tokenizer?.record.digest,
       ]);
       refuseOtherFingerprint(fingerprint, expected);
@@ -66,7 +70,7 @@ export const planRecipe: Planner<"recipe"> = async (given, planning) => {
         return { ...plan, run: (some) => plan.run(some, work, settings[name]?.fingerprint) };
       };
       const scorer = { name: given.preset ?? "recipe", fingerprint, parts: settings, tokenizer: tokenizer?.record };
-      const { uses, ...scored } = await runRecipe(compiled, groups, work.params, partOf);
+      const { uses, ...scored } = await runRecipe(compiled, groups, work, partOf);
       return { scorer, ...scored, uses: uses.map((ofGroup) => ofGroup.map((use) => use ?? checks(1))) };
     },
   };
@@ -76,10 +80,10 @@ export const planRecipe: Planner<"recipe"> = async (given, planning) => {
 async function runRecipe(
   compiled: CompiledRecipe,
   groups: Group[],
-  params: Record<string, unknown>,
+  { params, formulaSteps }: Work,
   partOf: (name: string) => Part,
 ): Promise<Pick<Scored, "results" | "details"> & { uses: (Use | undefined)[][] }> {
-  const runs = groups.map((group) => new GroupRun(compiled, group, params));
+  const runs = groups.map((group) => new GroupRun(compiled, group, params, formulaSteps));
   const details = new Map<GroupRun, Record<string, unknown>>();
   const uses = new Map(runs.map((run) => [run, run.group.completions.map((): Use | undefined => undefined)]));
 

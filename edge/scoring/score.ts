@@ -50,8 +50,23 @@ export async function prepare(
       "This scorer compares a completion with its group, which this route never sees whole. Use POST /v1/score.";
     throw new RequestError("invalid_request", message, "scorer");
   }
+  refuseStrayWeights(request.advantage, plan);
   const work = new Work(request, context);
   // A request with no groups only asks for the settings.
   if (completions > 0) plan.checkParams?.(work.params);
   return { plan, work };
+}
+
+function refuseStrayWeights(advantage: ScoreRequest["advantage"], plan: Plan): void {
+  if (typeof advantage !== "object" || !advantage?.weights) return;
+  const names = new Set(plan.rewardNames?.(advantage.type === "gdpo"));
+  const stray = Object.keys(advantage.weights).find((name) => !names.has(name));
+  if (stray === undefined) return;
+  const param = `advantage.weights.${stray.slice(0, 80)}`;
+  const known = names.size > 0 ? `There are ${[...names].join(", ")}.` : "This scorer has none.";
+  throw new RequestError(
+    "invalid_request",
+    `${param}: a weight is for a channel, or with GDPO a component. ${known}`,
+    param,
+  );
 }

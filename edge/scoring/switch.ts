@@ -24,6 +24,7 @@ export const planSwitch: Planner<"switch"> = async ({ type, on, cases }, plannin
   return {
     ...inherited,
     definition: { type, on, cases: definitions },
+    rewardNames: (isGdpo) => [...plans.values()].flatMap((plan) => plan.rewardNames?.(isGdpo) ?? []),
     mostPicos: (group) => plans.get(caseOf(group) as string)?.mostPicos(group) ?? 0n,
     async quote(groups, work) {
       const quotes = [...Map.groupBy(groups, caseOf)].map(([name, own]) => plans.get(name as string)?.quote(own, work));

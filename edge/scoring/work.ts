@@ -1,3 +1,4 @@
+import { StepBudget } from "../../shared/formula/evaluate.ts";
 import { MIB } from "../../shared/limits.ts";
 import type { ScoreRequest } from "../../shared/schemas/score.ts";
 import type { ScorerInfo } from "../../shared/schemas/scorer.ts";
@@ -13,6 +14,7 @@ const CALLS_BYTES = 4 * MIB;
 export class Work {
   readonly params: Record<string, unknown>;
   readonly countsWithinGroup: boolean;
+  readonly formulaSteps = new StepBudget();
   readonly #context: AccountContext;
   readonly #turns: ByteLane;
   readonly #settings = new Map<Plan, Promise<ScorerInfo>>();

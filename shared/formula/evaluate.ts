@@ -1,4 +1,4 @@
-import { failedResult, ResultError } from "../errors.ts";
+import { failedResult, RequestError, ResultError } from "../errors.ts";
 import { formatCount, LIMITS } from "../limits.ts";
 import type { Result } from "../schemas/score.ts";
 import { FUNCTIONS, numberOf, OPERATORS, STATISTICS, Unsuitable, type Value } from "./functions.ts";
@@ -39,6 +39,23 @@ export type Outcome = Value | Failure | typeof PENDING;
 /** Gives what a component or a fact holds for a completion, as it is, or PENDING or a Failure. */
 export type Source = (term: Term & { kind: "component" | "fact" }, row: number) => unknown;
 
+/** Formulas run on the edge, where nothing else of their account's can meanwhile. */
+export class StepBudget {
+  #left: number = LIMITS.formulaSteps;
+
+  spendOn(outcome: Outcome): void {
+    this.#left -= stepsOf(outcome);
+    if (this.#left >= 0) return;
+    const message = `The formulas take over ${formatCount(LIMITS.formulaSteps)} steps. Send fewer groups at once, or shorter lists.`;
+    throw new RequestError("limit_exceeded", message, "groups");
+  }
+}
+
+function stepsOf(outcome: Outcome): number {
+  if (Array.isArray(outcome)) return outcome.reduce<number>((sum, item) => sum + stepsOf(item), 1);
+  return typeof outcome === "string" ? 1 + (outcome.length >> 8) : 1;
+}
+
 /**
  * Evaluates formulas over one group. It asks its source only for what the branch that is taken needs, so it is run
  * again each time that more components have been scored.
@@ -48,12 +65,14 @@ export class Evaluation {
   readonly values: Map<string, Outcome>[];
   readonly #definitions: Map<string, Term>;
   readonly #source: Source;
+  readonly #budget: StepBudget;
   readonly #statistics = new Map<Term, Outcome>();
 
-  constructor(size: number, definitions: Map<string, Term>, source: Source) {
+  constructor(size: number, definitions: Map<string, Term>, source: Source, budget = new StepBudget()) {
     this.values = Array.from({ length: size }, () => new Map());
     this.#definitions = definitions;
     this.#source = source;
+    this.#budget = budget;
   }
 
   forgetPending(): void {
@@ -68,6 +87,12 @@ export class Evaluation {
   }
 
   of(term: Term, row: number): Outcome {
+    const outcome = this.#outcomeOf(term, row);
+    this.#budget.spendOn(outcome);
+    return outcome;
+  }
+
+  #outcomeOf(term: Term, row: number): Outcome {
     switch (term.kind) {
       case "literal":
         return term.value;

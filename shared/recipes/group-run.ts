@@ -1,5 +1,5 @@
 import { failedResult, ResultError } from "../errors.ts";
-import { Evaluation, Failure, isSettled, type Outcome, PENDING } from "../formula/evaluate.ts";
+import { Evaluation, Failure, isSettled, type Outcome, PENDING, type StepBudget } from "../formula/evaluate.ts";
 import type { Term } from "../formula/parse.ts";
 import { valueAtKeys } from "../path.ts";
 import type { Completion, Group } from "../schemas/group.ts";
@@ -23,12 +23,17 @@ export class GroupRun {
   readonly results: Result[] = [];
   #needs = new Map<string, Set<number>>();
 
-  constructor(compiled: CompiledRecipe, group: Group, params: Record<string, unknown>) {
+  constructor(compiled: CompiledRecipe, group: Group, params: Record<string, unknown>, budget?: StepBudget) {
     this.group = group;
     this.#compiled = compiled;
     this.#params = params;
     this.#scored = group.completions.map(() => new Map());
-    this.#evaluation = new Evaluation(group.completions.length, compiled.values, (term, row) => this.#read(term, row));
+    this.#evaluation = new Evaluation(
+      group.completions.length,
+      compiled.values,
+      (term, row) => this.#read(term, row),
+      budget,
+    );
   }
 
   /** The completions that each component is needed for. When there are none, `results` is whole. */

@@ -10,7 +10,7 @@ import { KEY, startPlatform } from "../support/platform.ts";
 // What each narrow key may call, stated apart from the table that it checks.
 const SCORING = ["score", "openRlhfReward", "slimeReward", "classify", "pooling"];
 const FOR_ANY_KEY = ["estimate", "listPrices", "listModels"];
-const KEYLESS = ["health", "stripeWebhook"];
+const KEYLESS = ["health", "receiveStripeEvent", "thankPayer"];
 const OPERATORS = /^\/v1\/(accounts|offers|models\/)|^post \/v1\/prices$/;
 
 const platform = await startPlatform();
@@ -94,7 +94,7 @@ describe.for(ROUTES.filter(({ operation }) => !KEYLESS.includes(operation)) as A
 
 test("only the routes that are meant to take no key do", () => {
   const keyless = ROUTES.filter(({ access }) => access === "anyone").map(({ operation }) => operation);
-  expect(KEYLESS).toEqual(expect.arrayContaining(keyless));
+  expect(keyless.sort()).toEqual(KEYLESS);
 });
 
 test("another account's scorers and endpoints cannot be named in a request", async () => {

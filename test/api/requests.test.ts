@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { ROUTES } from "../../edge/routes/table.ts";
 import { scoreResponseSchema } from "../../shared/schemas/score.ts";
 import { checkpoint, model } from "../support/checkpoints.ts";
 import { KEY, startPlatform } from "../support/platform.ts";
@@ -112,22 +113,13 @@ describe("limits", () => {
 
 test("the OpenAPI document describes each route, and every reference in it resolves", async () => {
   const { body: document } = await platform.call("/openapi.json", undefined, { key: "" });
-  expect(Object.keys(document.paths).sort()).toEqual([
-    "/classify",
-    "/health",
-    "/openrlhf/get_reward",
-    "/pooling",
-    "/slime/reward",
-    "/v1/endpoints",
-    "/v1/endpoints/{name}",
-    "/v1/models",
-    "/v1/models/inspect",
-    "/v1/models/pull",
-    "/v1/presets",
-    "/v1/score",
-    "/v1/scorers",
-    "/v1/scorers/{name}",
-  ]);
+  const described = Object.entries<object>(document.paths).flatMap(([path, methods]) =>
+    Object.keys(methods).map((method) => `${method} ${path}`),
+  );
+  expect(described.sort()).toEqual(ROUTES.map(({ method, path }) => `${method} ${path}`).sort());
+  expect(described).toEqual(
+    expect.arrayContaining(["post /v1/score", "post /v1/accounts/{id}/credits", "get /health"]),
+  );
   expect(document.components.schemas.Group.required).toEqual(["prompt", "completions"]);
   const referenced = [...JSON.stringify(document).matchAll(/"#\/components\/schemas\/(\w+)"/g)].map(([, name]) => name);
   expect(new Set(referenced)).toEqual(new Set(Object.keys(document.components.schemas)));

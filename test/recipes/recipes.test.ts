@@ -197,3 +197,33 @@ test("components in another order are another version", async () => {
     await platform.call("/v1/scorers", { name: "ordered", scorer: recipe("first(components)", components) });
   expect((await resultsOf("ordered", [""]))[0].score).toBe(2);
 });
+
+test("formulas that would keep the edge busy are refused", async () => {
+  const scorer = recipe(Array(30).fill("sum(params.list * 2)").join(" + "));
+  const rest = { params: { list: Array(4096).fill(1) } };
+  expect((await resultsOf(scorer, [""], rest))[0].score).toBe(30 * 2 * 4096);
+  expect(await platform.refusal(scorer, [group(Array(8192).fill(""))], rest)).toMatchObject({ status: 413 });
+});
+
+test("a weight that would have no effect is refused", async () => {
+  const scorer = recipe("correct", { correct: "text" });
+  for (const advantage of [
+    { type: "gdpo", weights: { corect: 5 } },
+    { type: "grpo", weights: { correct: 5 } },
+  ]) {
+    const { param } = await platform.refusal(scorer, [group(["Paris"])], { advantage });
+    expect(param).toBe(`advantage.weights.${Object.keys(advantage.weights)}`);
+  }
+});
+
+test("the order of components is in the fingerprint where a formula lists them", async () => {
+  const fingerprintsOf = async (formula: string) => {
+    const orders = [
+      { a: "text", b: "math" },
+      { b: "math", a: "text" },
+    ];
+    const answers = await Promise.all(orders.map((components) => platform.score(recipe(formula, components), [])));
+    return new Set(answers.map(({ scorer }) => scorer.fingerprint)).size;
+  };
+  expect([await fingerprintsOf("first(components)"), await fingerprintsOf("a + b")]).toEqual([2, 1]);
+});
