@@ -53,19 +53,17 @@ export class Engine {
 
   /** An outcome for each sequence, in order. Rejects when the model cannot be loaded, or the signal aborts. */
   async run(model: EngineModel, account: string, sequences: Sequence[], signal: AbortSignal): Promise<Outcome[]> {
-    const outcomes = await this.#submit(model, account, sequences, signal);
+    const outcomes = await this.#submit({ model, account, skipsCache: false }, sequences, signal);
     // A NaN reaches the earlier tokens of its run, as 0 * NaN. So a cached prefix may hold another sequence's.
     const suspects = [...outcomes.keys()].filter((index) => mayHaveCaughtNaN(outcomes[index] as Outcome));
     const again = suspects.map((index) => sequences[index] as Sequence);
-    for (const [place, outcome] of (await this.#submit(model, null, again, signal)).entries()) {
-      outcomes[suspects[place] as number] = outcome;
-    }
+    const uncached = await this.#submit({ model, account, skipsCache: true }, again, signal);
+    for (const [place, outcome] of uncached.entries()) outcomes[suspects[place] as number] = outcome;
     return outcomes;
   }
 
   async #submit(
-    model: EngineModel,
-    account: Job["account"],
+    { model, account, skipsCache }: Pick<Job, "model" | "account" | "skipsCache">,
     sequences: Sequence[],
     signal: AbortSignal,
   ): Promise<Outcome[]> {
@@ -74,7 +72,7 @@ export class Engine {
     this.refuseTooLarge(model);
     if (sequences.length === 0) return [];
 
-    const job: Job = { model, account, tasks: [], queuedTokens: 0 };
+    const job: Job = { model, account, skipsCache, tasks: [], queuedTokens: 0 };
     job.tasks = sequences.map((sequence) => ({ ...sequence, job, logits: [], computedTokens: 0, crashes: 0 }));
     const outcomes = new Promise<Outcome[]>((resolve, reject) => {
       this.#callers.set(job, { outcomes: new Map(), resolve, reject });
@@ -131,7 +129,9 @@ export class Engine {
   }
 
   async #execute(run: PlannedRun, runner: InferenceProcess): Promise<void> {
+    const startedAt = performance.now();
     const output = await runner.run(run).catch((error: Error) => error);
+    this.#scheduler.charge(run, performance.now() - startedAt);
     if (!(output instanceof Error)) {
       // The process may have died just after it answered, and then its cache is gone.
       if (this.#processes.get(run.model) !== runner) return;
@@ -150,11 +150,12 @@ export class Engine {
   }
 
   async #load(model: EngineModel, attempt = 1): Promise<void> {
+    const startedAt = performance.now();
     const runner = this.#options.startProcess();
     this.#processes.set(model, runner);
     try {
       await runner.load(model.program, this.#options.threads);
-      this.#scheduler.loaded(model);
+      this.#scheduler.loaded(model, performance.now() - startedAt);
       void runner.exited.then((reason) => {
         if (this.#processes.get(model) !== runner) return;
         this.#options.log(`Inference for ${model.name} stopped (${reason}). It restarts when it has work.`);

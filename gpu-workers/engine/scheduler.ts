@@ -1,9 +1,11 @@
+import { Shares } from "../fairness/shares.ts";
 import type { Release, Run, RunOutput, Segment } from "../inference/protocol.ts";
+import { type AccountQueue, AccountQueues } from "./account-queues.ts";
 import { type EngineModel, RESIDENT_PAST_TOKENS } from "./model.ts";
 import { fitsRun, nextStretch, type Stretch } from "./packing.ts";
 import { type Prefix, PrefixCache, pathTo } from "./prefix-cache.ts";
 import { Residency } from "./residency.ts";
-import { type Job, type Task, TaskQueue } from "./task-queue.ts";
+import type { Job, Task } from "./task-queue.ts";
 
 export interface Budgets {
   /** For models, running sequences and the cache together. */
@@ -12,6 +14,7 @@ export interface Budgets {
 }
 
 export interface PlannedRun extends Run {
+  account: string;
   model: EngineModel;
   stretches: Stretch[];
 }
@@ -28,23 +31,29 @@ export interface Step {
 
 /** How many tasks are tried for a run that already has one. */
 const MAX_CANDIDATES = 32;
+/** How far others get ahead before an account claims their memory. Changing models then takes little of the time. */
+const PATIENCE_IN_LOADS = 4;
+const MIN_PATIENCE_MS = 500;
 
 /**
- * Decides what runs, loads and unloads, and does none of it. Turns alternate between the oldest task, so that
- * nothing starves, and the shortest request, so that it waits for one run and not for a long request.
+ * Decides what runs, loads and unloads, and does none of it. Each run goes to the account that has had the least
+ * time. An account's runs alternate between its oldest task, so that nothing starves, and its shortest request, so
+ * that it waits for one run and not for a long request.
  * No task knows of another's prompt: each finds in the cache what an earlier one left there.
  */
 export class Scheduler {
-  readonly #queue = new TaskQueue();
+  readonly #queues = new AccountQueues();
+  readonly #shares = new Shares();
   readonly #cache = new PrefixCache();
   readonly #residency: Residency;
   readonly #cacheBytes: number;
   readonly #retired = new WeakSet<EngineModel>();
   readonly #pastCapacities = new WeakMap<EngineModel, number>();
+  /** For whom each model was last loaded, and how long that took. */
+  readonly #loads = new WeakMap<EngineModel, { account: string; ms: number }>();
   #unwantedBlocks: { model: EngineModel; block: number; rows: number }[] = [];
-  #isOldestTurn = true;
-  /** While the oldest task lacks memory, no other starts. */
-  #isOldestStarved = false;
+  /** Until this account's oldest task has memory, no other task starts. */
+  #claimant: AccountQueue | undefined;
   #lastBlock = 0;
 
   constructor({ memoryBytes, cacheBytes }: Budgets) {
@@ -53,7 +62,7 @@ export class Scheduler {
   }
 
   submit(job: Job): void {
-    for (const task of job.tasks) this.#queue.add(task);
+    for (const task of job.tasks) this.#queues.add(task);
   }
 
   withdraw(task: Task): void {
@@ -65,8 +74,17 @@ export class Scheduler {
     this.#retired.add(model);
   }
 
-  loaded(model: EngineModel): void {
+  loaded(model: EngineModel, ms: number): void {
     this.#residency.use(model);
+    const load = this.#loads.get(model);
+    if (!load) return;
+    load.ms = ms;
+    this.#shares.charge(load.account, ms);
+  }
+
+  /** Records how long a run took, whether or not it gave an output. */
+  charge({ account }: PlannedRun, ms: number): void {
+    this.#shares.charge(account, ms);
   }
 
   /** The model's process is gone, and its cache with it. Its tasks stay queued, and start again. */
@@ -82,14 +100,14 @@ export class Scheduler {
     const step: Step = { finished: [], unload: [], releases: new Map(), load: [], run: undefined };
     const stretches = this.#choose(step);
     for (const [model, state] of this.#residency.models) {
-      if (state === "ready" && this.#retired.has(model) && !this.#queue.hasWorkFor(model)) this.#unload(model, step);
+      if (state === "ready" && this.#retired.has(model) && this.#queues.using(model).length === 0)
+        this.#unload(model, step);
     }
-    const model = stretches[0]?.task.job.model;
-    if (model) {
-      this.#isOldestTurn = !this.#isOldestTurn;
+    if (stretches[0]) {
+      const { account, model } = stretches[0].task.job;
       this.#residency.use(model);
       const segments = stretches.map((stretch) => this.#segmentOf(stretch));
-      step.run = { model, stretches, segments, pastCapacity: this.#residency.pastCapacity(model) };
+      step.run = { account, model, stretches, segments, pastCapacity: this.#residency.pastCapacity(model) };
     }
     this.#release(step);
     return step;
@@ -108,27 +126,62 @@ export class Scheduler {
         else this.#cache.extend(prefix, tokens, block);
         reached = this.#cache.match(prefix, task);
       }
-      if (!this.#queue.has(task)) continue;
+      if (!this.#queues.has(task)) continue;
       if (reached && !isDone(task)) this.#residency.started.set(task, reached);
       else finished.push(this.#leave(task, reached));
     }
     return finished;
   }
 
+  /** An account that lacks memory lets the others run until they are well ahead, and then claims it. */
   #choose(step: Step): Stretch[] {
+    const queues = this.#shares.neediestFirst(this.#queues.accounts()).flatMap((name) => this.#queues.of(name) ?? []);
+    const [neediest] = queues;
+    if (this.#claimant && !queues.includes(this.#claimant)) this.#claimant = undefined;
+    if (!neediest) return [];
+    if (!this.#claimant) {
+      const patienceMs = this.#patienceMs(neediest);
+      const level = queues.filter(({ account }) => this.#shares.leadMs(account) < patienceMs);
+      const run = this.#firstRun(level, step);
+      if (run) return run;
+      if (level.some(({ isOldestStarved }) => !isOldestStarved))
+        return this.#firstRun(queues.slice(level.length), step) ?? [];
+      this.#claimant = neediest;
+    }
+    return this.#firstRun(new Set([this.#claimant, ...queues]), step) ?? [];
+  }
+
+  #patienceMs({ tasks }: AccountQueue): number {
+    const [oldest] = tasks.oldestFirst();
+    const models = [...this.#residency.models.keys(), ...(oldest ? [oldest.job.model] : [])];
+    return Math.max(MIN_PATIENCE_MS, ...models.map((model) => PATIENCE_IN_LOADS * (this.#loads.get(model)?.ms ?? 0)));
+  }
+
+  /** An answer from the cache ends the step too, since its account may have no more work. */
+  #firstRun(queues: Iterable<AccountQueue>, step: Step): Stretch[] | undefined {
+    for (const queue of queues) {
+      const run = this.#runOf(queue, step);
+      if (queue === this.#claimant && !queue.isOldestStarved) this.#claimant = undefined;
+      if (run.length > 0) queue.isOldestTurn = !queue.isOldestTurn;
+      if (run.length > 0 || step.finished.length > 0) return run;
+    }
+    return undefined;
+  }
+
+  #runOf(queue: AccountQueue, step: Step): Stretch[] {
     const { started } = this.#residency;
     const run: Stretch[] = [];
-    const [oldest] = this.#queue.oldestFirst();
-    const isOldestFirst = this.#isOldestTurn || this.#isOldestStarved;
-    this.#isOldestStarved = false;
+    const [oldest] = queue.tasks.oldestFirst();
+    const isOldestFirst = queue.isOldestTurn || queue.isOldestStarved;
+    queue.isOldestStarved = false;
     let candidates = 0;
-    for (const task of isOldestFirst ? this.#queue.oldestFirst() : this.#queue.shortestFirst()) {
-      const { model, account } = task.job;
+    for (const task of isOldestFirst ? queue.tasks.oldestFirst() : queue.tasks.shortestFirst()) {
+      const { model, account, skipsCache } = task.job;
       if (run.length > 0 && ++candidates > MAX_CANDIDATES) break;
       if (run.length > 0 && model !== run[0]?.task.job.model) continue;
-      if (!started.has(task) && !this.#makeReady(task, task === oldest && run.length === 0, step)) continue;
+      if (!started.has(task) && !this.#makeReady(task, queue, task === oldest && run.length === 0, step)) continue;
 
-      const prefix = this.#cache.match(started.get(task) ?? this.#cache.root(model, account), task);
+      const prefix = this.#cache.match(started.get(task) ?? this.#cache.root(model, skipsCache ? null : account), task);
       if (isDone(task)) {
         step.finished.push(this.#leave(task, prefix));
         continue;
@@ -141,18 +194,25 @@ export class Scheduler {
     return run;
   }
 
-  /** Whether a task can start now. Only the oldest may unload a model that has work, or two would take turns loading. */
-  #makeReady(task: Task, isOldest: boolean, step: Step): boolean {
-    const { model } = task.job;
-    if (this.#isOldestStarved || this.#residency.models.get(model) === "loading") return false;
-    const unloaded = this.#residency.roomFor(task, (other) => isOldest || !this.#queue.hasWorkFor(other));
+  /**
+   * Whether a task can start now. Only the oldest may unload a model that has work, and another account's only by a
+   * claim, or two would take turns loading.
+   */
+  #makeReady(task: Task, queue: AccountQueue, isOldest: boolean, step: Step): boolean {
+    const { model, account } = task.job;
+    if (queue.isOldestStarved || (this.#claimant && this.#claimant !== queue)) return false;
+    if (this.#residency.models.get(model) === "loading") return false;
+    const unloaded = this.#residency.roomFor(task, (other) =>
+      this.#queues.using(other).every((user) => isOldest && (user === queue || queue === this.#claimant)),
+    );
     if (!unloaded) {
-      this.#isOldestStarved = isOldest;
+      queue.isOldestStarved = isOldest;
       return false;
     }
     for (const other of unloaded) this.#unload(other, step);
     if (this.#residency.models.has(model)) return true;
     this.#residency.models.set(model, "loading");
+    this.#loads.set(model, { account, ms: this.#loads.get(model)?.ms ?? 0 });
     step.load.push(model);
     return false;
   }
@@ -164,7 +224,7 @@ export class Scheduler {
 
   #leave(task: Task, prefix: Prefix | undefined): Task {
     if (prefix) this.#cache.touch(prefix);
-    this.#queue.remove(task, prefix);
+    this.#queues.remove(task, prefix);
     this.#residency.started.delete(task);
     return task;
   }
@@ -190,7 +250,7 @@ export class Scheduler {
     const roomBytes = this.#residency.cacheRoomBytes() - runTokens * (step.run?.model.tokenBytes ?? 0);
     const evictions = [
       ...this.#unwantedBlocks.splice(0),
-      ...this.#cache.evict(this.#cacheBytes, new Set([...started, ...this.#queue.wantedPrefixes()])),
+      ...this.#cache.evict(this.#cacheBytes, new Set([...started, ...this.#queues.wantedPrefixes()])),
       ...this.#cache.evict(roomBytes, new Set(started)),
     ];
     for (const model of this.#residency.models.keys()) {

@@ -16,8 +16,10 @@ export interface Sequence {
 /** The sequences that one request submitted together. */
 export interface Job {
   model: EngineModel;
-  /** Whose cached prefixes its tasks share. With null, each starts from nothing. */
-  account: string | null;
+  /** Whose time it takes, and whose cached prefixes its tasks share. */
+  account: string;
+  /** Each of its tasks starts from nothing. */
+  skipsCache: boolean;
   tasks: Task[];
   /** The tokens of the tasks that are still queued. */
   queuedTokens: number;
@@ -44,7 +46,7 @@ interface Siblings {
 /** Beyond this many, siblings go to the back, so that one prompt sent for ever cannot hold the front. */
 const MAX_SIBLINGS = 64;
 
-/** Keeps tasks with one prompt together, so that it is still cached when each has its turn. */
+/** Keeps an account's tasks with one prompt together, so that it is still cached when each has its turn. */
 export class TaskQueue {
   readonly #inOrder = new Set<Siblings>();
   readonly #joinable = new Map<string, Siblings>();
@@ -53,7 +55,7 @@ export class TaskQueue {
 
   add(task: Task): void {
     const { job } = task;
-    const key = `${job.account} ${job.model.name} ${task.promptKey}`;
+    const key = `${job.skipsCache} ${job.model.name} ${task.promptKey}`;
     let siblings = this.#joinable.get(key);
     if (!siblings || siblings.joined >= MAX_SIBLINGS) {
       siblings = { key, tasks: new Set(), queuedTokens: 0, joined: 0, lastFinished: undefined };
@@ -77,6 +79,10 @@ export class TaskQueue {
     if (siblings.tasks.size > 0) return;
     this.#inOrder.delete(siblings);
     if (this.#joinable.get(siblings.key) === siblings) this.#joinable.delete(siblings.key);
+  }
+
+  get isEmpty(): boolean {
+    return this.#siblingsOf.size === 0;
   }
 
   has(task: Task): boolean {

@@ -24,7 +24,7 @@ const event = fc.oneof(
     weight: 3,
     arbitrary: fc.record({
       model: fc.constantFrom(...MODELS),
-      account: fc.constantFrom("x", "y"),
+      account: fc.constantFrom("x", "y", "z"),
       // Every so many tokens are read, about one of two tokens.
       stride: fc.constantFrom(1, 90, Infinity),
       about: fc.nat(1),
@@ -71,8 +71,9 @@ function simulate(events, memoryBytes: number, cacheBytes: number) {
     const pastBytes = (run?.pastCapacity ?? RESIDENT_PAST_TOKENS) - RESIDENT_PAST_TOKENS;
     const bytes = 5000 * processes.size + pastBytes + cached.reduce((sum, block) => sum + block.tokens.length, 0);
     expect(bytes).toBeLessThanOrEqual(memoryBytes);
+    if (run) scheduler.charge(run, 300);
     if (run) scheduler.complete(run, output).forEach(finish);
-    for (const model of load) scheduler.loaded(model);
+    for (const model of load) scheduler.loaded(model, 100);
     return cached.reduce((sum, block) => sum + block.tokens.length, 0);
   }
 
