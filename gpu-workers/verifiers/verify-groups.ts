@@ -24,7 +24,7 @@ export async function verifyGroups(call: VerifyCall, pool: Pool, signal: AbortSi
   const results =
     options.type === "field"
       ? call.groups.map(({ completions }) => completions.map((completion) => readField(options, completion)))
-      : (await checkAll(options, call.groups, pool, signal)).map((votes) => overGroup(options, votes));
+      : (await checkAll(options, call, pool, signal)).map((votes) => overGroup(options, votes));
   const counts = results.map((own) => own.map((result) => ({ checks: 1, sandbox_ms: sandboxMs(options, result) })));
   return { scorer: { name: type, fingerprint, options: shown, environment }, results, counts };
 }
@@ -44,7 +44,7 @@ function overGroup(options: PooledOptions, votes: Vote[]): Result[] {
 /** A call waits for a process once for each check, so that calls take turns however large they are. */
 async function checkAll(
   options: PooledOptions,
-  groups: VerifyCall["groups"],
+  { account, groups }: VerifyCall,
   pool: Pool,
   signal: AbortSignal,
 ): Promise<Vote[][]> {
@@ -52,7 +52,7 @@ async function checkAll(
   const runLength = Math.min(MAX_RUN_COMPLETIONS, Math.ceil(countCompletions(groups) / (4 * pool.lanes)));
   const votes = groups.map((): Vote[] => []);
   const runs = groups.flatMap(({ completions, ...task }, group) => {
-    const job: Job = { options, task };
+    const job: Job = { account, options, task };
     const starts = [...completions.keys()].filter((index) => index % runLength === 0);
     return starts.map((start) => ({ job, group, start, completions: completions.slice(start, start + runLength) }));
   });

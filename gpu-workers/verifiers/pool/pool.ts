@@ -1,11 +1,11 @@
 import { failedResult, RequestError, ResultError } from "../../../shared/errors.ts";
 import { formatCount } from "../../../shared/limits.ts";
 import type { Completion } from "../../../shared/schemas/group.ts";
+import { Turns } from "../../fairness/turns.ts";
 import { brokenReference } from "../verifier.ts";
 import type { Vote } from "../votes.ts";
 import { CheckingProcess, Crash, Overrun } from "./checking-process.ts";
 import { CHECK_MEMORY_MIB, type Job, LEAST_PREPARE_MS } from "./protocol.ts";
-import { Turns } from "./turns.ts";
 
 export interface PoolOptions {
   threads: number;
@@ -67,7 +67,8 @@ export class Pool {
     signal: AbortSignal,
   ): Promise<Done> {
     for (let attempt = 1; ; attempt++) {
-      const endTurn = await this.#turns[job?.options.type === "code" ? "programs" : "others"].take(signal);
+      const turns = this.#turns[job?.options.type === "code" ? "programs" : "others"];
+      const endTurn = await turns.take(job?.account ?? "", signal);
       // Whatever killed one process may have killed the idle ones too.
       const process = attempt === 1 ? this.#take(job) : new CheckingProcess(this.#options.python);
       // A check that is about to end is not worth a new process.

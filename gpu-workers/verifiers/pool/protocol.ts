@@ -9,6 +9,7 @@ export type PooledOptions = OptionsOf<PooledType>;
 
 /** A verifier with one group's reference. A process keeps the last that it prepared. */
 export interface Job {
+  account: string;
   options: PooledOptions;
   task: Task;
 }
