@@ -1,6 +1,7 @@
 import { setMaxListeners } from "node:events";
 import type { Dispatcher } from "undici";
 import type { OpenEndpoint } from "../../shared/worker-protocol.ts";
+import { RecentValues } from "../recent-values.ts";
 import { endpointDispatcher } from "./addresses.ts";
 import { EndpointCaller } from "./caller.ts";
 import { Lane } from "./lane.ts";
@@ -9,7 +10,8 @@ import { Lane } from "./lane.ts";
 export class Endpoints {
   readonly #allowsPrivate: boolean;
   readonly #lanes = new Map<string, Lane>();
-  #dispatcher: Promise<Dispatcher> | undefined;
+  /** One for each account, since an open connection would show that another uses the same host. */
+  readonly #dispatchers = new RecentValues<Promise<Dispatcher>>({ count: 1024, size: Infinity });
 
   constructor(allowsPrivate: boolean) {
     this.#allowsPrivate = allowsPrivate;
@@ -21,8 +23,7 @@ export class Endpoints {
     signal: AbortSignal,
     use: (caller: EndpointCaller) => Promise<Done>,
   ): Promise<Done> {
-    this.#dispatcher ??= endpointDispatcher(this.#allowsPrivate);
-    const dispatcher = await this.#dispatcher;
+    const dispatcher = await this.#dispatchers.get(endpoint.account, "", () => endpointDispatcher(this.#allowsPrivate));
     signal.throwIfAborted();
     const key = JSON.stringify([endpoint.account, endpoint.name, endpoint.url]);
     const lane = this.#lanes.get(key) ?? new Lane();

@@ -1,9 +1,9 @@
 import type { ErrorObject, ValidateFunction } from "ajv";
 import { z } from "zod";
 import { formatCount, MIB } from "../../shared/limits.ts";
+import { RecentValues } from "../recent-values.ts";
 import { type Found, findJson } from "./json-schema-answer.ts";
 import { type CompiledSchema, compileSchema, isMistakenForSchema, isNode } from "./json-schema-compile.ts";
-import { RecentValues } from "./recent-values.ts";
 import { brokenReference, excerpt, type Prepare, readReference, type Verdict } from "./verifier.ts";
 
 const MAX_SCHEMA_CHARACTERS = 1_000_000;
@@ -19,13 +19,13 @@ const referenceSchema = z.custom<Record<string, unknown> | boolean>(
 );
 const compiled = new RecentValues<CompiledSchema>({ count: 256, size: 4 * MIB });
 
-export const prepare: Prepare<"json_schema"> = (options, task) => {
+export const prepare: Prepare<"json_schema"> = (options, task, { account }) => {
   const given =
     options.schema ?? readReference(referenceSchema, task.reference, "a JSON Schema, unless the scorer has `schema`");
   const json = JSON.stringify(unwrapped(given));
   if (json.length > MAX_SCHEMA_CHARACTERS)
     throw brokenReference(`The schema is longer than ${formatCount(MAX_SCHEMA_CHARACTERS)} characters. Shorten it.`);
-  const schema = compiled.get(json, () => {
+  const schema = compiled.get(account, json, () => {
     const made = compileSchema(json);
     for (const value of ONE_OF_EACH_TYPE) errorsOf(made.first, value);
     return made;

@@ -45,6 +45,8 @@ export interface Host {
   renewDeadline(ms: number): void;
   /** The interpreter that the operator chose. */
   python: string;
+  /** Whatever outlives a checker is kept under this, or its speed would tell one account what another has sent. */
+  account: string;
 }
 
 /**

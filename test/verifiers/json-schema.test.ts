@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { RecentValues } from "../../gpu-workers/recent-values.ts";
 import { prepare } from "../../gpu-workers/verifiers/json-schema.ts";
-import { RecentValues } from "../../gpu-workers/verifiers/recent-values.ts";
 import type { Verdict } from "../../gpu-workers/verifiers/verifier.ts";
 import { startPlatform } from "../support/platform.ts";
 
@@ -21,7 +21,7 @@ async function verdictOf(reference: unknown, text: string) {
   const checker = await prepare(
     { type: "json_schema", strict: false, timeout_ms: 5000 },
     { prompt: "", reference },
-    { renewDeadline() {}, python: "" },
+    { renewDeadline() {}, python: "", account: "x" },
   );
   return checker.check({ text, turns: [], isCutOff: false }) as Verdict;
 }
@@ -122,7 +122,7 @@ test("schemas that share an $id do not meet", async () => {
 test("the cache drops the least recently used beyond its count or size", () => {
   const made: string[] = [];
   const cache = new RecentValues<number>({ count: 2, size: 5 });
-  for (const key of ["a", "b", "a", "c", "a", "b", "large", "b"]) cache.get(key, () => made.push(key));
+  for (const key of ["a", "b", "a", "c", "a", "b", "large", "b"]) cache.get("x", key, () => made.push(key));
   expect(made).toEqual(["a", "b", "c", "b", "large", "b"]);
 });
 

@@ -13,7 +13,7 @@ const DEEP_ONCE_FLATTENED = `WITH a0 AS (SELECT age x FROM pet), ${LAYERS} SELEC
 
 async function checkerOf(reference: unknown, given = {}) {
   const options = withDefaults({ type: "sql", ...given }) as OptionsOf<"sql">;
-  const checker = await prepare(options, { prompt: "", reference }, { renewDeadline() {}, python: "" });
+  const checker = await prepare(options, { prompt: "", reference }, { renewDeadline() {}, python: "", account: "x" });
   return async (text: string) => (await checker.check({ text, turns: [], isCutOff: false })) as Verdict;
 }
 

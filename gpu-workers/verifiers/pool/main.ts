@@ -24,7 +24,7 @@ import { VERIFIERS } from "./table.ts";
 const WORN_MIB = 640;
 
 const deadline = new Deadline();
-const host: Host = { renewDeadline: (ms) => deadline.renew(ms), python: process.argv[2] ?? "" };
+const python = process.argv[2] ?? "";
 const watchdog = new Worker(new URL("./watchdog.js", import.meta.url), { workerData: deadline.memory });
 const isWatched = once(watchdog, "online");
 let current: (Job & { checker: Checker }) | undefined;
@@ -35,6 +35,7 @@ async function prepare(job: Job): Promise<Replies["prepare"]> {
   current = undefined;
   const verifier = (await VERIFIERS[job.options.type]()) as { prepare: Prepare<PooledType> };
   deadline.start(Math.max(job.options.timeout_ms, LEAST_PREPARE_MS), residentMib + CHECK_MEMORY_MIB);
+  const host: Host = { renewDeadline: (ms) => deadline.renew(ms), python, account: job.account };
   current = { ...job, checker: await verifier.prepare(job.options, job.task, host) };
   return { lowestScore: current.checker.lowestScore ?? 0 };
 }
@@ -63,7 +64,7 @@ async function check(completion: Completion): Promise<Vote> {
 async function perform(request: Request): Promise<Replies[keyof Replies]> {
   if (request.kind === "prepare") return prepare(request.job);
   if (request.kind === "check") return check(request.completion);
-  return (await import("../code/python/sandbox.ts")).pythonEnvironment(host.python);
+  return (await import("../code/python/sandbox.ts")).pythonEnvironment(python);
 }
 
 async function replyTo(request: Request): Promise<Reply> {

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { formatCount, MIB } from "../../../shared/limits.ts";
 import type { OptionsOf } from "../../../shared/schemas/verifiers/table.ts";
-import { RecentValues } from "../recent-values.ts";
+import { RecentValues } from "../../recent-values.ts";
 import { type Ballot, brokenReference, excerpt, type Prepare, readReference, type Verdict } from "../verifier.ts";
 import type { Rows } from "./cells.ts";
 import { partialCredit, voteKey } from "./compare.ts";
@@ -29,12 +29,12 @@ async function repairEngine(): Promise<void> {
   if (engine.isBroken) engine = new Engine(await Runtime.load());
 }
 
-export const prepare: Prepare<"sql"> = async (options, task) => {
+export const prepare: Prepare<"sql"> = async (options, task, { account }) => {
   const reference = readReference(databaseSchema, task.reference, FORM);
   const nowMs = Date.parse(options.now);
   await repairEngine();
   const image = ofReference("schema", () =>
-    images.get(`${nowMs} ${reference.schema}`, () => {
+    images.get(account, `${nowMs} ${reference.schema}`, () => {
       if (reference.schema.includes("\0")) throw new SqlFailure("it has a NUL character");
       return engine.build(reference.schema, { nowMs, maxSteps: MAX_SCHEMA_STEPS });
     }),

@@ -14,6 +14,12 @@ export function language(host: Host): Language {
     scripts.set(assertions, script);
     return script;
   }
+  // Each case of a suite runs the same program, so the last one is kept.
+  let lastMain: { text: string; script: string } | undefined;
+  function mainOf(text: string): string {
+    if (lastMain?.text !== text) lastMain = { text, script: mainScript(text) };
+    return lastMain.script;
+  }
   return {
     async plan(assertions, limits) {
       const script = scriptOf(assertions);
@@ -22,7 +28,7 @@ export function language(host: Host): Language {
     },
     runAssertions: (program, assertions, decided, limits) =>
       runAssertions(new Run(host, limits), program, assertions, scriptOf(assertions), decided),
-    runOnInput: (program, input, limits) => runOnInput(new Run(host, limits), program, input),
+    runOnInput: (program, input, limits) => runOnInput(new Run(host, limits), () => mainOf(program), input),
   };
 }
 
@@ -105,11 +111,11 @@ async function runAssertions(
   return { outcomes, chargedMs: run.elapsedMs };
 }
 
-async function runOnInput(run: Run, text: string, input: string): Promise<InputRun> {
+async function runOnInput(run: Run, script: () => string, input: string): Promise<InputRun> {
   const program = await run.add("program");
   let ending: Ending = { status: "passed" };
   try {
-    play<ProgramStart>(run, program, { source: mainScript(text), input, isMain: true });
+    play<ProgramStart>(run, program, { source: script(), input, isMain: true });
     run.lap();
   } catch (error) {
     const { status, message } = stopOf(error);

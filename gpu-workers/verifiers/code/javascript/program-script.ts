@@ -60,16 +60,10 @@ function functionOf(parsed: Parsed, outer = ""): string {
   return `(function (${HOOKS}) {${outer}\nreturn (${inner}).call(${HOOKS}.exports); })`;
 }
 
-let lastMain: { text: string; script: string } | undefined;
-
-/** Each case of a suite runs the same program, so the last one is kept. */
 export function mainScript(text: string): string {
-  if (lastMain?.text !== text) {
-    const parsed = attempt(text);
-    if (parsed instanceof Stop) throw parsed;
-    lastMain = { text, script: functionOf(parsed) };
-  }
-  return lastMain.script;
+  const parsed = attempt(text);
+  if (parsed instanceof Stop) throw parsed;
+  return functionOf(parsed);
 }
 
 export function testedScript(text: string, { stub, entryPoint = "" }: Assertions): string {
