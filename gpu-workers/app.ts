@@ -4,7 +4,7 @@ import { bearerAuth } from "hono/bearer-auth";
 import { streamText } from "hono/streaming";
 import { RequestError } from "../shared/errors.ts";
 import { countCompletions } from "../shared/schemas/group.ts";
-import type { AnswerLine, CallLine, CancelRequest, WorkerStatus } from "../shared/worker-protocol.ts";
+import type { AnswerLine, Call, CallLine, CancelRequest, WorkerStatus } from "../shared/worker-protocol.ts";
 import type { Backlog } from "./backlog.ts";
 import type { Hub } from "./hub/hub.ts";
 import { answerCall, type Services } from "./scoring/calls.ts";
@@ -31,7 +31,7 @@ export function workerApp(parts: WorkerParts): Hono {
     try {
       const completions = "groups" in call ? countCompletions(call.groups) : 0;
       const work = (): ReturnType<typeof answerCall> => answerCall(call, parts, controller.signal);
-      return { id, answer: await parts.backlog.hold(completions, characters, work) };
+      return { id, answer: await parts.backlog.hold(accountOf(call), { completions, characters }, work) };
     } catch (error) {
       if (error instanceof RequestError)
         return { id, error: { code: error.code, message: error.message, param: error.param } };
@@ -72,4 +72,10 @@ export function workerApp(parts: WorkerParts): Hono {
     c.json<WorkerStatus>({ loaded_digests: parts.models.loadedDigests(), downloads: parts.hub.progress() }),
   );
   return app;
+}
+
+/** Calls that only look at a model belong to no account, and share one name. */
+function accountOf(call: Call): string {
+  if (call.type === "endpoint") return call.endpoint.account;
+  return ("account" in call && call.account) || "";
 }

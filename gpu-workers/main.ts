@@ -6,10 +6,14 @@ import { Backlog } from "./backlog.ts";
 import { Endpoints } from "./endpoints/endpoints.ts";
 import { Engine } from "./engine/engine.ts";
 import { InferenceProcess } from "./engine/inference-process.ts";
+import { Turns } from "./fairness/turns.ts";
 import { Hub } from "./hub/hub.ts";
 import { ModelStore } from "./scoring/model-store.ts";
 import { TokenCounter } from "./text/token-counter.ts";
 import { Pool } from "./verifiers/pool/pool.ts";
+
+/** Twice Node's four threads, so that they have work while a template is rendered. */
+const TOKENIZING_WIDTH = 8;
 
 const options: WorkerOptions = JSON.parse(process.env.REWARDLINE_WORKER ?? "");
 const log = (message: string): void => console.error(`worker: ${message}`);
@@ -23,13 +27,15 @@ const engine = new Engine({ ...options, log, startProcess: () => startedEarly.po
 const models = new ModelStore(hub, engine);
 const pool = new Pool({ ...options, log });
 const backlog = new Backlog(options.maxQueuedCompletions);
+const tokenizing = new Turns(TOKENIZING_WIDTH);
 const app = workerApp({
   token: options.token,
   hub,
   engine,
   models,
   pool,
-  counter: new TokenCounter(hub),
+  counter: new TokenCounter(hub, tokenizing),
+  tokenizing,
   endpoints: new Endpoints(options.allowsPrivateEndpoints),
   backlog,
   log,

@@ -59,6 +59,8 @@ export interface VerifyCall extends Pick<ScoreCall, "account" | "expect_fingerpr
 /** With nothing `pinned`, it takes the tokenizer as it is now. */
 export interface CountCall {
   type: "count";
+  /** Absent where there are no texts, and the tokenizer is only looked up. */
+  account?: string;
   source: ModelSource;
   pinned: Pick<PinnedModel, "revision" | "digest"> | undefined;
   may_download: boolean;

@@ -37,6 +37,7 @@ export async function planTokenizer(
       const sendable = texts.filter((text) => typeof text === "string");
       const { results } = await work.call({
         type: "count",
+        account: caller.account,
         source,
         pinned: record,
         may_download: caller.account === OPERATOR,

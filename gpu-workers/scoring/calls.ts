@@ -6,6 +6,7 @@ import type { Answers, Call, ResolveCall, ScoreCall } from "../../shared/worker-
 import type { Endpoints } from "../endpoints/endpoints.ts";
 import { scoreByEndpoint } from "../endpoints/score-by-endpoint.ts";
 import type { Engine } from "../engine/engine.ts";
+import type { Turns } from "../fairness/turns.ts";
 import type { TokenCounter } from "../text/token-counter.ts";
 import type { Pool } from "../verifiers/pool/pool.ts";
 import { verifyGroups } from "../verifiers/verify-groups.ts";
@@ -14,7 +15,7 @@ import { type ModelStore, modelChanged } from "./model-store.ts";
 import { engineModelFor, type OpenModel } from "./open-model.ts";
 import { preparedReading } from "./prepared-reading.ts";
 import { optionRefusal, readingOf } from "./reading.ts";
-import { scoreGroups } from "./score-groups.ts";
+import { type Scoring, scoreGroups } from "./score-groups.ts";
 import { settingsOf } from "./settings.ts";
 
 export interface Services {
@@ -22,6 +23,7 @@ export interface Services {
   engine: Engine;
   pool: Pool;
   counter: TokenCounter;
+  tokenizing: Turns;
   endpoints: Endpoints;
 }
 
@@ -65,7 +67,11 @@ async function resolve(
   return factsOf(model);
 }
 
-async function score(call: ScoreCall, { models, engine }: Services, signal: AbortSignal): Promise<Answers["score"]> {
+async function score(
+  call: ScoreCall,
+  { models, engine, tokenizing }: Services,
+  signal: AbortSignal,
+): Promise<Answers["score"]> {
   const { scorer, reference_model: pinnedReference } = call;
   const model = await models.pinned(call.model, call.may_download);
   const reading = await (call.prepared ? preparedReading(scorer, model, call.prepared) : readingOf(scorer, model));
@@ -76,9 +82,9 @@ async function score(call: ScoreCall, { models, engine }: Services, signal: Abor
   refuseOtherFingerprint(settings.fingerprint, call.expect_fingerprint);
 
   const used = reference ? [model, reference] : [model];
-  const scoring = {
+  const scoring: Scoring = {
     settings,
-    layout: reading.layout,
+    layout: (group, completion) => tokenizing.during(call.account, signal, () => reading.layout(group, completion)),
     models: used.map((each) => engineModelFor(each, purposeOf(scorer))),
     vocabularySize: Math.min(...used.map(({ vocabularySize }) => vocabularySize)),
   };

@@ -4,6 +4,7 @@ import type { Result } from "../../shared/schemas/score.ts";
 import type { Answers, CountCall } from "../../shared/worker-protocol.ts";
 import { digestOf } from "../checkpoint/digest.ts";
 import { type CheckpointFiles, openFolder } from "../checkpoint/files.ts";
+import type { Turns } from "../fairness/turns.ts";
 import type { Hub } from "../hub/hub.ts";
 import { Tokenizer } from "./tokenizer.ts";
 import { textFilesOf } from "./tokenizer-files.ts";
@@ -23,20 +24,23 @@ const MAX_OPEN = 4;
 /** Counts tokens as a policy would, from its tokenizer's files alone. */
 export class TokenCounter {
   readonly #hub: Hub;
+  readonly #tokenizing: Turns;
   /** By digest, oldest first. */
   readonly #open = new Map<string, Promise<Opened>>();
 
-  constructor(hub: Hub) {
+  constructor(hub: Hub, tokenizing: Turns) {
+    this.#tokenizing = tokenizing;
     this.#hub = hub;
   }
 
   async count(call: CountCall, signal: AbortSignal): Promise<Answers["count"]> {
     const { tokenizer, revision, digest } = await this.#opened(call);
+    const idsOf = (text: string): Promise<number[]> =>
+      this.#tokenizing.during(call.account ?? "", signal, () => tokenizer.ids(tokenizer.trust(text)));
     const results: Result[] = [];
     for (const text of call.texts) {
       signal.throwIfAborted();
-      if (text.length <= MAX_CHARACTERS)
-        results.push({ score: (await tokenizer.ids(tokenizer.trust(text))).length, error: null });
+      if (text.length <= MAX_CHARACTERS) results.push({ score: (await idsOf(text)).length, error: null });
       else
         results.push(
           failedResult(
