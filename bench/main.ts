@@ -4,6 +4,7 @@ import { Command, Option } from "commander";
 import { wholeNumber } from "../cli/commands/arguments.ts";
 import { measureFootprint } from "./footprint.ts";
 import { measureGate } from "./gate.ts";
+import { measureMetering } from "./metering.ts";
 import { installedPython } from "./python.ts";
 import { measureSteps } from "./steps.ts";
 import { markdown } from "./table.ts";
@@ -17,7 +18,15 @@ const SHAPES: Record<string, { title: string; groups: number }> = {
 
 const options = new Command("npm run bench --")
   .addOption(new Option("--shape <shape>", "measure one shape only").choices(Object.keys(SHAPES)))
-  .addOption(new Option("--only <part>", "measure one part only").choices(["throughput", "footprint", "steps", "gate"]))
+  .addOption(
+    new Option("--only <part>", "measure one part only").choices([
+      "throughput",
+      "footprint",
+      "steps",
+      "gate",
+      "metering",
+    ]),
+  )
   .option("--runs <n>", "timed runs", wholeNumber(1), 5)
   .option("--threads <n>", "threads on each side", wholeNumber(1), availableParallelism())
   .option("--python <path>", "a Python that has bench/requirements.txt (default: one is set up in .cache/)")
@@ -43,4 +52,8 @@ if (isWanted("steps") && options.shape !== "0.6b") {
 }
 if (isWanted("gate") && options.shape !== "0.6b") {
   console.log(`## A gate\n\n${markdown(await measureGate(checkpointOf("135m", python), threads, runs))}`);
+}
+if (isWanted("metering") && options.shape !== "0.6b") {
+  const tables = await measureMetering(checkpointOf("135m", python), threads, runs);
+  console.log(`## Metering\n\n${tables.map(markdown).join("\n")}`);
 }

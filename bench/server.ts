@@ -16,11 +16,11 @@ export interface Server {
   stop(): Promise<void>;
 }
 
-/** The built `rewardline serve` with its defaults, on a new data folder. */
+/** The built `rewardline serve` with its defaults, on a new data folder, which is deleted when it stops. */
 export async function serve(
   options: string[],
+  data = mkdtempSync(join(tmpdir(), "rewardline-bench-")),
 ): Promise<{ client: Rewardline; url: string; key: string; pid: number; stop(): Promise<void> }> {
-  const data = mkdtempSync(join(tmpdir(), "rewardline-bench-"));
   const key = "benchmark";
   const args = ["dist/rewardline.js", "serve", "--port", "0", "--data", data, ...options];
   const env = { ...process.env, REWARDLINE_API_KEY: key };
