@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import asyncio
 import os
 import re
 import subprocess
 from collections.abc import Iterator
+from typing import Any
 
 import pytest
 from hypothesis import settings
 
 from proxy import Proxy
-from rewardline import Rewardline, attempts
-from samples import KEY, ROOT
+from rewardline import AsyncRewardline, Rewardline, attempts, parts
+from samples import KEY, ROOT, Call
 
 os.environ.update(HF_HUB_DISABLE_TELEMETRY="1", RAY_USAGE_STATS_ENABLED="0", OMP_NUM_THREADS="1")
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
@@ -52,3 +54,23 @@ def proxy(url: str, environment: None, monkeypatch: pytest.MonkeyPatch) -> Itera
         monkeypatch.setenv("REWARDLINE_URL", proxy.url)
         yield proxy
         proxy.shutdown()
+
+
+@pytest.fixture(params=["sync", "async"])
+def call(request: pytest.FixtureRequest, proxy: Proxy) -> Call:
+    """Calls a method of either client, through the proxy."""
+
+    def call_sync(method: str, *arguments: Any, **options: Any) -> Any:
+        with Rewardline(retries=2) as client:
+            return getattr(client, method)(*arguments, **options)
+
+    async def call_async(method: str, *arguments: Any, **options: Any) -> Any:
+        async with AsyncRewardline(retries=2) as client:
+            return await getattr(client, method)(*arguments, **options)
+
+    return call_sync if request.param == "sync" else lambda *given, **named: asyncio.run(call_async(*given, **named))
+
+
+@pytest.fixture
+def a_part_for_each_group(monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.setattr(parts, "PARTS_PER_LIMIT", 10**9)

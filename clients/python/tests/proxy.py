@@ -25,6 +25,10 @@ class Reply(NamedTuple):
 HANG_UP = Reply(0)
 
 
+def lose_the_answer(_: object) -> None:
+    """As a fault, it hangs up once the platform has answered."""
+
+
 def refusal(status: int, code: str) -> Reply:
     return Reply(status, {"error": {"code": code, "message": f"It is {code}.", "request_id": "req_1"}})
 
@@ -49,10 +53,14 @@ class Handler(BaseHTTPRequestHandler):
         self.server.seen.append(Seen(self.command, self.path, self.headers["idempotency-key"], json.loads(body or "0")))
         reply = self.server.faults.pop(0) if self.server.faults else None
         if not isinstance(reply, Reply):
-            headers = {"authorization": self.headers["authorization"]}
+            headers = {
+                name: self.headers[name] for name in ("authorization", "idempotency-key") if name in self.headers
+            }
             real = self.server.platform.request(self.command, self.path, content=body, headers=headers)
-            edit, reply = reply, Reply(real.status_code, real.json())
-            if edit:
+            edit, reply = reply, Reply(real.status_code, real.json(), real.headers.get("retry-after", "0"))
+            if edit is lose_the_answer:
+                reply = HANG_UP
+            elif edit:
                 edit(reply.body)
         if reply is not HANG_UP:
             self.send_response(reply.status)

@@ -1,7 +1,10 @@
 from __future__ import annotations
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
+
+Call = Callable[..., Any]
 
 ROOT = Path(__file__).parents[3]
 KEY = "key-of-the-python-tests"

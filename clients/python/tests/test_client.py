@@ -14,29 +14,7 @@ import pytest
 
 from proxy import HANG_UP, Proxy, Reply, Seen, refusal
 from rewardline import AsyncRewardline, Rewardline, RewardlineError, parts
-from samples import CHECKPOINT, GROUP, KEY, ROOT, values_of
-
-Call = Callable[..., Any]
-
-
-@pytest.fixture(params=["sync", "async"])
-def call(request: pytest.FixtureRequest, proxy: Proxy) -> Call:
-    """Calls a method of either client, through the proxy."""
-
-    def call_sync(method: str, *arguments: Any, **options: Any) -> Any:
-        with Rewardline(retries=2) as client:
-            return getattr(client, method)(*arguments, **options)
-
-    async def call_async(method: str, *arguments: Any, **options: Any) -> Any:
-        async with AsyncRewardline(retries=2) as client:
-            return await getattr(client, method)(*arguments, **options)
-
-    return call_sync if request.param == "sync" else lambda *given, **named: asyncio.run(call_async(*given, **named))
-
-
-@pytest.fixture
-def a_part_for_each_group(monkeypatch: pytest.MonkeyPatch) -> None:
-    monkeypatch.setattr(parts, "PARTS_PER_LIMIT", 10**9)
+from samples import CHECKPOINT, GROUP, KEY, ROOT, Call, values_of
 
 
 def lose_a_score(fault: str) -> Callable[[Any], None]:
@@ -141,7 +119,7 @@ def test_a_transient_null_is_resent_under_a_new_key(call: Call, proxy: Proxy, fa
     proxy.faults = [lose_a_score(fault)]
     assert values_of(call("score", "text", [GROUP, {**GROUP, "id": "unlucky"}])) == [[1, 0], [1, 0]]
     first, second = proxy.seen
-    assert [group["id"] for group in second.body["groups"]] == ["unlucky"]
+    assert second.body["groups"] == [{**GROUP, "id": "unlucky", "completions": ["Paris"]}]
     assert first.key != second.key
 
 

@@ -18,6 +18,8 @@ FIRST_DELAY_S = 0.25
 MAX_DELAY_S = 8.0
 # The platform's own errors that pass by themselves. It has already retried a failed download.
 PASSING_CODES = {"unreachable", "worker_unavailable", "internal"}
+# A full queue, or an account at its limit, is a platform at work. So these use up time and not retries.
+BUSY_CODES = {"overloaded", "rate_limited"}
 PASSING_STATUSES = {408, 429, 500, 502, 503, 504}
 # Trainers seed the global generator: drawing from it would change their runs, and give every process the same delay.
 _JITTER = random.SystemRandom()
@@ -51,7 +53,11 @@ class Attempts:
         if outcome.is_success and (isinstance(body, dict) or outcome.status_code == 204):
             self.answer = body
             return None
-        return self._delay_or_raise(self._error_of(body, outcome.status_code), _retry_after_s(outcome))
+        error = self._error_of(body, outcome.status_code)
+        if error.status == 402 and self._request.is_charged:
+            self.answer = error
+            return None
+        return self._delay_or_raise(error, _retry_after_s(outcome))
 
     def _error_of(self, body: Any, status: int) -> RewardlineError:
         error = body.get("error") if isinstance(body, dict) else None
@@ -65,8 +71,7 @@ class Attempts:
         return RewardlineError(error["code"], renumbered(error["message"]), param, status, error["request_id"])
 
     def _delay_or_raise(self, error: RewardlineError, retry_after_s: float) -> float:
-        if error.code == "overloaded":
-            # A full queue is a platform at work, so it uses up time and not retries.
+        if error.code in BUSY_CODES:
             goes_on = time.monotonic() < self._overload_ends_at
         else:
             from_gateway = error.code == "unexpected_answer" and error.status in PASSING_STATUSES

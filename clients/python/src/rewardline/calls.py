@@ -7,11 +7,13 @@ from collections.abc import Generator, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar, cast
 from urllib.parse import quote
 
+from rewardline.advantages import retake_within_group
 from rewardline.encoding import encode
 from rewardline.errors import RewardlineError
 from rewardline.gdpo import retake_gdpo
 from rewardline.parts import Parts
-from rewardline.wire import Advantage, Group, GroupResults, SavedScorer, Scorer, ScoreResponse, Usage
+from rewardline.resends import merged, narrowed, rows_to_resend
+from rewardline.wire import Advantage, CountCached, Group, GroupResults, SavedScorer, Scorer, ScoreResponse, Usage
 
 
 class Request(NamedTuple):
@@ -19,6 +21,8 @@ class Request(NamedTuple):
     path: str
     body: bytes | None = None
     group_indices: Sequence[int] = ()
+    # Its 402 is handed to the call as its answer, since raising it would lose the paid answers beside it.
+    is_charged: bool = False
 
     def renumbered(self, text: str) -> str:
         """An error counts groups within its request, and the caller counts them within the call."""
@@ -63,41 +67,62 @@ def score(
     advantage: Advantage | None = None,
     params: Mapping[str, Any] | None = None,
     expect_fingerprint: str | None = None,
+    count_cached: CountCached | None = None,
 ) -> Call[ScoreResponse]:
     groups = list(groups)
-    parts = Parts({"scorer": scorer, "advantage": advantage, "params": params}, groups)
+    fields = {"scorer": scorer, "advantage": advantage, "params": params, "count_cached": count_cached}
     scored: dict[int, GroupResults] = {}
+    resent_rows: dict[int, list[int]] = {}
     answers: list[ScoreResponse] = []
 
-    def send(some: list[list[int]]) -> Call[None]:
+    def send(parts: Parts, some: list[list[int]], indices: Sequence[int]) -> Call[RewardlineError | None]:
+        """`indices` gives each group of `parts` its place in the call. Returns any refusal for want of credit."""
         # The first answer's fingerprint stops a scorer that changes meanwhile from scoring the rest.
         fingerprint = answers[0]["scorer"]["fingerprint"] if answers else expect_fingerprint
-        received = yield [Request("POST", "/v1/score", parts.body(part, fingerprint), part) for part in some]
-        for part, answer in zip(some, received):
-            _check_answer(answer, [len(groups[index]["completions"]) for index in part])
-            scored.update(zip(part, answer["groups"]))
-            answers.append(answer)
+        requests = [
+            Request("POST", "/v1/score", parts.body(part, fingerprint), [indices[at] for at in part], is_charged=True)
+            for part in some
+        ]
+        received = yield requests
+        for request, answer in zip(requests, received):
+            if not isinstance(answer, RewardlineError):
+                keep(request.group_indices, answer)
+        return next((answer for answer in received if isinstance(answer, RewardlineError)), None)
 
-    first, *later = parts.split(range(len(groups))) or [[]]
-    yield from send([first])
-    yield from send(later)
-    yield from send(parts.split(index for index, group in scored.items() if _is_worth_resending(group)))
+    def keep(indices: Sequence[int], answer: ScoreResponse) -> None:
+        _check_answer(answer, [len(resent_rows.get(index) or groups[index]["completions"]) for index in indices])
+        answers.append(answer)
+        for index, group in zip(indices, answer["groups"]):
+            if index in scored:
+                scored[index] = merged(scored[index], group, resent_rows[index])
+                retake_within_group(scored[index], advantage)
+            else:
+                scored[index] = group
+
+    parts, every = Parts(fields, groups), range(len(groups))
+    first, *later = parts.split(every) or [[]]
+    if refusal := (yield from send(parts, [first], every)):
+        raise refusal
+    refusal = yield from send(parts, later, every)
+    if not refusal:
+        settings = answers[0]["scorer"]
+        resent_rows = {index: rows for index in every if (rows := rows_to_resend(scored[index], settings))}
+        resent = Parts(fields, [narrowed(groups[index], rows) for index, rows in resent_rows.items()])
+        # A refusal here is let pass: every group has its paid answer, in which a null stands with its reason.
+        yield from send(resent, resent.split(range(len(resent_rows))), list(resent_rows))
 
     results = list(scored.values())
     if len(answers) > 1:
         retake_gdpo(results, advantage)
-    usage = Usage(
-        input_tokens=sum(answer["usage"]["input_tokens"] for answer in answers),
-        cached_tokens=sum(answer["usage"]["cached_tokens"] for answer in answers),
-        cost_micros=sum(answer["usage"]["cost_micros"] for answer in answers),
-    )
-    response = answers[0]
-    response["groups"], response["usage"] = results, usage
-    return response
+    usage = cast(Usage, summed([answer["usage"] for answer in answers]))
+    if refusal:
+        refusal.partial = {"groups": [scored.get(index) for index in every], "usage": usage}
+        raise refusal
+    return {**answers[0], "groups": results, "usage": usage}
 
 
-def _is_worth_resending(group: GroupResults) -> bool:
-    return any(result["error"] and result["error"]["fault"] in ("platform", "endpoint") for result in group["results"])
+def summed(counts: Sequence[Mapping[str, Any]]) -> dict[str, int]:
+    return {name: sum(each[name] for each in counts) for name in counts[0]}
 
 
 def _check_answer(answer: Any, sizes: list[int]) -> None:

@@ -2,12 +2,25 @@
 
 from __future__ import annotations
 
+import datetime
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
-from rewardline import calls
+from rewardline import billing, calls
 from rewardline.transport import AsyncTransport, SyncTransport
-from rewardline.wire import Advantage, Group, SavedScorer, Scorer, ScoreResponse, ScorerVersion
+from rewardline.wire import (
+    Advantage,
+    Balance,
+    CountCached,
+    Estimate,
+    Group,
+    PriceList,
+    SavedScorer,
+    Scorer,
+    ScoreResponse,
+    ScorerVersion,
+    UsageReport,
+)
 
 
 class Rewardline(SyncTransport):
@@ -27,9 +40,30 @@ class Rewardline(SyncTransport):
         advantage: Advantage | None = None,
         params: Mapping[str, Any] | None = None,
         expect_fingerprint: str | None = None,
+        count_cached: CountCached | None = None,
     ) -> ScoreResponse:
         """Takes any number of groups. They are sent in parts that fit the limits, all held to one fingerprint."""
-        return self.run(calls.score(scorer, groups, advantage, params, expect_fingerprint))
+        return self.run(calls.score(scorer, groups, advantage, params, expect_fingerprint, count_cached))
+
+    def estimate(self, scorer: Scorer, groups: Sequence[Group], *, params: Mapping[str, Any] | None = None) -> Estimate:
+        """Quotes what `score` would cost, for any number of groups. It is free."""
+        return self.run(billing.estimate(scorer, groups, params))
+
+    def balance(self) -> Balance:
+        return self.run(billing.balance())
+
+    def prices(self) -> PriceList:
+        return self.run(billing.prices())
+
+    def usage(
+        self,
+        *,
+        first_day: datetime.date | str | None = None,
+        last_day: datetime.date | str | None = None,
+        by: Sequence[str] | None = None,
+    ) -> UsageReport:
+        """Days are in UTC, and by default the last 30. `by` has some of "day", "key" and "scorer"."""
+        return self.run(billing.usage(first_day, last_day, by))
 
     def save_scorer(self, name: str, scorer: Scorer) -> SavedScorer:
         """Saves the next version of a name, unless the latest is the same."""
@@ -88,9 +122,32 @@ class AsyncRewardline(AsyncTransport):
         advantage: Advantage | None = None,
         params: Mapping[str, Any] | None = None,
         expect_fingerprint: str | None = None,
+        count_cached: CountCached | None = None,
     ) -> ScoreResponse:
         """Takes any number of groups. They are sent in parts that fit the limits, all held to one fingerprint."""
-        return await self.run(calls.score(scorer, groups, advantage, params, expect_fingerprint))
+        return await self.run(calls.score(scorer, groups, advantage, params, expect_fingerprint, count_cached))
+
+    async def estimate(
+        self, scorer: Scorer, groups: Sequence[Group], *, params: Mapping[str, Any] | None = None
+    ) -> Estimate:
+        """Quotes what `score` would cost, for any number of groups. It is free."""
+        return await self.run(billing.estimate(scorer, groups, params))
+
+    async def balance(self) -> Balance:
+        return await self.run(billing.balance())
+
+    async def prices(self) -> PriceList:
+        return await self.run(billing.prices())
+
+    async def usage(
+        self,
+        *,
+        first_day: datetime.date | str | None = None,
+        last_day: datetime.date | str | None = None,
+        by: Sequence[str] | None = None,
+    ) -> UsageReport:
+        """Days are in UTC, and by default the last 30. `by` has some of "day", "key" and "scorer"."""
+        return await self.run(billing.usage(first_day, last_day, by))
 
     async def save_scorer(self, name: str, scorer: Scorer) -> SavedScorer:
         """Saves the next version of a name, unless the latest is the same."""

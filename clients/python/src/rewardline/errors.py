@@ -2,12 +2,17 @@ from __future__ import annotations
 
 from typing import Any
 
+from rewardline.wire import PartialScores
+
 
 class RewardlineError(Exception):
     """A call that failed as a whole. A completion that fails alone is a result with no score instead.
 
     `code` is one of the API's, or `unreachable` or `unexpected_answer`. `status` is None when there was no answer.
+    `partial` is set when `score` ran out of credit after some of its parts were answered.
     """
+
+    partial: PartialScores | None = None
 
     def __init__(
         self,
@@ -25,7 +30,7 @@ class RewardlineError(Exception):
         self.request_id = request_id
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.code, self.message, self.param, self.status, self.request_id)
+        return type(self), (self.code, self.message, self.param, self.status, self.request_id), self.__dict__
 
 
 class UnscoredError(RewardlineError):

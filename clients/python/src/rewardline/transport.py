@@ -33,7 +33,7 @@ class Transport:
             url: By default REWARDLINE_URL, or else http://127.0.0.1:8787.
             key: By default REWARDLINE_API_KEY.
             retries: How often a request is sent again after a lost connection or a fault of the platform.
-            overload_wait_s: How long a request waits for room in a full queue.
+            overload_wait_s: How long a request waits for room in a full queue, or within the account's limits.
             timeout_s: How long one attempt waits for its answer. There is no limit by default, as scoring can be slow.
         """
         self._settings = Settings(checked_url(url), checked_key(key), retries, overload_wait_s, timeout_s)

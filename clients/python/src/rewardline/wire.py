@@ -8,6 +8,7 @@ from typing import Any, Literal, TypedDict, Union
 Message = Mapping[str, Any]
 Scorer = Union[str, Mapping[str, Any]]
 Advantage = Union[Literal["grpo", "dr_grpo", "rloo", "gdpo"], Mapping[str, Any]]
+CountCached = Literal["actual", "within_group"]
 
 
 class CompletionObject(TypedDict, total=False):
@@ -76,9 +77,17 @@ class GroupResults(_GroupResults, total=False):
     details: dict[str, Any]
 
 
-class Usage(TypedDict):
+class Counts(TypedDict):
+    """Everything that has a price. `cached_tokens` is part of `input_tokens`."""
+
     input_tokens: int
     cached_tokens: int
+    checks: int
+    sandbox_ms: int
+    endpoint_calls: int
+
+
+class Usage(Counts):
     cost_micros: int
 
 
@@ -87,6 +96,56 @@ class ScoreResponse(TypedDict):
     scorer: dict[str, Any]
     groups: list[GroupResults]
     usage: Usage
+
+
+class PartialScores(TypedDict):
+    """What a call had been answered, and charged for, when credit ran out. A group that was not scored is None."""
+
+    groups: list[GroupResults | None]
+    usage: Usage
+
+
+class Estimate(TypedDict):
+    cost_micros: int
+    max_cost_micros: int
+    usage: Counts
+
+
+class Balance(TypedDict):
+    balance_micros: int
+    held_micros: int
+
+
+class _Offer(TypedDict):
+    name: str
+    input_tokens: int
+    cached_tokens: int
+
+
+class Offer(_Offer, total=False):
+    model: str
+
+
+class PriceList(TypedDict):
+    """In micro-units for a million."""
+
+    prices: Counts
+    models: list[Offer]
+
+
+class UsageTotals(Usage):
+    requests: int
+    completions: int
+
+
+class UsageRow(UsageTotals, total=False):
+    day: str
+    key_id: str
+    key_name: str
+    scorer: str
+
+
+UsageReport = TypedDict("UsageReport", {"from": str, "to": str, "rows": list[UsageRow], "total": UsageTotals})
 
 
 class ScorerVersion(TypedDict):

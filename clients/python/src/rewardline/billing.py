@@ -1,0 +1,44 @@
+"""The calls about money. Like those of `calls`, they do no I/O."""
+
+from __future__ import annotations
+
+import datetime
+from collections.abc import Mapping, Sequence
+from typing import Any, cast
+from urllib.parse import urlencode
+
+from rewardline.calls import Call, Request, summed
+from rewardline.parts import Parts
+from rewardline.wire import Balance, Counts, Estimate, Group, PriceList, Scorer, UsageReport
+
+
+def estimate(scorer: Scorer, groups: Sequence[Group], params: Mapping[str, Any] | None) -> Call[Estimate]:
+    """Quotes the very requests that scoring would send, since each of them is rounded up."""
+    groups = list(groups)
+    parts = Parts({"scorer": scorer, "params": params}, groups)
+    split = parts.split(range(len(groups))) or [[]]
+    quotes = yield [Request("POST", "/v1/estimate", parts.body(part, None), part) for part in split]
+    return Estimate(
+        cost_micros=sum(quote["cost_micros"] for quote in quotes),
+        max_cost_micros=sum(quote["max_cost_micros"] for quote in quotes),
+        usage=cast(Counts, summed([quote["usage"] for quote in quotes])),
+    )
+
+
+def balance() -> Call[Balance]:
+    (answer,) = yield [Request("GET", "/v1/balance")]
+    return cast(Balance, answer)
+
+
+def prices() -> Call[PriceList]:
+    (answer,) = yield [Request("GET", "/v1/prices")]
+    return cast(PriceList, answer)
+
+
+def usage(
+    first_day: datetime.date | str | None, last_day: datetime.date | str | None, by: Sequence[str] | None
+) -> Call[UsageReport]:
+    given = {"from": first_day, "to": last_day, "by": by if by is None or isinstance(by, str) else ",".join(by)}
+    query = urlencode({name: value for name, value in given.items() if value is not None})
+    (answer,) = yield [Request("GET", f"/v1/usage?{query}".rstrip("?"))]
+    return cast(UsageReport, answer)
