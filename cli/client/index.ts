@@ -1,9 +1,26 @@
+export type {
+  Account,
+  AccountList,
+  CreateAccountRequest,
+  NewAccount,
+  UpdateAccountRequest,
+} from "../../shared/schemas/accounts.ts";
 export type { Description, Verifier } from "../../shared/schemas/description.ts";
 export type { EndpointInfo, JudgeScorer, RemoteScorer, RubricScorer } from "../../shared/schemas/endpoint-scorers.ts";
 export type { AddEndpointRequest, Endpoint, EndpointList } from "../../shared/schemas/endpoints.ts";
 export type { Completion, Group, Message } from "../../shared/schemas/group.ts";
 export type { Inspection, InspectRequest, Sample } from "../../shared/schemas/inspection.ts";
+export type { CreateKeyRequest, Key, KeyList, NewKey, Scope } from "../../shared/schemas/keys.ts";
+export type { Balance, LedgerEntry, LedgerPage, LedgerVerification, Transfer } from "../../shared/schemas/ledger.ts";
 export type { Download, Model, ModelList } from "../../shared/schemas/models.ts";
+export type {
+  Estimate,
+  Offer,
+  OfferRequest,
+  PriceList,
+  Prices,
+  SetPricesRequest,
+} from "../../shared/schemas/prices.ts";
 export type { SavedScorer, SavedScorerList } from "../../shared/schemas/saved-scorers.ts";
 export type {
   Advantage,
@@ -14,6 +31,10 @@ export type {
   Usage,
 } from "../../shared/schemas/score.ts";
 export type { ModelInfo, ModelScorer, Recipe, Scorer, ScorerInfo, Switch } from "../../shared/schemas/scorer.ts";
+export type { TopUp, TopUpRequest } from "../../shared/schemas/top-ups.ts";
+export type { UsageReport, UsageTotals } from "../../shared/schemas/usage.ts";
 export type { VerifierInfo, VerifierScorer } from "../../shared/schemas/verifiers/table.ts";
-export { type CallOptions, type ClientOptions, Rewardline } from "./rewardline.ts";
-export { RewardlineError } from "./rewardline-error.ts";
+export type { LedgerOptions, UsageOptions } from "./billing.ts";
+export type { AccountOptions, CallOptions } from "./call-options.ts";
+export { type ClientOptions, Rewardline } from "./rewardline.ts";
+export { type PartialScores, RewardlineError } from "./rewardline-error.ts";

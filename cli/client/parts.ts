@@ -2,6 +2,7 @@ import { messageOf, RequestError } from "../../shared/errors.ts";
 import { scanJson } from "../../shared/json.ts";
 import { formatBytes, formatCount, LIMITS } from "../../shared/limits.ts";
 import type { Group } from "../../shared/schemas/group.ts";
+import type { ScoreRequest } from "../../shared/schemas/score.ts";
 import { RewardlineError } from "./rewardline-error.ts";
 
 /** Kept free in each request for the scorer and the other fields. */
@@ -23,6 +24,12 @@ export function shareOfRequest(group: Group): number {
   return Math.max(bytes / LIMITS.requestBytes, values / LIMITS.jsonValues, completions / LIMITS.requestCompletions);
 }
 
+/** The parts of a whole call. There is one even for no groups. */
+export function partsOf({ groups }: ScoreRequest): number[][] {
+  if (Array.isArray(groups)) return splitIntoParts(groups, [...groups.keys()]);
+  throw new RewardlineError({ code: "invalid_request", message: "groups: expected a list.", param: "groups" });
+}
+
 /** The indices of the groups that go into each request. A group that cannot be sent is refused before any is. */
 export function splitIntoParts(groups: Group[], indices: number[]): number[][] {
   const parts: number[][] = [[]];
@@ -37,6 +44,18 @@ export function splitIntoParts(groups: Group[], indices: number[]): number[][] {
     filled += share;
   }
   return parts;
+}
+
+/** An error counts groups within its part, and the caller counts them within the whole. */
+export function renumbered(error: unknown, part: number[]): unknown {
+  if (!(error instanceof RewardlineError) || !error.param) return error;
+  const renumber = (text: string): string =>
+    text.replace(/^groups\[(\d+)\]/, (_, place: string) => `groups[${part[Number(place)]}]`);
+  const { code, message, param, requestId, status } = error;
+  return new RewardlineError(
+    { code, message: renumber(message), param: renumber(param), request_id: requestId },
+    status,
+  );
 }
 
 function shareAt(groups: Group[], index: number): number {

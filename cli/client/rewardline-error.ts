@@ -1,4 +1,12 @@
 import type { ErrorResponse } from "../../shared/schemas/error.ts";
+import type { GroupResults, Usage } from "../../shared/schemas/score.ts";
+
+/** What a call had been answered, and charged for, when it failed. */
+export interface PartialScores {
+  /** In the order of the call's groups. Null for each that was not scored. */
+  groups: (GroupResults | null)[];
+  usage: Usage;
+}
 
 /** A request that failed as a whole. A completion that fails alone is a result with a null score instead. */
 export class RewardlineError extends Error {
@@ -9,6 +17,8 @@ export class RewardlineError extends Error {
   readonly status: number | undefined;
   readonly param: string | undefined;
   readonly requestId: string | undefined;
+  /** Present when `score` failed after some of its parts were answered. */
+  declare partial?: PartialScores;
 
   constructor(error: Omit<ErrorResponse["error"], "request_id"> & { request_id?: string }, status?: number) {
     super(error.message);

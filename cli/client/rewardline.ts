@@ -1,9 +1,16 @@
 import type { AddEndpointRequest, Endpoint, EndpointList } from "../../shared/schemas/endpoints.ts";
 import type { Inspection, InspectRequest } from "../../shared/schemas/inspection.ts";
 import type { Model, ModelList, PullRequest } from "../../shared/schemas/models.ts";
+import type { Estimate } from "../../shared/schemas/prices.ts";
 import type { SavedScorer, SavedScorerList } from "../../shared/schemas/saved-scorers.ts";
 import type { ScoreRequest, ScoreResponse } from "../../shared/schemas/score.ts";
 import type { Scorer } from "../../shared/schemas/scorer.ts";
+import { AccountsClient } from "./accounts.ts";
+import { BillingClient } from "./billing.ts";
+import type { CallOptions } from "./call-options.ts";
+import { estimateInParts } from "./estimate.ts";
+import { KeysClient } from "./keys.ts";
+import { PricesClient } from "./prices.ts";
 import { scoreInParts } from "./score.ts";
 import { Transport } from "./transport.ts";
 
@@ -16,17 +23,16 @@ export interface ClientOptions {
   key?: string | undefined;
   /** How often a request is sent again after a lost connection or a fault of the platform. Default 6. */
   retries?: number | undefined;
-  /** How long a request waits for room in a full queue. Default one hour. */
+  /** How long a request waits for room in a full queue, or within the account's limits. Default one hour. */
   overloadWaitMs?: number | undefined;
-}
-
-export interface CallOptions {
-  /** Aborting it stops the work on the platform too. */
-  signal?: AbortSignal | undefined;
 }
 
 /** A client of the HTTP API. Its methods reject with a RewardlineError. */
 export class Rewardline {
+  readonly accounts: AccountsClient;
+  readonly keys: KeysClient;
+  readonly billing: BillingClient;
+  readonly prices: PricesClient;
   readonly #transport: Transport;
 
   constructor(options: ClientOptions = {}) {
@@ -36,11 +42,20 @@ export class Rewardline {
       retries: options.retries ?? 6,
       overloadWaitMs: options.overloadWaitMs ?? 3_600_000,
     });
+    this.accounts = new AccountsClient(this.#transport);
+    this.keys = new KeysClient(this.#transport);
+    this.billing = new BillingClient(this.#transport);
+    this.prices = new PricesClient(this.#transport);
   }
 
   /** Takes any number of groups. They are sent in parts that fit the limits, and all scored by the same weights. */
   score(request: ScoreRequest, { signal }: CallOptions = {}): Promise<ScoreResponse> {
     return scoreInParts(this.#transport, request, signal);
+  }
+
+  /** Quotes what `score` would cost, for any number of groups. It is free. */
+  estimate(request: ScoreRequest, { signal }: CallOptions = {}): Promise<Estimate> {
+    return estimateInParts(this.#transport, request, signal);
   }
 
   /** Saves the next version of a name, unless the latest is the same. */

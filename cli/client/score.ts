@@ -1,7 +1,9 @@
-import { spansGroups, withAdvantages } from "../../shared/advantages.ts";
+import { withAdvantages } from "../../shared/advantages.ts";
 import { countsOf, noUse } from "../../shared/money/pricing.ts";
-import type { GroupResults, ScoreRequest, ScoreResponse, Usage } from "../../shared/schemas/score.ts";
-import { splitIntoParts } from "./parts.ts";
+import type { Group } from "../../shared/schemas/group.ts";
+import type { Advantage, GroupResults, ScoreRequest, ScoreResponse, Usage } from "../../shared/schemas/score.ts";
+import { partsOf, renumbered, splitIntoParts } from "./parts.ts";
+import { merged, narrowed, rowsToResend } from "./resends.ts";
 import { RewardlineError } from "./rewardline-error.ts";
 import type { Transport } from "./transport.ts";
 
@@ -14,60 +16,76 @@ export async function scoreInParts(
   request: ScoreRequest,
   signal: AbortSignal | undefined,
 ): Promise<ScoreResponse> {
-  if (!Array.isArray(request.groups)) {
-    throw new RewardlineError({ code: "invalid_request", message: "groups: expected a list.", param: "groups" });
-  }
+  const [firstPart = [], ...laterParts] = partsOf(request);
   const stop = new AbortController();
   const stopped = signal ? AbortSignal.any([signal, stop.signal]) : stop.signal;
-  const groups: GroupResults[] = [];
+  const scored: (GroupResults | null)[] = request.groups.map(() => null);
   const usage = { ...countsOf(noUse()), cost_micros: 0 };
+  let fingerprint = request.expect_fingerprint;
+  let resentRows: number[][] = [];
 
-  async function send(part: number[], fingerprint: string | null | undefined): Promise<ScoreResponse> {
-    const body = { ...request, groups: part.map((index) => request.groups[index]), expect_fingerprint: fingerprint };
+  async function send(groups: Group[], part: number[]): Promise<ScoreResponse> {
+    const body = { ...request, groups: part.map((index) => groups[index]), expect_fingerprint: fingerprint };
     const answer = await transport.send<ScoreResponse>("/v1/score", JSON.stringify(body), stopped).catch((error) => {
       throw renumbered(error, part);
     });
-    for (const [place, index] of part.entries()) groups[index] = answer.groups[place] as GroupResults;
+    for (const [place, index] of part.entries()) {
+      const [earlier, group] = [scored[index], answer.groups[place] as GroupResults];
+      scored[index] = earlier ? merged(earlier, group, resentRows[index] ?? []) : group;
+    }
     for (const count of Object.keys(usage) as (keyof Usage)[]) usage[count] += answer.usage[count];
     return answer;
   }
 
-  const [firstPart = [], ...laterParts] = splitIntoParts(request.groups, [...request.groups.keys()]);
-  // The first answer gives the fingerprint, which stops a model that is pulled meanwhile from scoring the rest.
-  const first = await send(firstPart, request.expect_fingerprint);
-  async function sendAll(parts: number[][]): Promise<void> {
+  async function sendAll(groups: Group[], parts: number[][]): Promise<void> {
     const waiting = parts.filter((part) => part.length > 0).values();
-    const sender = async (): Promise<void> => {
-      for (const part of waiting) await send(part, first.scorer.fingerprint);
-    };
+    let refusal: unknown;
+    async function sender(): Promise<void> {
+      for (const part of waiting) {
+        await send(groups, part).catch((error: unknown) => {
+          if (!isOutOfCredit(error)) throw error;
+          // The part in flight may be what took the last credit, so its answer is waited for.
+          refusal ??= error;
+        });
+        if (refusal) return;
+      }
+    }
     await Promise.all(Array.from({ length: PARTS_IN_FLIGHT }, sender));
+    if (refusal) throw refusal;
   }
+
+  const first = await send(request.groups, firstPart);
+  // This stops a model that is pulled meanwhile from scoring the rest.
+  fingerprint = first.scorer.fingerprint;
   try {
-    await sendAll(laterParts);
-    const unlucky = [...groups.keys()].filter((index) => groups[index]?.results.some(isWorthRetrying));
-    await sendAll(splitIntoParts(request.groups, unlucky));
+    await sendAll(request.groups, laterParts);
+    resentRows = scored.map((group) => rowsToResend(group as GroupResults, first.scorer));
+    const unlucky = [...scored.keys()].filter((index) => resentRows[index]?.length);
+    const resent = request.groups.map((group, index) => narrowed(group, resentRows[index] ?? []));
+    await sendAll(resent, splitIntoParts(resent, unlucky)).catch((error: unknown) => {
+      // Every group has its paid answer, in which a null stands with its reason.
+      if (!isOutOfCredit(error)) throw error;
+    });
+  } catch (error) {
+    if (error instanceof RewardlineError) {
+      error.partial = { groups: withAdvantagesRetaken(scored, request.advantage), usage: { ...usage } };
+    }
+    throw error;
   } finally {
     stop.abort();
   }
-  return {
-    ...first,
-    usage,
-    groups: spansGroups(request.advantage) ? withAdvantages(groups, request.advantage) : groups,
-  };
+  return { ...first, usage, groups: withAdvantages(scored as GroupResults[], request.advantage) };
 }
 
-function isWorthRetrying({ error }: GroupResults["results"][number]): boolean {
-  return error?.fault === "platform" || error?.fault === "endpoint";
+function isOutOfCredit(error: unknown): boolean {
+  return error instanceof RewardlineError && error.status === 402;
 }
 
-/** An error counts groups within its part, and the caller counts them within the whole. */
-function renumbered(error: unknown, part: number[]): unknown {
-  if (!(error instanceof RewardlineError) || !error.param) return error;
-  const renumber = (text: string): string =>
-    text.replace(/^groups\[(\d+)\]/, (_, place: string) => `groups[${part[Number(place)]}]`);
-  const { code, message, param, requestId, status } = error;
-  return new RewardlineError(
-    { code, message: renumber(message), param: renumber(param), request_id: requestId },
-    status,
-  );
+function withAdvantagesRetaken(
+  groups: (GroupResults | null)[],
+  advantage: Advantage | null | undefined,
+): (GroupResults | null)[] {
+  const answered = groups.filter((group) => group !== null);
+  const retaken = withAdvantages(answered, advantage).values();
+  return groups.map((group) => group && (retaken.next().value as GroupResults));
 }

@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Agent, request } from "undici";
 import { messageOf } from "../../shared/errors.ts";
@@ -11,12 +12,22 @@ export interface TransportOptions {
   overloadWaitMs: number;
 }
 
+interface Sent {
+  method: string;
+  path: string;
+  body?: string | undefined;
+  idempotencyKey?: string | undefined;
+  isCsv?: boolean;
+}
+
 type Attempt = { answer: unknown } | { error: RewardlineError; retryAfterMs?: number };
 
 const FIRST_DELAY_MS = 250;
 const MAX_DELAY_MS = 8000;
 /** The platform's own errors that pass by themselves. It has already retried a failed download. */
 const PASSING_CODES = new Set(["unreachable", "worker_unavailable", "internal"]);
+/** A full queue, or an account at its limit, is a platform at work. So these use up time and not retries. */
+const BUSY_CODES = new Set(["overloaded", "rate_limited"]);
 const PASSING_STATUSES = new Set([408, 429, 500, 502, 503, 504]);
 
 /** Sends a request until it is answered, or has failed in a way that sending it again will not mend. */
@@ -39,16 +50,24 @@ export class Transport {
     signal: AbortSignal | undefined,
     method = body === undefined ? "GET" : "POST",
   ): Promise<Answer> {
+    // With one key through every attempt, a request whose answer was lost is neither done nor charged twice.
+    const idempotencyKey = method === "POST" ? randomUUID() : undefined;
+    return (await this.#answerTo({ method, path, body, idempotencyKey }, signal)) as Answer;
+  }
+
+  async getCsv(path: string, signal: AbortSignal | undefined): Promise<string> {
+    return (await this.#answerTo({ method: "GET", path, isCsv: true }, signal)) as string;
+  }
+
+  async #answerTo(sent: Sent, signal: AbortSignal | undefined): Promise<unknown> {
     const overloadEndsAt = Date.now() + this.#options.overloadWaitMs;
     for (let attempts = 0, failures = 0; ; attempts++) {
-      const attempt = await this.#attempt(method, path, body, signal);
-      if ("answer" in attempt) return attempt.answer as Answer;
+      const attempt = await this.#attempt(sent, signal);
+      if ("answer" in attempt) return attempt.answer;
       const { error, retryAfterMs = 0 } = attempt;
-      // A full queue is a platform at work, so it uses up time and not retries.
-      const goesOn =
-        error.code === "overloaded"
-          ? Date.now() < overloadEndsAt
-          : isPassing(error) && failures++ < this.#options.retries;
+      const goesOn = BUSY_CODES.has(error.code)
+        ? Date.now() < overloadEndsAt
+        : isPassing(error) && failures++ < this.#options.retries;
       if (!goesOn) throw error;
       const backoffMs = Math.min(FIRST_DELAY_MS * 2 ** attempts, MAX_DELAY_MS) * (0.5 + Math.random() / 2);
       await sleep(Math.max(retryAfterMs, backoffMs), undefined, { signal }).catch(() => signal?.throwIfAborted());
@@ -56,9 +75,7 @@ export class Transport {
   }
 
   async #attempt(
-    method: string,
-    path: string,
-    body: string | undefined,
+    { method, path, body, idempotencyKey, isCsv }: Sent,
     signal: AbortSignal | undefined,
   ): Promise<Attempt> {
     const { url, key } = this.#options;
@@ -66,14 +83,22 @@ export class Transport {
     try {
       const response = await request(url.replace(/\/+$/, "") + path, {
         method,
-        headers: { "content-type": "application/json", authorization: key && `Bearer ${key}` },
+        headers: {
+          "content-type": "application/json",
+          authorization: key && `Bearer ${key}`,
+          "idempotency-key": idempotencyKey,
+        },
         dispatcher: this.#dispatcher,
         body,
         signal,
       });
       const { statusCode: status } = response;
+      if (isCsv && status === 200 && `${response.headers["content-type"]}`.startsWith("text/csv")) {
+        // Reading it as text would drop the byte-order mark.
+        return { answer: Buffer.from(await response.body.arrayBuffer()).toString() };
+      }
       const answer = jsonOf(await response.body.text());
-      if (status === 200 && answer !== undefined) return { answer };
+      if (!isCsv && status === 200 && answer !== undefined) return { answer };
       const error = errorResponseSchema.safeParse(answer).data?.error ?? {
         code: "unexpected_answer",
         message: `${origin} answered ${status}, and not as Rewardline does. Check the URL.`,
