@@ -4,11 +4,18 @@ import { constants } from "node:os";
 import { Command } from "commander";
 import { messageOf } from "../shared/errors.ts";
 import { RewardlineError } from "./client/index.ts";
+import { accountsCommand } from "./commands/accounts.ts";
+import { balanceCommand } from "./commands/balance.ts";
 import { endpointsCommand } from "./commands/endpoints.ts";
+import { keysCommand } from "./commands/keys.ts";
+import { ledgerCommand } from "./commands/ledger.ts";
 import { modelsCommand } from "./commands/models.ts";
+import { pricesCommand } from "./commands/prices.ts";
 import { scoreCommand } from "./commands/score.ts";
 import { scorersCommand } from "./commands/scorers.ts";
 import { serveCommand } from "./commands/serve.ts";
+import { topUpCommand } from "./commands/top-up.ts";
+import { usageCommand } from "./commands/usage.ts";
 import { printable } from "./terminal/table.ts";
 
 const stop = new AbortController();
@@ -27,8 +34,17 @@ if (/^[^&]*\brewardline\b[^&]*$/.test(process.env.npm_lifecycle_script ?? "")) {
 
 const { version, description } = JSON.parse(readFileSync(new URL("../package.json", import.meta.url), "utf8"));
 const program = new Command("rewardline").description(description).version(version);
-for (const command of [serveCommand, scoreCommand, scorersCommand, endpointsCommand, modelsCommand])
-  program.addCommand(command(stop.signal));
+const scoring = [serveCommand, scoreCommand, scorersCommand, endpointsCommand, modelsCommand];
+const billing = [
+  accountsCommand,
+  keysCommand,
+  balanceCommand,
+  usageCommand,
+  ledgerCommand,
+  pricesCommand,
+  topUpCommand,
+];
+for (const command of [...scoring, ...billing]) program.addCommand(command(stop.signal));
 
 try {
   await program.parseAsync();
@@ -36,7 +52,7 @@ try {
   // A reader such as `head` has had enough, which needs no message.
   const isPipeClosed = (error as NodeJS.ErrnoException).code === "EPIPE";
   const isKeyRefused = error instanceof RewardlineError && error.code === "unauthorized";
-  const message = isKeyRefused ? "The platform refused the key. Set REWARDLINE_API_KEY to its own." : messageOf(error);
+  const message = messageOf(error) + (isKeyRefused ? " Set REWARDLINE_API_KEY to a key that works." : "");
   if (!stoppedBy && !isPipeClosed) console.error(`error: ${printable(message)}`);
   process.exitCode = stoppedBy ? 128 + constants.signals[stoppedBy] : 1;
 }

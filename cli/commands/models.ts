@@ -6,6 +6,7 @@ import { showingDownloads } from "../terminal/progress.ts";
 import { formatTable } from "../terminal/table.ts";
 import { dataOption, descriptionFile, modelArgument } from "./arguments.ts";
 import { inspectCommand } from "./inspect.ts";
+import { offerCommand, withdrawCommand } from "./offers.ts";
 
 interface ModelsOptions extends Pick<PullRequest, "description"> {
   data: string;
@@ -13,7 +14,7 @@ interface ModelsOptions extends Pick<PullRequest, "description"> {
 }
 
 export function modelsCommand(signal: AbortSignal): Command {
-  const models = new Command("models").description("fetch, list and inspect models");
+  const models = new Command("models").description("fetch, list, inspect and offer models");
   models
     .command("pull")
     .description("fetch a model, or move it to its latest revision")
@@ -35,7 +36,7 @@ export function modelsCommand(signal: AbortSignal): Command {
     .action(({ data, json }: ModelsOptions) =>
       withClient(data, signal, async (client) => print((await client.listModels({ signal })).models, json)),
     );
-  return models.addCommand(inspectCommand(signal));
+  return models.addCommand(inspectCommand(signal)).addCommand(offerCommand(signal)).addCommand(withdrawCommand(signal));
 }
 
 function print(models: Model[], isJson = false): void {

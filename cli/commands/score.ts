@@ -1,6 +1,7 @@
 import { pipeline } from "node:stream/promises";
 import { Command, Option } from "commander";
 import { formatCount } from "../../shared/limits.ts";
+import { formatUnits } from "../../shared/money/pricing.ts";
 import {
   type Advantage,
   advantageTypeSchema,
@@ -8,12 +9,12 @@ import {
   scoreRequestSchema,
 } from "../../shared/schemas/score.ts";
 import type { Scorer, ScorerInfo } from "../../shared/schemas/scorer.ts";
-import type { Rewardline } from "../client/index.ts";
+import type { Rewardline, RewardlineError } from "../client/index.ts";
 import { withClient } from "../platform/connect.ts";
 import { checkOutput, writeOutput } from "../scoring/output-file.ts";
 import { formatRanking } from "../scoring/ranking.ts";
 import { openRowFile, type RowFile } from "../scoring/row-file.ts";
-import { type ScoredRow, scoreRows } from "../scoring/score-rows.ts";
+import { type RowScoring, type ScoredRow, scoreRows } from "../scoring/score-rows.ts";
 import { progressBar, showingDownloads } from "../terminal/progress.ts";
 import { printable } from "../terminal/table.ts";
 import { checked, dataOption, finiteNumber } from "./arguments.ts";
@@ -62,7 +63,10 @@ export function scoreCommand(signal: AbortSignal): Command {
     });
 }
 
-/** Scores a file and writes its results. Returns how many rows could not be read. */
+/**
+ * Scores a file and writes its results. Returns how many rows could not be read. When a request fails, as it does once
+ * credit runs out, the rows that were scored are written before its error is thrown.
+ */
 export async function scoreFile(
   client: Rewardline,
   file: RowFile,
@@ -76,11 +80,25 @@ export async function scoreFile(
     "digest" in scorer
       ? { scorer, threshold: threshold ?? (scorer.activation === "none" ? undefined : 0.5) }
       : undefined;
-  const tally = { completions: 0, unscored: 0, badRows: 0, problems: [] as string[] };
+  const tally = { rows: 0, completions: 0, unscored: 0, badRows: 0, costMicros: 0, problems: [] as string[] };
+  let failure: RewardlineError | undefined;
+  const scoring: RowScoring = {
+    client,
+    request,
+    scorer,
+    signal,
+    onProgress(rows, costMicros) {
+      bar.increment(rows);
+      tally.costMicros += costMicros;
+    },
+    onFailure(error) {
+      failure ??= error;
+    },
+  };
 
   async function* scored(): AsyncGenerator<ScoredRow> {
-    const onProgress = (rows: number): void => bar.increment(rows);
-    for await (const each of scoreRows(file.read(), { client, request, scorer, signal, onProgress })) {
+    for await (const each of scoreRows(file.read(), scoring)) {
+      tally.rows++;
       const errors = each.results.flatMap(({ error }) => error ?? []);
       tally.completions += each.results.length;
       tally.unscored += errors.length;
@@ -91,9 +109,11 @@ export async function scoreFile(
       yield each;
     }
     bar.stop();
+    if (failure && tally.rows === 0) throw failure;
   }
+  let writtenTo: string | undefined;
   try {
-    if (out !== undefined) await writeOutput(out, jsonLines(scored(), scorer));
+    if (out !== undefined) writtenTo = await writeOutput(out, jsonLines(scored(), scorer), () => !failure);
     else if (table) process.stdout.write(await formatRanking(scored(), process.stdout.columns || 120, display));
     else await pipeline(jsonLines(scored(), scorer), process.stdout, { end: false });
   } finally {
@@ -102,8 +122,15 @@ export async function scoreFile(
 
   for (const problem of tally.problems) console.error(printable(problem));
   const counts = `${formatCount(tally.completions - tally.unscored)} of ${formatCount(tally.completions)}`;
-  if (tally.unscored > 0) console.error(`Scored ${counts} completions. The others are null, each with its reason.`);
+  if (failure) {
+    const ofAll = file.rowCount === undefined ? "" : ` of ${formatCount(file.rowCount)}`;
+    const place = writtenTo === undefined ? "in the output" : `in ${writtenTo}`;
+    console.error(`Stopped after scoring ${formatCount(tally.rows)}${ofAll} rows, which are ${place}.`);
+  } else if (tally.unscored > 0)
+    console.error(`Scored ${counts} completions. The others are null, each with its reason.`);
   else if (out !== undefined) console.error(`Scored ${counts} completions into ${out}.`);
+  if (tally.costMicros > 0) console.error(`It cost ${formatUnits(tally.costMicros)}.`);
+  if (failure) throw failure;
   return tally.badRows;
 }
 

@@ -16,8 +16,11 @@ export async function checkOutput(path: string, inputPath: string): Promise<void
   });
 }
 
-/** The file appears only once it is whole. Until then an earlier one stays as it is. */
-export async function writeOutput(path: string, lines: AsyncIterable<string>): Promise<void> {
+/**
+ * The file appears only once it is whole. Until then an earlier one stays as it is. Lines that end without being
+ * whole stay in a file beside it. Returns where they are.
+ */
+export async function writeOutput(path: string, lines: AsyncIterable<string>, isWhole: () => boolean): Promise<string> {
   const existing = await stat(path).catch(() => undefined);
   // A device or a pipe cannot be replaced, and a link should go on pointing where it does.
   const isStream = /^\/dev\/(std(out|err)$|fd\/)/.test(path) || (existing && !existing.isFile());
@@ -30,7 +33,10 @@ export async function writeOutput(path: string, lines: AsyncIterable<string>): P
         ? createWriteStream(path, { flags: "a" })
         : createWriteStream(partial, { flush: true, mode: existing?.mode }),
     );
-    if (!isStream) await rename(partial, target);
+    if (isStream) return path;
+    if (!isWhole()) return partial;
+    await rename(partial, target);
+    return path;
   } catch (error) {
     await rm(partial, { force: true });
     throw error instanceof Error && "syscall" in error ? new Error(`Cannot write ${path} (${error.message}).`) : error;

@@ -2,9 +2,9 @@ import { spansGroups, withAdvantages } from "../../shared/advantages.ts";
 import { failedResult, messageOf, ResultError } from "../../shared/errors.ts";
 import type { RowGroup } from "../../shared/rows/grouping.ts";
 import type { BadRow, Row } from "../../shared/rows/row.ts";
-import type { Result, ScoreRequest } from "../../shared/schemas/score.ts";
+import type { GroupResults, Result, ScoreRequest } from "../../shared/schemas/score.ts";
 import type { ScorerInfo } from "../../shared/schemas/scorer.ts";
-import type { Rewardline } from "../client/index.ts";
+import { type Rewardline, RewardlineError } from "../client/index.ts";
 import { shareOfRequest } from "../client/parts.ts";
 
 export interface ScoredRow {
@@ -18,7 +18,14 @@ export interface RowScoring {
   /** Every row is scored with these settings, or the work stops. */
   scorer: ScorerInfo;
   signal: AbortSignal;
-  onProgress(rows: number): void;
+  onProgress(rows: number, costMicros: number): void;
+  /** A request has failed, so no further slice is sent. The rows that were paid for still follow. */
+  onFailure(error: RewardlineError): void;
+}
+
+interface ScoredGroup {
+  rows: Row[];
+  results: Result[];
 }
 
 /** Slices grow until one takes about this long, so that a fast model is kept busy and a slow one shows progress. */
@@ -44,24 +51,40 @@ export async function* scoreRows(rowGroups: AsyncIterable<RowGroup>, scoring: Ro
 
 async function* scoreSlices(
   rowGroups: AsyncIterable<RowGroup>,
-  { client, request, scorer, signal, onProgress }: RowScoring,
-): AsyncGenerator<{ rows: Row[]; results: Result[] }> {
+  { client, request, scorer, signal, onProgress, onFailure }: RowScoring,
+): AsyncGenerator<ScoredGroup> {
   let sliceCompletions = FIRST_SLICE_COMPLETIONS;
-  async function score(slice: RowGroup[]): Promise<{ rows: Row[]; results: Result[] }[]> {
+  let hasFailed = false;
+  async function score(slice: RowGroup[]): Promise<ScoredGroup[]> {
     const startedAt = Date.now();
     const groups = slice.flatMap(({ group }) => group ?? []);
-    const answer = await client.score({ ...request, groups, expect_fingerprint: scorer.fingerprint }, { signal });
+    const answer = await client
+      .score({ ...request, groups, expect_fingerprint: scorer.fingerprint }, { signal })
+      .catch((error: unknown) => {
+        if (!(error instanceof RewardlineError)) throw error;
+        hasFailed = true;
+        onFailure(error);
+        return error.partial;
+      });
+    if (!answer) return [];
     const scale = Date.now() - startedAt < SLICE_MS ? 2 : 3 / 4;
     sliceCompletions = Math.min(Math.max(FIRST_SLICE_COMPLETIONS, sliceCompletions * scale), MAX_SLICE_COMPLETIONS);
-    onProgress(slice.reduce((sum, { rows }) => sum + rows.length, 0));
-    const answers = answer.groups.values();
-    return slice.map(({ rows, group }) => ({ rows, results: (group && answers.next().value?.results) ?? [] }));
+    onProgress(
+      slice.reduce((sum, { rows }) => sum + rows.length, 0),
+      answer.usage.cost_micros,
+    );
+    const answers: Iterator<GroupResults | null, undefined> = answer.groups.values();
+    return slice.flatMap(({ rows, group }) => {
+      const results = group ? answers.next().value?.results : [];
+      return results ? [{ rows, results }] : [];
+    });
   }
 
   let running: ReturnType<typeof score> | undefined;
   let slice: RowGroup[] = [];
   let filled = { completions: 0, share: 0 };
   for await (const rowGroup of rowGroups) {
+    if (hasFailed) break;
     const { sendable, share } = measured(rowGroup);
     slice.push(sendable);
     filled.completions += sendable.group?.completions.length ?? 1;
@@ -74,8 +97,10 @@ async function* scoreSlices(
     running = next;
     slice = [];
     filled = { completions: 0, share: 0 };
+    // Reading on could wait for ever on an idle pipe.
+    if (hasFailed) break;
   }
-  const last = slice.length > 0 ? score(slice) : undefined;
+  const last = slice.length > 0 && !hasFailed ? score(slice) : undefined;
   for (const done of await Promise.all([running, last])) yield* done ?? [];
 }
 

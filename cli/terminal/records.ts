@@ -1,0 +1,18 @@
+import { formatTable } from "./table.ts";
+
+/** Each column's heading, and what it shows of a record. */
+export type Columns<Shown> = Record<string, (record: Shown) => string>;
+
+/** Prints a table, or JSON Lines. */
+export function printRecords<Shown>(records: Shown[], columns: Columns<Shown>, isJson = false): void {
+  if (isJson) for (const record of records) console.log(JSON.stringify(record));
+  else {
+    const rows = records.map((record) => Object.values(columns).map((cell) => cell(record)));
+    process.stdout.write(formatTable([Object.keys(columns), ...rows]));
+  }
+}
+
+/** An ISO time to the minute, in UTC. */
+export function formatTime(time: string): string {
+  return time.slice(0, 16).replace("T", " ");
+}
