@@ -6,7 +6,9 @@ import type { ScorerInfo } from "../../shared/schemas/scorer.ts";
 export function rowsToResend({ results, details }: GroupResults, scorer: ScorerInfo): number[] {
   const rows = [...results.keys()];
   const unlucky = rows.filter((row) => ["platform", "endpoint"].includes(results[row]?.error?.fault ?? ""));
-  return unlucky.length > 0 && (scorer.needs_whole_groups || details) ? rows : unlucky;
+  // A switch's case is the same for any part of a group.
+  const isWhole = scorer.needs_whole_groups || Object.keys(details ?? {}).some((name) => name !== "case");
+  return unlucky.length > 0 && isWhole ? rows : unlucky;
 }
 
 export function narrowed(group: Group, rows: number[]): Group {

@@ -38,7 +38,12 @@ export function serveCommand(signal: AbortSignal): Command {
     )
     .addOption(size("--memory <size>", "the budget for models, inputs and the cache", DEFAULT_WORKER.memoryBytes))
     .addOption(size("--cache <size>", "the most that the prefix cache keeps", DEFAULT_WORKER.cacheBytes))
-    .option("--max-queue <n>", "completions that may wait", wholeNumber(1), DEFAULT_WORKER.maxQueuedCompletions)
+    .option(
+      "--max-queue <n>",
+      "completions of one account that may wait",
+      wholeNumber(1),
+      DEFAULT_WORKER.maxQueuedCompletions,
+    )
     .option("--python <path>", "the interpreter for Python programs (REWARDLINE_PYTHON)", DEFAULT_WORKER.python)
     .option("--allow-private-endpoints", "let endpoints be at private addresses (REWARDLINE_ALLOW_PRIVATE_ENDPOINTS=1)")
     .option("--example", "score the example file once started")

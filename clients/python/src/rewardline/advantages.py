@@ -1,4 +1,4 @@
-"""The platform's advantages within a group, for a group whose results came from two requests."""
+"""The platform's advantages, for a call or a group whose results came from several requests."""
 
 from __future__ import annotations
 
@@ -6,15 +6,16 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from rewardline.gdpo import TRL_EPSILON
 from rewardline.wire import Advantage, GroupResults
+
+TRL_EPSILON = 1e-4
 
 
 def retake_within_group(group: GroupResults, advantage: Advantage | None) -> None:
     """GDPO's last step, which covers the whole call, must follow."""
     if advantage is None:
         return
-    options: Mapping[str, Any] = advantage if isinstance(advantage, Mapping) else {"type": advantage}
+    options = _options_of(advantage)
     rewards = _rewards_of(group, options)
     advantages = {name: _advantages(scores, options) for name, (_, scores) in rewards.items()}
     for row, result in enumerate(group["results"]):
@@ -22,6 +23,23 @@ def retake_within_group(group: GroupResults, advantage: Advantage | None) -> Non
         for name, channel in result.get("channels", {}).items():
             channel["advantage"] = advantages[name][row] if name in advantages else 0.0
     group["all_equal"] = all(len(set(scores) - {None}) < 2 for _, scores in rewards.values())
+
+
+def retake_gdpo(groups: Sequence[GroupResults], advantage: Advantage | None) -> None:
+    """GDPO standardises over the whole call. The other kinds stay within a group, so the platform's figures stand."""
+    options = _options_of(advantage)
+    if options.get("type") != "gdpo":
+        return
+    for group in groups:
+        retake_within_group(group, advantage)
+    results = [result for group in groups for result in group["results"]]
+    totals = [None if result["score"] is None else result["advantage"] for result in results]
+    for result, value in zip(results, _advantages(totals, options)):
+        result["advantage"] = value
+
+
+def _options_of(advantage: Advantage | None) -> Mapping[str, Any]:
+    return advantage if isinstance(advantage, Mapping) else {"type": advantage}
 
 
 def _rewards_of(group: GroupResults, options: Mapping[str, Any]) -> dict[str, tuple[float, list[float | None]]]:

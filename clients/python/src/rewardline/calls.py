@@ -7,10 +7,9 @@ from collections.abc import Generator, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar, cast
 from urllib.parse import quote
 
-from rewardline.advantages import retake_within_group
+from rewardline.advantages import retake_gdpo, retake_within_group
 from rewardline.encoding import encode
 from rewardline.errors import RewardlineError
-from rewardline.gdpo import retake_gdpo
 from rewardline.parts import Parts
 from rewardline.resends import merged, narrowed, rows_to_resend
 from rewardline.wire import Advantage, CountCached, Group, GroupResults, SavedScorer, Scorer, ScoreResponse, Usage

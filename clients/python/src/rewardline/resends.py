@@ -12,7 +12,8 @@ def rows_to_resend(group: GroupResults, scorer: Mapping[str, Any]) -> list[int]:
     """A completion that has a score goes too only if the group counts as a whole."""
     errors = [result["error"] for result in group["results"]]
     unlucky = [row for row, error in enumerate(errors) if error and error["fault"] in ("platform", "endpoint")]
-    is_whole = scorer.get("needs_whole_groups") or group.get("details") is not None
+    # A switch's case is the same for any part of a group.
+    is_whole = scorer.get("needs_whole_groups") or set(group.get("details") or {}) - {"case"}
     return list(range(len(errors))) if unlucky and is_whole else unlucky
 
 
