@@ -30,12 +30,16 @@ const LOADS: Record<string, { status: number; request(): Dispatcher.RequestOptio
   },
 };
 
-async function requestsPerSecond(url: string, { status, request }: (typeof LOADS)[string]): Promise<number> {
+async function requestsPerSecond(
+  url: string,
+  { status, request }: (typeof LOADS)[string],
+  ms: number,
+): Promise<number> {
   const pool = new Pool(url, { connections: CONNECTIONS });
   const startedAt = performance.now();
   let answers = 0;
   async function sender(): Promise<void> {
-    for (; performance.now() - startedAt < LOAD_MS; answers++) {
+    for (; performance.now() - startedAt < ms; answers++) {
       const { statusCode, body } = await pool.request(request());
       assert.equal(statusCode, status, await body.text());
     }
@@ -70,11 +74,11 @@ export async function measureMetering(checkpoint: string, threads: number, runs:
   const record = (name: string, value: number): unknown => figures.set(name, [...(figures.get(name) ?? []), value]);
   try {
     for (const rows of LEDGERS) servers.push(await serve(["--threads", `${threads}`], await folderWithCharges(rows)));
-    // The first run warms up, and is left out.
+    // The runtimes' compilers take thousands of requests to warm up, so the first run is longer, and is left out.
     for (let run = 0; run <= runs; run++) {
       for (const [name, load] of Object.entries(LOADS)) {
         for (const [ledger, { url }] of servers.entries())
-          record(`${name} ${ledger}`, await requestsPerSecond(url, load));
+          record(`${name} ${ledger}`, await requestsPerSecond(url, load, run === 0 ? 4 * LOAD_MS : LOAD_MS));
       }
     }
     for (const { client } of servers) await client.prices.offerModel({ model: checkpoint, name: MODEL });

@@ -18,14 +18,15 @@ app.use(async (c, next) => {
   c.set("requestId", `req_${crypto.randomUUID().replaceAll("-", "")}`);
   await next();
   if (!c.res.ok) await discardBody(c.req.raw);
-  c.header("x-request-id", c.var.requestId);
+  // Setting a header copies the answer, so an account's object sets this one itself.
+  if (!c.res.headers.has("x-request-id")) c.header("x-request-id", c.var.requestId);
 });
 
 const honoPath = ({ path }: Route): string => path.replace(/\{(\w+)\}/g, ":$1");
 
 for (const route of ROUTES) {
   app.on(route.method, honoPath(route), async (c) => {
-    const { requestId } = c.var;
+    const requestId = c.get("requestId");
     if (route.access === "anyone") {
       const answer = await route.atEdge(c.req.raw, c.env, requestId);
       return answer instanceof Response ? answer : Response.json(answer);
@@ -39,6 +40,7 @@ for (const route of ROUTES) {
       account: route.path.startsWith(NAMED_ACCOUNT) && identity.keyId === OPERATOR ? (id as string) : identity.account,
       operation: route.operation,
       inUrl: { ...query, ...named },
+      origin: c.req.url.slice(0, c.req.url.indexOf("/", "https://".length)),
       idempotencyKey: idempotencyKeyOf(c.req.raw),
     };
     return forwardToAccount(c.req.raw, forwarded, c.env, (work) => c.executionCtx.waitUntil(work));

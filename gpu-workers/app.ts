@@ -3,6 +3,7 @@ import { Hono } from "hono";
 import { bearerAuth } from "hono/bearer-auth";
 import { streamText } from "hono/streaming";
 import { RequestError } from "../shared/errors.ts";
+import { Pacer } from "../shared/pacer.ts";
 import { countCompletions } from "../shared/schemas/group.ts";
 import type { AnswerLine, Call, CallLine, CancelRequest, WorkerStatus } from "../shared/worker-protocol.ts";
 import type { Backlog } from "./backlog.ts";
@@ -17,6 +18,7 @@ export interface WorkerParts extends Services {
 }
 
 const HEARTBEAT_MS = 10_000;
+const ANSWER_GAP_MS = 10;
 
 /** The worker's HTTP interface, which only the edge calls. */
 export function workerApp(parts: WorkerParts): Hono {
@@ -58,7 +60,22 @@ export function workerApp(parts: WorkerParts): Hono {
       stream.onAbort(() => ids.forEach(cancel));
       const heartbeat = setInterval(() => void stream.write("\n"), HEARTBEAT_MS);
       await stream.write("\n");
-      await Promise.all(answers.map(async (line) => stream.writeln(JSON.stringify(await line))));
+      const ready: string[] = [];
+      let unanswered = answers.length;
+      await new Promise((resolve) => {
+        function write(): void {
+          const writing = stream.writeln(ready.splice(0).join("\n"));
+          if (unanswered === 0) resolve(writing);
+        }
+        const pacer = new Pacer(ANSWER_GAP_MS, () => unanswered === 0, write);
+        for (const answering of answers) {
+          void answering.then((line) => {
+            ready.push(JSON.stringify(line));
+            unanswered--;
+            pacer.nudge();
+          });
+        }
+      });
       clearInterval(heartbeat);
     });
   });

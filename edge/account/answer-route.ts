@@ -14,12 +14,9 @@ interface Admitted extends Forwarded {
   controller: AbortController;
 }
 
-const JSON_TYPE = { "content-type": "application/json" };
-
 /** Reads the body, runs the route at most once for an Idempotency-Key, and answers when what it wrote is durable. */
 export async function answerRoute(route: AccountRoute, request: Request, admitted: Admitted): Promise<Response> {
-  const { caller, inUrl, idempotencyKey, grant, parts, controller } = admitted;
-  const { origin } = new URL(request.url);
+  const { caller, inUrl, origin, idempotencyKey, grant, parts, controller } = admitted;
 
   async function run(body: unknown, bodyBytes: number, own: AbortController, claim?: Claim): Promise<unknown> {
     const transaction = new Transaction(parts.ledger, own);
@@ -38,7 +35,11 @@ export async function answerRoute(route: AccountRoute, request: Request, admitte
     }
   }
   const respond = (answer: unknown, headers = {}): Response =>
-    answer instanceof Response ? answer : new Response(answer as string, { headers: { ...JSON_TYPE, ...headers } });
+    answer instanceof Response
+      ? answer
+      : new Response(answer as string, {
+          headers: { "content-type": "application/json", "x-request-id": caller.requestId, ...headers },
+        });
 
   const { body: schema } = route;
   if (!schema) return respond(await run(undefined, 0, controller));

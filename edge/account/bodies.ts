@@ -6,6 +6,13 @@ import { ByteLane } from "./byte-lane.ts";
 
 const SMALL_BODY_BYTES = MIB / 4;
 const STALL_MS = 60_000;
+const UTF_8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: false });
+
+interface Body {
+  json: unknown;
+  bytes: number;
+  hash: string | undefined;
+}
 
 /**
  * Bounds the request bodies that an account has in memory, of which a Worker has 128 MB. The others wait unread.
@@ -19,7 +26,7 @@ export class Bodies {
   async withJson<Done>(
     request: Request,
     { signal, isHashed }: { signal: AbortSignal; isHashed: boolean },
-    use: (body: { json: unknown; bytes: number; hash: string | undefined }) => Promise<Done>,
+    use: (body: Body) => Promise<Done>,
   ): Promise<Done> {
     let held = { lane: this.#small, bytes: 0 };
     const hold = async (bytes: number): Promise<void> => {
@@ -34,51 +41,62 @@ export class Bodies {
     };
     try {
       // A body of unknown length is taken for small until it proves otherwise.
-      await hold(Number(request.headers.get("content-length") ?? SMALL_BODY_BYTES));
-      let received = 0;
-      const text = await readText(request, async (bytes) => {
-        received += bytes;
-        if (received > held.bytes) await hold(Math.max(received, LIMITS.requestBytes));
-      });
+      const length = request.headers.get("content-length");
+      await hold(Number(length ?? SMALL_BODY_BYTES));
+      const beforeChunk = async (bytesSoFar: number): Promise<void> => {
+        if (bytesSoFar > held.bytes) await hold(Math.max(bytesSoFar, LIMITS.requestBytes));
+      };
+      const isSmall = length !== null && held.lane === this.#small;
+      // Only the parsed value is kept while the request runs.
+      const body = await parsed(
+        await (isSmall ? unlessStalled(request.arrayBuffer()) : readChunks(request, beforeChunk)),
+        isHashed,
+      );
+      const received = body.bytes;
       held.lane.release(held.bytes - received);
       held.bytes = received;
-      const hash = isHashed ? await sha256(text) : undefined;
-      return await use({ json: parseJson(text), bytes: received, hash });
+      return await use(body);
     } finally {
       held.lane.release(held.bytes);
     }
   }
 }
 
-async function readText({ body }: Request, beforeChunk: (bytes: number) => Promise<void>): Promise<string> {
+async function readChunks({ body }: Request, beforeChunk: (bytesSoFar: number) => Promise<void>): Promise<ArrayBuffer> {
   const reader = body?.getReader();
   const chunks: Uint8Array[] = [];
   try {
-    for (let chunk = await nextChunk(reader); chunk; chunk = await nextChunk(reader)) {
-      await beforeChunk(chunk.length);
-      chunks.push(chunk);
+    for (let bytes = 0; reader; ) {
+      const { value } = await unlessStalled(reader.read());
+      if (!value) break;
+      bytes += value.length;
+      await beforeChunk(bytes);
+      chunks.push(value);
     }
   } finally {
     reader?.releaseLock();
   }
-  const bytes = chunks.length === 1 ? chunks[0] : await new Blob(chunks).arrayBuffer();
+  return new Blob(chunks).arrayBuffer();
+}
+
+async function parsed(bytes: ArrayBuffer, isHashed: boolean): Promise<Body> {
+  return { json: parseJson(decoded(bytes)), bytes: bytes.byteLength, hash: isHashed ? await sha256(bytes) : undefined };
+}
+
+function decoded(bytes: ArrayBuffer): string {
   try {
-    return new TextDecoder("utf-8", { fatal: true, ignoreBOM: false }).decode(bytes);
+    return UTF_8.decode(bytes);
   } catch {
     throw new RequestError("invalid_json", "The body is not UTF-8. Send JSON in UTF-8, uncompressed.");
   }
 }
 
 /** A sender that stalls would otherwise keep its place in a lane for ever. */
-function nextChunk(reader: ReadableStreamDefaultReader<Uint8Array> | undefined): Promise<Uint8Array | undefined> {
+function unlessStalled<Read>(reading: Promise<Read>): Promise<Read> {
   return new Promise((resolve, reject) => {
-    if (!reader) return resolve(undefined);
     const fail = (): void =>
       reject(new RequestError("invalid_json", "The body stopped before its end. Send it again."));
     const timer = setTimeout(fail, STALL_MS);
-    reader
-      .read()
-      .then(({ value }) => resolve(value), fail)
-      .finally(() => clearTimeout(timer));
+    reading.then(resolve, fail).finally(() => clearTimeout(timer));
   });
 }

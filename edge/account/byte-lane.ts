@@ -13,6 +13,10 @@ export class ByteLane {
 
   async acquire(bytes: number, signal: AbortSignal): Promise<void> {
     signal.throwIfAborted();
+    if (this.#waiting.size === 0 && bytes <= this.#freeBytes) {
+      this.#freeBytes -= bytes;
+      return;
+    }
     if (this.#waiting.size >= MAX_WAITING) {
       throw new RequestError("overloaded", "Too many of this account's requests are waiting. Retry shortly.");
     }

@@ -1,5 +1,6 @@
 import { RequestError } from "../../shared/errors.ts";
 import { LIMITS } from "../../shared/limits.ts";
+import { Recent } from "../db/recent.ts";
 import type { Caller, Env } from "../env.ts";
 
 export interface Forwarded {
@@ -8,10 +9,13 @@ export interface Forwarded {
   account: string;
   operation: string;
   inUrl: Record<string, string>;
+  origin: string;
   idempotencyKey: string | undefined;
 }
 
 export const CALLER_HEADER = "x-rewardline-caller";
+
+const objectIds = new Recent<DurableObjectId>(600_000);
 
 export function idempotencyKeyOf({ method, headers }: Request): string | undefined {
   const key = (method === "POST" && headers.get("idempotency-key")) || undefined;
@@ -27,11 +31,13 @@ export function forwardToAccount(
   env: Env,
   waitUntil: (work: Promise<unknown>) => void,
 ): Promise<Response> {
-  const account = env.ACCOUNTS.getByName(forwarded.account);
+  const id = objectIds.get(forwarded.account) ?? env.ACCOUNTS.idFromName(forwarded.account);
+  objectIds.set(forwarded.account, id);
+  const account = env.ACCOUNTS.get(id);
   // The key stays behind, and so does any header that could pass for ours.
-  const headers = new Headers({ [CALLER_HEADER]: encodeURIComponent(JSON.stringify(forwarded)) });
+  const headers: Record<string, string> = { [CALLER_HEADER]: encodeURIComponent(JSON.stringify(forwarded)) };
   const length = request.headers.get("content-length");
-  if (length !== null) headers.set("content-length", length);
+  if (length !== null) headers["content-length"] = length;
   request.signal.addEventListener("abort", () => waitUntil(account.cancel(forwarded.caller.requestId)));
-  return account.fetch(new URL(request.url).origin, { method: request.method, headers, body: request.body });
+  return account.fetch(forwarded.origin, { method: request.method, headers, body: request.body });
 }

@@ -1,5 +1,10 @@
-export function hexOf(bytes: ArrayBuffer | Uint8Array): string {
-  return Array.from(new Uint8Array(bytes), (byte) => byte.toString(16).padStart(2, "0")).join("");
+const HEX_PAIRS = Array.from({ length: 256 }, (_, byte) => byte.toString(16).padStart(2, "0"));
+const encoder = new TextEncoder();
+
+function hexOf(bytes: ArrayBuffer | Uint8Array): string {
+  let hex = "";
+  for (const byte of new Uint8Array(bytes)) hex += HEX_PAIRS[byte];
+  return hex;
 }
 
 export function randomId(prefix: string, bytes = 12): string {
@@ -7,5 +12,5 @@ export function randomId(prefix: string, bytes = 12): string {
 }
 
 export async function sha256(data: string | BufferSource): Promise<string> {
-  return hexOf(await crypto.subtle.digest("SHA-256", typeof data === "string" ? new TextEncoder().encode(data) : data));
+  return hexOf(await crypto.subtle.digest("SHA-256", typeof data === "string" ? encoder.encode(data) : data));
 }

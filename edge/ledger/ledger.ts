@@ -2,6 +2,7 @@ import type { Query } from "drizzle-orm";
 import { RequestError } from "../../shared/errors.ts";
 import { formatCount } from "../../shared/limits.ts";
 import { type Ask, Book, type Hold, type Spender, shortfall } from "../../shared/money/book.ts";
+import { Pacer } from "../../shared/pacer.ts";
 import { type Balance, type LedgerEntry, MAX_MICROS } from "../../shared/schemas/ledger.ts";
 import { storageFailure } from "../db/write.ts";
 import type { Commit, KeptRow, LedgerStore, Standing } from "./ledger-store.ts";
@@ -29,6 +30,7 @@ interface Pending extends Write {
 }
 
 const ATTEMPTS = 3;
+const COMMIT_GAP_MS = 20;
 const SWEEP_MS = 5000;
 /** These keep each bound value well under D1's 2 MB. */
 const MAX_WRITES = 256;
@@ -40,13 +42,18 @@ export function holdExpired(): RequestError {
 }
 
 /**
- * An account's money. Writes that arrive during one commit go together in the next. A commit names the sequence
+ * An account's money. Writes that arrive close together share a commit. A commit names the sequence
  * numbers that it fills, so one that is repeated, or that arrives late, cannot land twice.
  */
 export class Ledger {
   readonly #store: LedgerStore;
   readonly #book = new Book();
-  #pending: Pending[] = [];
+  readonly #pending: Pending[] = [];
+  readonly #pacer = new Pacer(
+    COMMIT_GAP_MS,
+    () => 2 * this.#pending.length >= this.#book.holdCount,
+    () => void this.#writeNext(),
+  );
   /** Of the last entry. Undefined at the start and after a failure, until the database has been asked. */
   #sequence: number | undefined;
   #isWriting = false;
@@ -91,7 +98,7 @@ export class Ledger {
     if (hold && !this.#book.claim(hold)) throw holdExpired();
     return new Promise((resolve, reject) => {
       this.#pending.push({ ...write, resolve, reject });
-      void this.#writeAll();
+      if (!this.#isWriting) this.#pacer.nudge();
     });
   }
 
@@ -99,20 +106,18 @@ export class Ledger {
     this.#sweep ??= setTimeout(() => {
       this.#sweep = undefined;
       this.#book.expire();
-      if (this.#book.hasHolds) this.#sweepLater();
+      if (this.#book.holdCount > 0) this.#sweepLater();
     }, SWEEP_MS);
   }
 
-  async #writeAll(): Promise<void> {
-    if (this.#isWriting) return;
+  async #writeNext(): Promise<void> {
     this.#isWriting = true;
-    while (this.#pending.length > 0) {
-      const writes = new Set(this.#pending.splice(0, countThatFit(this.#pending)));
-      const failure = await this.#write(writes).catch((error: unknown) => storageFailure(error, "the ledger's entry"));
-      for (const write of writes) this.#end(write, failure);
-      this.#book.admit();
-    }
+    const writes = new Set(this.#pending.splice(0, countThatFit(this.#pending)));
+    const failure = await this.#write(writes).catch((error: unknown) => storageFailure(error, "the ledger's entry"));
+    for (const write of writes) this.#end(write, failure);
+    this.#book.admit();
     this.#isWriting = false;
+    if (this.#pending.length > 0) this.#pacer.nudge();
   }
 
   /** Those that cannot be written are ended, and taken out of `writes`. */

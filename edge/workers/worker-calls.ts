@@ -1,5 +1,6 @@
 import { RequestError } from "../../shared/errors.ts";
 import { splitLines } from "../../shared/lines.ts";
+import { Pacer } from "../../shared/pacer.ts";
 import type { AnswerLine, Answers, Call, CallLine, CancelRequest } from "../../shared/worker-protocol.ts";
 import type { Env } from "../env.ts";
 import { workerFetch, workerUnavailable } from "./worker-fetch.ts";
@@ -12,10 +13,11 @@ interface Pending {
 
 /** Of the six connections that may await headers, these leave room for D1 and for cancellations. */
 const MAX_SENDING = 2;
+const SEND_GAP_MS = 20;
 
 /**
- * An account's calls to the worker. Those that arrive while others are being sent leave together, in one request,
- * and each is answered as soon as it is done. A lone call waits for nothing.
+ * An account's calls to the worker. Those that arrive close together leave in one request, and each is answered
+ * without waiting for the rest. A lone call waits for nothing.
  */
 export class WorkerCalls {
   readonly #env: Env;
@@ -23,6 +25,11 @@ export class WorkerCalls {
   readonly #unsent = new Map<string, string>();
   /** Calls that the worker has, and whose callers have left. */
   readonly #abandoned = new Set<string>();
+  readonly #pacer = new Pacer(
+    SEND_GAP_MS,
+    () => 2 * this.#unsent.size >= this.#pending.size,
+    () => void this.#send(),
+  );
   #sending = 0;
   #isCancelling = false;
 
@@ -46,7 +53,7 @@ export class WorkerCalls {
         pending?.reject(signal.reason);
         if (pending && !this.#unsent.delete(id)) this.#cancel([id]);
       });
-      void this.#send();
+      this.#pacer.nudge();
     });
   }
 
@@ -57,9 +64,7 @@ export class WorkerCalls {
       const response = await this.#post();
       // A cancellation may have reached the worker before the call that it names.
       this.#cancel(ids.filter((id) => !this.#pending.has(id)));
-      for await (const line of splitLines(
-        response.body?.pipeThrough(new TextDecoderStream()) as AsyncIterable<string>,
-      )) {
+      for await (const line of splitLines(textOf(response))) {
         if (line !== "") this.#deliver(JSON.parse(line));
         else for (const id of ids) this.#pending.get(id)?.onHeartbeat?.();
       }
@@ -75,7 +80,7 @@ export class WorkerCalls {
     this.#sending++;
     return workerFetch(this.#env, "/calls", { method: "POST", body }).finally(() => {
       this.#sending--;
-      void this.#send();
+      if (this.#unsent.size > 0) this.#pacer.nudge();
     });
   }
 
@@ -104,4 +109,10 @@ export class WorkerCalls {
     this.#pending.delete(id);
     return pending;
   }
+}
+
+/** In workerd, a TextDecoderStream costs more than the rest of a small call. */
+async function* textOf({ body }: Response): AsyncGenerator<string> {
+  const decoder = new TextDecoder();
+  for await (const chunk of body ?? []) yield decoder.decode(chunk, { stream: true });
 }

@@ -5,6 +5,7 @@ import { parseJson } from "../../shared/json.ts";
 import type { Group } from "../../shared/schemas/group.ts";
 import { validate } from "../../shared/schemas/validate.ts";
 import type { OptionsOf, VerifierType } from "../../shared/schemas/verifiers/table.ts";
+import { TOOLRL_LOWEST } from "../../shared/schemas/verifiers/tool-calls.ts";
 
 /** What the completions of one group are checked against. */
 export type Task = Pick<Group, "prompt" | "reference" | "tools">;
@@ -34,8 +35,6 @@ export interface Ballot {
 
 export interface Checker {
   check(answer: Answer): Verdict | Ballot | Promise<Verdict | Ballot>;
-  /** The score of a completion with no answer, or whose check overran, where that is not 0. */
-  lowestScore?: number;
   close?(): void;
 }
 
@@ -58,6 +57,11 @@ export type Prepare<Type extends VerifierType> = (
   task: Task,
   host: Host,
 ) => Checker | Promise<Checker>;
+
+/** The score of a completion with no answer, or whose check overran. */
+export function lowestScoreOf(options: OptionsOf<VerifierType>): number {
+  return options.type === "tool_calls" && options.match === "toolrl" ? TOOLRL_LOWEST : 0;
+}
 
 export function brokenReference(problem: string): ResultError {
   return new ResultError("invalid_reference", problem);

@@ -1,9 +1,11 @@
 import { failedResult, ResultError } from "../../shared/errors.ts";
 import { fingerprintOf, refuseOtherFingerprint } from "../../shared/fingerprint.ts";
+import { MIB } from "../../shared/limits.ts";
 import { type Completion, countCompletions } from "../../shared/schemas/group.ts";
 import type { Result } from "../../shared/schemas/score.ts";
 import { type OptionsOf, type VerifierType, withDefaults } from "../../shared/schemas/verifiers/table.ts";
 import type { Answers, VerifyCall } from "../../shared/worker-protocol.ts";
+import { RecentValues } from "../recent-values.ts";
 import { weighByDifficulty } from "./code/verpo.ts";
 import { readField } from "./field.ts";
 import type { Pool } from "./pool/pool.ts";
@@ -14,12 +16,16 @@ import { countVotes, type Vote } from "./votes.ts";
 const VERIFYING_VERSION = 1;
 const MAX_RUN_COMPLETIONS = 64;
 
+/** Hashing goes through another thread, which costs more than a simple check. */
+const fingerprints = new RecentValues<Promise<string>>({ count: 256, size: MIB });
+
 export async function verifyGroups(call: VerifyCall, pool: Pool, signal: AbortSignal): Promise<Answers["verify"]> {
   const options = withDefaults(call.scorer);
   const isPython = options.type === "code" && options.language === "python";
   const environment = isPython ? await pool.pythonEnvironment() : undefined;
   const { type, ...shown } = options;
-  const fingerprint = await fingerprintOf([VERIFYING_VERSION, options, environment]);
+  const settings = [VERIFYING_VERSION, options, environment];
+  const fingerprint = await fingerprints.get(call.account, JSON.stringify(settings), () => fingerprintOf(settings));
   refuseOtherFingerprint(fingerprint, call.expect_fingerprint);
   const results =
     options.type === "field"

@@ -48,8 +48,8 @@ export class Book {
     return this.#heldMicros;
   }
 
-  get hasHolds(): boolean {
-    return this.#holds.size > 0;
+  get holdCount(): number {
+    return this.#holds.size;
   }
 
   /** What a key's cap still allows, holds aside. */

@@ -11,10 +11,12 @@ const STACK_KIB = 7000;
 /** The process was ended for using too much of something. */
 export class Overrun extends Error {
   readonly resource: "time" | "memory";
+  readonly wasPreparing: boolean;
 
-  constructor(resource: Overrun["resource"]) {
+  constructor(resource: Overrun["resource"], wasPreparing: boolean) {
     super(`It ran out of ${resource}.`);
     this.resource = resource;
+    this.wasPreparing = wasPreparing;
   }
 }
 
@@ -23,7 +25,7 @@ export class Crash extends Error {}
 
 /** The worker's end of one process of the pool. */
 export class CheckingProcess {
-  prepared: (Replies["prepare"] & { job: Job }) | undefined;
+  prepared: Job | undefined;
   isUsable = true;
   readonly #child: ChildProcess;
   #settle: ((outcome: Reply | Error) => void) | undefined;
@@ -50,8 +52,11 @@ export class CheckingProcess {
     this.#child.on("close", (code, signal) => {
       clearTimeout(silence);
       this.isUsable = false;
-      const resource = lastSign === SIGNS.time ? "time" : lastSign === SIGNS.memory && "memory";
-      this.#settle?.(resource ? new Overrun(resource) : new Crash(`it ended with ${signal ?? code}`));
+      const sign = lastSign.toLowerCase();
+      const resource = sign === SIGNS.time ? "time" : sign === SIGNS.memory && "memory";
+      this.#settle?.(
+        resource ? new Overrun(resource, sign !== lastSign) : new Crash(`it ended with ${signal ?? code}`),
+      );
     });
   }
 
@@ -63,6 +68,7 @@ export class CheckingProcess {
       this.#child.send(request);
     });
     if (reply instanceof Error) throw reply;
+    if ("refused" in reply || ("failed" in reply && reply.wasPreparing)) this.prepared = undefined;
     if ("failed" in reply) throw new ResultError(reply.failed.code, reply.failed.message);
     if ("refused" in reply) throw new RequestError(reply.refused.code, reply.refused.message);
     if ("crashed" in reply || (reply.isWorn && request.kind === "check")) this.kill();

@@ -6,7 +6,7 @@ import { RequestError, ResultError } from "../../../shared/errors.ts";
 import { MIB } from "../../../shared/limits.ts";
 import type { Completion } from "../../../shared/schemas/group.ts";
 import { answerOf } from "../answer.ts";
-import type { Checker, Host, Prepare } from "../verifier.ts";
+import { type Checker, type Host, lowestScoreOf, type Prepare } from "../verifier.ts";
 import type { Vote } from "../votes.ts";
 import { Deadline } from "./deadline.ts";
 import {
@@ -29,15 +29,24 @@ const watchdog = new Worker(new URL("./watchdog.js", import.meta.url), { workerD
 const isWatched = once(watchdog, "online");
 let current: (Job & { checker: Checker }) | undefined;
 let residentMib = process.memoryUsage.rss() / MIB;
+let measuredAt = 0;
 
-async function prepare(job: Job): Promise<Replies["prepare"]> {
+async function prepare(job: Job): Promise<void> {
   current?.checker.close?.();
   current = undefined;
   const verifier = (await VERIFIERS[job.options.type]()) as { prepare: Prepare<PooledType> };
-  deadline.start(Math.max(job.options.timeout_ms, LEAST_PREPARE_MS), residentMib + CHECK_MEMORY_MIB);
+  deadline.start(Math.max(job.options.timeout_ms, LEAST_PREPARE_MS), residentMib + CHECK_MEMORY_MIB, true);
   const host: Host = { renewDeadline: (ms) => deadline.renew(ms), python, account: job.account };
   current = { ...job, checker: await verifier.prepare(job.options, job.task, host) };
-  return { lowestScore: current.checker.lowestScore ?? 0 };
+  deadline.clear();
+  measureMemory();
+}
+
+/** Reading it costs as much as a simple check, and it cannot grow by much in a few milliseconds. */
+function measureMemory(): void {
+  if (performance.now() - measuredAt < 5) return;
+  residentMib = process.memoryUsage.rss() / MIB;
+  measuredAt = performance.now();
 }
 
 async function check(completion: Completion): Promise<Vote> {
@@ -45,6 +54,7 @@ async function check(completion: Completion): Promise<Vote> {
   deadline.start(
     options.timeout_ms,
     residentMib + CHECK_MEMORY_MIB + (options.type === "code" ? options.memory_mb : 0),
+    false,
   );
   const answer = answerOf(task.prompt, completion);
   const found = answer
@@ -58,23 +68,24 @@ async function check(completion: Completion): Promise<Vote> {
     };
   }
   const key = found.key === undefined ? undefined : createHash("sha256").update(found.key).digest("base64");
-  return { key, result: { score: checker.lowestScore ?? 0, error: null, passed: false, details: found.details } };
+  return { key, result: { score: lowestScoreOf(options), error: null, passed: false, details: found.details } };
 }
 
 async function perform(request: Request): Promise<Replies[keyof Replies]> {
-  if (request.kind === "prepare") return prepare(request.job);
-  if (request.kind === "check") return check(request.completion);
-  return (await import("../code/python/sandbox.ts")).pythonEnvironment(python);
+  if (request.kind === "environment") return (await import("../code/python/sandbox.ts")).pythonEnvironment(python);
+  if (request.job) await prepare(request.job);
+  return check(request.completion);
 }
 
 async function replyTo(request: Request): Promise<Reply> {
   await isWatched;
   try {
     const done = await perform(request);
-    residentMib = process.memoryUsage.rss() / MIB;
+    measureMemory();
     return { done, isWorn: residentMib > WORN_MIB };
   } catch (error) {
-    if (error instanceof ResultError) return { failed: { code: error.code, message: error.message } };
+    if (error instanceof ResultError)
+      return { failed: { code: error.code, message: error.message }, wasPreparing: !current };
     if (error instanceof RequestError) return { refused: { code: error.code, message: error.message } };
     // Its message may quote a user's text, which stays out of logs.
     const { name, stack = "" } = error instanceof Error ? error : new Error();

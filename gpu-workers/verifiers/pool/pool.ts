@@ -2,7 +2,7 @@ import { failedResult, RequestError, ResultError } from "../../../shared/errors.
 import { formatCount } from "../../../shared/limits.ts";
 import type { Completion } from "../../../shared/schemas/group.ts";
 import { Turns } from "../../fairness/turns.ts";
-import { brokenReference } from "../verifier.ts";
+import { brokenReference, lowestScoreOf } from "../verifier.ts";
 import type { Vote } from "../votes.ts";
 import { CheckingProcess, Crash, Overrun } from "./checking-process.ts";
 import { CHECK_MEMORY_MIB, type Job, LEAST_PREPARE_MS } from "./protocol.ts";
@@ -95,7 +95,7 @@ export class Pool {
 
   #take(job: Job | undefined): CheckingProcess {
     this.#idle = this.#idle.filter(({ process }) => process.isUsable);
-    const index = this.#idle.findIndex(({ process }) => job && process.prepared?.job === job);
+    const index = this.#idle.findIndex(({ process }) => job && process.prepared === job);
     const taken = this.#idle.splice(index, 1)[0]?.process ?? new CheckingProcess(this.#options.python);
     // The spare takes the place of one that is killed, with no wait for Node to start.
     if (this.#idle.length === 0)
@@ -113,23 +113,17 @@ async function checkIn(process: CheckingProcess, job: Job, completion: Completio
     resource === "time"
       ? `more than ${formatCount(Math.max(job.options.timeout_ms, leastMs))} ms of CPU time`
       : `more than ${formatCount(CHECK_MEMORY_MIB)} MiB of memory`;
+  const isPrepared = process.prepared === job;
+  process.prepared = job;
   try {
-    if (process.prepared?.job !== job) {
-      process.prepared = undefined;
-      process.prepared = { job, ...(await process.ask({ kind: "prepare", job })) };
-    }
+    return await process.ask({ kind: "check", job: isPrepared ? undefined : job, completion });
   } catch (error) {
-    if (error instanceof Overrun)
-      return brokenReference(`The reference alone takes ${excess(error, LEAST_PREPARE_MS)}. Simplify it.`);
-    if (error instanceof ResultError) return error;
-    throw error;
-  }
-  try {
-    return await process.ask({ kind: "check", completion });
-  } catch (error) {
-    if (error instanceof ResultError) return { key: undefined, result: failedResult(error) };
+    if (error instanceof ResultError) return process.prepared ? { key: undefined, result: failedResult(error) } : error;
     if (!(error instanceof Overrun)) throw error;
+    if (error.wasPreparing) {
+      return brokenReference(`The reference alone takes ${excess(error, LEAST_PREPARE_MS)}. Simplify it.`);
+    }
     const details = { answer: null, reason: `Checking the answer takes ${excess(error)}.`, overran: error.resource };
-    return { key: undefined, result: { score: process.prepared.lowestScore, error: null, passed: false, details } };
+    return { key: undefined, result: { score: lowestScoreOf(job.options), error: null, passed: false, details } };
   }
 }

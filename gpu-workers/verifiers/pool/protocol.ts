@@ -16,13 +16,12 @@ export interface Job {
 
 export interface Requests {
   environment: { kind: "environment" };
-  prepare: { kind: "prepare"; job: Job };
-  check: { kind: "check"; completion: Completion };
+  /** The job is left out when the process has it prepared. One message costs more than most checks do. */
+  check: { kind: "check"; job: Job | undefined; completion: Completion };
 }
 
 export interface Replies {
   environment: string;
-  prepare: { lowestScore: number };
   check: Vote;
 }
 
@@ -30,11 +29,14 @@ export type Request = Requests[keyof Requests];
 
 export type Reply =
   | { done: Replies[keyof Replies]; isWorn: boolean }
-  | { failed: { code: ResultErrorCode; message: string } }
+  | { failed: { code: ResultErrorCode; message: string }; wasPreparing: boolean }
   | { refused: { code: RequestErrorCode; message: string } }
   | { crashed: string };
 
-/** The watchdog writes a letter to this descriptor: that it is alive, or why it is about to end the process. */
+/**
+ * The watchdog writes a letter to this descriptor: that it is alive, or why it is about to end the process.
+ * The reason is a capital while the reference is being prepared.
+ */
 export const WATCHDOG_FD = 4;
 export const SIGNS = { alive: ".", time: "t", memory: "m" } as const;
 

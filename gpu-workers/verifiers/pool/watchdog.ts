@@ -9,8 +9,8 @@ const HEARTBEAT_MS = 1000;
 
 const deadline = new Deadline(workerData);
 
-function end(sign?: string): void {
-  if (sign) writeSync(WATCHDOG_FD, sign);
+function end(sign?: string, isPreparing = false): void {
+  if (sign) writeSync(WATCHDOG_FD, isPreparing ? sign.toUpperCase() : sign);
   process.kill(process.pid, "SIGKILL");
 }
 
@@ -20,8 +20,8 @@ for (let lastBeatAt = 0; ; ) {
   const [usedMs, usedMib] = [cpuMs(), process.memoryUsage.rss() / 2 ** 20];
   const limits = deadline.limits();
   try {
-    if (limits && usedMs > limits.cpuMs) end(SIGNS.time);
-    if (limits && usedMib > limits.residentMib) end(SIGNS.memory);
+    if (limits && usedMs > limits.cpuMs) end(SIGNS.time, limits.isPreparing);
+    if (limits && usedMib > limits.residentMib) end(SIGNS.memory, limits.isPreparing);
     if (performance.now() - lastBeatAt < HEARTBEAT_MS) continue;
     lastBeatAt = performance.now();
     writeSync(WATCHDOG_FD, SIGNS.alive);

@@ -1,8 +1,7 @@
 // The graded scores of ToolRL and SLCA.
+import { TOOLRL_LOWEST } from "../../../shared/schemas/verifiers/tool-calls.ts";
 import type { Call } from "./calls.ts";
 import { EXACT } from "./compare.ts";
-
-export const TOOLRL_LOWEST = -3;
 
 /** How near a reference's call is to the one paired with it. */
 interface Likeness {

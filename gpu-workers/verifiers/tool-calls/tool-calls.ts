@@ -1,8 +1,9 @@
+import { TOOLRL_LOWEST } from "../../../shared/schemas/verifiers/tool-calls.ts";
 import { startsInReasoning } from "../answer.ts";
-import { type Answer, excerpt, type Prepare, type Task } from "../verifier.ts";
+import { type Answer, excerpt, lowestScoreOf, type Prepare, type Task } from "../verifier.ts";
 import { type Attempt, type Call, callsIn, MAX_CALLS, parametersOf, type Vocabulary } from "./calls.ts";
 import { allowedValues, EXACT, isRightCall } from "./compare.ts";
-import { slcaScore, TOOLRL_LOWEST, toolrlCorrectness, toolrlLayout } from "./graded.ts";
+import { slcaScore, toolrlCorrectness, toolrlLayout } from "./graded.ts";
 import { findProblems, MAX_PROBLEMS, type Problem } from "./problems.ts";
 import { readExpectedCalls, withAllowedValues } from "./reference.ts";
 import { findCalls } from "./text-forms.ts";
@@ -20,14 +21,12 @@ export const prepare: Prepare<"tool_calls"> = (options, task) => {
   const comparison = options.match === "allowed" ? allowedValues(options.strict_strings) : EXACT;
   const names = new Set([...parameters.keys(), ...wanted.map(({ name }) => name)]);
   const vocabulary = { parameters, isKnown: (name: string) => names.has(name) };
-  const lowestScore = options.match === "toolrl" ? TOOLRL_LOWEST : 0;
   return {
-    lowestScore,
     check({ turns }) {
       const attempts = attemptsOf(turns, vocabulary);
       if (!attempts) {
         const details = { answer: null, reason: `There are more than ${MAX_CALLS} calls.` };
-        return { score: lowestScore, passed: false, details };
+        return { score: lowestScoreOf(options), passed: false, details };
       }
       const calls = attempts.filter((call) => call !== undefined);
       const unreadable = attempts.length - calls.length;

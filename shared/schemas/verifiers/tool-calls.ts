@@ -24,3 +24,5 @@ export const toolCallsSchema = z
   .meta({ id: "ToolCallsScorer", description: "Compares the calls of all the assistant's turns with the reference." });
 
 export const TOOL_CALLS_DEFAULTS = { match: "exact", ordered: false, strict_strings: false, format_reward: true };
+
+export const TOOLRL_LOWEST = -3;
