@@ -30,7 +30,7 @@ interface Pending extends Write {
 }
 
 const ATTEMPTS = 3;
-const COMMIT_GAP_MS = 20;
+export const COMMIT_GAP_MS = 20;
 const SWEEP_MS = 5000;
 /** These keep each bound value well under D1's 2 MB. */
 const MAX_WRITES = 256;

@@ -4,7 +4,7 @@ import { setImmediate as settled } from "node:timers/promises";
 import { vi } from "vitest";
 import { Idempotency } from "../../edge/idempotency/idempotency.ts";
 import { KeptAnswers } from "../../edge/idempotency/kept-answers.ts";
-import { Ledger } from "../../edge/ledger/ledger.ts";
+import { COMMIT_GAP_MS, Ledger } from "../../edge/ledger/ledger.ts";
 import { LedgerStore } from "../../edge/ledger/ledger-store.ts";
 import { Transaction } from "../../edge/ledger/transaction.ts";
 import { transfer } from "../../edge/ledger/transfers.ts";
@@ -66,6 +66,7 @@ export class Simulation {
   #working = () => [...this.#object.running].filter(({ work }) => work);
 
   async step() {
+    vi.advanceTimersByTime(this.#below(8));
     const roll = this.#random();
     if (roll < 0.24) this.#send(this.#newIntent("charge", 1 + this.#below(400)));
     else if (roll < 0.255) this.#send(this.#newIntent("credit", 1 + this.#below(2500)));
@@ -164,7 +165,7 @@ export class Simulation {
     return (await idempotency.once(claim, attempt.caller.signal, compute)).text;
   }
 
-  #isExpired = ({ work }: Attempt) => Date.now() - (work?.renewedAt ?? 0) >= 60_000;
+  #isExpired = ({ work }: Attempt, inMs = 0) => Date.now() + inMs - (work?.renewedAt ?? 0) >= 60_000;
 
   #finish(attempt: Attempt | undefined) {
     if (!attempt?.work) return;
@@ -233,17 +234,19 @@ export class Simulation {
   }
 
   async #drain() {
-    await settled();
-    while (this.#object.calls.length > 0) {
-      this.#serve(0);
+    for (let quietRounds = 0; quietRounds < 2; ) {
       await settled();
+      quietRounds = this.#object.calls.length > 0 ? 0 : quietRounds + 1;
+      if (quietRounds === 1) vi.advanceTimersByTime(COMMIT_GAP_MS);
+      this.#serve(0);
     }
   }
 
   /** The ledger's own figures, and the holds that the model expects, once the database has answered everything. */
   async standing() {
     vi.advanceTimersByTime(5000);
-    for (const attempt of this.#working()) if (this.#isExpired(attempt)) this.#finish(attempt);
+    // Draining takes time too, in which no hold should expire.
+    for (const attempt of this.#working()) if (this.#isExpired(attempt, 5000)) this.#finish(attempt);
     await this.#drain();
     // The first reading can let waiting work in.
     void this.#object.ledger.balance();

@@ -208,9 +208,17 @@ test.for(["grpo", "rloo", "gdpo"])(
   },
 );
 
+const SWITCH = { type: "switch", on: "reference", cases: { Paris: "text" } };
+
+test("a switch's case alone does not make a group count as a whole", async () => {
+  const { client, sent } = await proxied(losingScores([1]));
+  const { groups } = await client.score({ scorer: SWITCH, groups: [quiz] });
+  expect([sent[1].groups[0].completions, groups[0].details]).toEqual([[quiz.completions[1]], { case: "Paris" }]);
+});
+
 test.for([
   ["compares its completions", { type: "recipe", components: { t: "text" }, formula: "t - group_mean(t)" }],
-  ["has details", { type: "switch", on: "reference", cases: { Paris: "text" } }],
+  ["has details", { type: "recipe", formula: "s", components: { s: SWITCH } }],
 ])("a group that %s is resent whole, and a worse second try is dropped", async ([, scorer]) => {
   const { client, sent } = await proxied(losingScores([1], [0, 2]));
   const answer = await client.score({ scorer, groups: [quiz] });

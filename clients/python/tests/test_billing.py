@@ -123,7 +123,10 @@ def test_a_resend_that_credit_does_not_cover_leaves_the_null(call: Call, proxy: 
     assert len(proxy.seen) == 2
 
 
-@pytest.mark.parametrize("scorer", [ABOVE_MEAN, {"type": "switch", "on": "reference", "cases": {"Paris": "text"}}])
+SWITCH = {"type": "switch", "on": "reference", "cases": {"Paris": "text"}}
+
+
+@pytest.mark.parametrize("scorer", [ABOVE_MEAN, {"type": "recipe", "formula": "s", "components": {"s": SWITCH}}])
 def test_a_group_that_counts_as_a_whole_is_resent_whole(call: Call, proxy: Proxy, scorer: Any) -> None:
     group = {**GROUP, "completions": [{"text": text, "token_count": 1} for text in GROUP["completions"]]}
     proxy.faults = [lose_scores(1), lose_scores(0, 1)]
