@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import { constants } from "node:os";
 import { Command } from "commander";
-import { messageOf } from "../shared/errors.ts";
+import { messageOf, withoutKeys } from "../shared/errors.ts";
 import { RewardlineError } from "./client/index.ts";
 import { accountsCommand } from "./commands/accounts.ts";
 import { balanceCommand } from "./commands/balance.ts";
@@ -53,7 +53,7 @@ try {
   const isPipeClosed = (error as NodeJS.ErrnoException).code === "EPIPE";
   const isKeyRefused = error instanceof RewardlineError && error.code === "unauthorized";
   const message = messageOf(error) + (isKeyRefused ? " Set REWARDLINE_API_KEY to a key that works." : "");
-  if (!stoppedBy && !isPipeClosed) console.error(`error: ${printable(message)}`);
+  if (!stoppedBy && !isPipeClosed) console.error(`error: ${printable(withoutKeys(message))}`);
   process.exitCode = stoppedBy ? 128 + constants.signals[stoppedBy] : 1;
 }
 // Ends any request that a failure left in flight.

@@ -93,3 +93,8 @@ export function failedResult({ code, message }: ResultError): Result {
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** A key that was sent in the wrong place would otherwise come back in a message, and so reach a log. */
+export function withoutKeys(message: string): string {
+  return message.replace(/\brl_[\da-f]{16,}/g, "rl_…");
+}

@@ -11,7 +11,11 @@ export const LIMITS = {
   formulaSteps: 30_000_000,
   scorerParts: 256,
   savedScorerCharacters: 2 ** 18,
+  /** These four are for each account. */
   liveKeys: 1000,
+  allKeys: 20_000,
+  endpoints: 1000,
+  savedCharacters: 16 * MIB,
   idempotencyKeyCharacters: 255,
   usageRows: 50_000,
   steps: 4096,

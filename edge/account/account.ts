@@ -1,8 +1,9 @@
 import { DurableObject } from "cloudflare:workers";
 import { RequestError } from "../../shared/errors.ts";
-import { DEFAULT_LIMITS } from "../../shared/schemas/accounts.ts";
+import { type Account as AccountRow, DEFAULT_LIMITS } from "../../shared/schemas/accounts.ts";
 import type { LedgerEntry } from "../../shared/schemas/ledger.ts";
 import { authorize } from "../auth/authorize.ts";
+import type { Grant } from "../auth/key-records.ts";
 import { type Env, OPERATOR } from "../env.ts";
 import { discardBody } from "../http/discard-body.ts";
 import { errorResponse } from "../http/error-response.ts";
@@ -16,12 +17,15 @@ import { type AccountParts, accountParts } from "./context.ts";
 import { CALLER_HEADER, type Forwarded } from "./forward.ts";
 
 /** Routes that do not score are limited apart, so that a busy trainer cannot stop its owner from revoking its key. */
-const OTHER_LIMITS = { ...DEFAULT_LIMITS, requests_per_minute: 6000, max_concurrency: 256 };
+const OTHER_LIMITS = {
+  reads: { ...DEFAULT_LIMITS, requests_per_minute: 6000, max_concurrency: 256 },
+  writes: { ...DEFAULT_LIMITS, requests_per_minute: 600, max_concurrency: 256 },
+};
 
 /** Where an account's requests meet, so that they can share its credit, its limits, and calls to workers and to D1. */
 export class Account extends DurableObject<Env> {
   readonly #running = new Map<string, AbortController>();
-  readonly #others = new Admission();
+  readonly #others = { reads: new Admission(), writes: new Admission() };
   #parts: AccountParts | undefined;
   #sweepAt = 0;
 
@@ -32,18 +36,23 @@ export class Account extends DurableObject<Env> {
     const route = ROUTES.find(({ operation }) => operation === forwarded.operation) as AccountRoute;
     const controller = new AbortController();
     this.#running.set(caller.requestId, controller);
+    async function authorized(): Promise<[Grant, AccountRow]> {
+      const found = await Promise.all([parts.keys.grantOf(caller.keyId), parts.record.get()]);
+      authorize(...found, route);
+      return found;
+    }
     let endTurn: (() => void) | undefined;
     try {
-      const [grant, account] = await Promise.all([parts.keys.grantOf(caller.keyId), parts.record.get()]);
-      authorize(grant, account, route);
+      const [grant, account] = await authorized();
       if (caller.account !== OPERATOR) {
-        const [admission, limits] = route.isScoring ? [parts.admission, account] : [this.#others, OTHER_LIMITS];
+        const kind = route.method === "post" ? "writes" : "reads";
+        const [admission, limits] = route.isScoring
+          ? [parts.admission, account]
+          : [this.#others[kind], OTHER_LIMITS[kind]];
         endTurn = await admission.enter(limits, route.isForTrainers ?? false, controller.signal);
-        // It may have waited, and its key been revoked meanwhile.
-        if (route.isForTrainers) authorize(await parts.keys.grantOf(caller.keyId), await parts.record.get(), route);
       }
       if (forwarded.idempotencyKey !== undefined) await this.#sweepLater(account.id);
-      return await answerRoute(route, request, { ...forwarded, grant, parts, controller });
+      return await answerRoute(route, request, { ...forwarded, grant, authorize: authorized, parts, controller });
     } catch (error) {
       await discardBody(request);
       return errorResponse(error, caller.requestId);

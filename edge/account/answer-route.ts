@@ -9,6 +9,7 @@ import type { Forwarded } from "./forward.ts";
 
 interface Admitted extends Forwarded {
   grant: Grant;
+  authorize(): Promise<unknown>;
   parts: AccountParts;
   /** Aborted when the caller hangs up. */
   controller: AbortController;
@@ -16,15 +17,28 @@ interface Admitted extends Forwarded {
 
 /** Reads the body, runs the route at most once for an Idempotency-Key, and answers when what it wrote is durable. */
 export async function answerRoute(route: AccountRoute, request: Request, admitted: Admitted): Promise<Response> {
-  const { caller, inUrl, origin, idempotencyKey, grant, parts, controller } = admitted;
+  const { caller, inUrl, origin, idempotencyKey, grant, authorize, parts, controller } = admitted;
 
   async function run(body: unknown, bodyBytes: number, own: AbortController, claim?: Claim): Promise<unknown> {
     const transaction = new Transaction(parts.ledger, own);
     try {
-      const context = { ...parts, caller, grant, inUrl, origin, bodyBytes, transaction, claim, signal: own.signal };
+      const context = {
+        ...parts,
+        caller,
+        grant,
+        authorize,
+        inUrl,
+        origin,
+        bodyBytes,
+        transaction,
+        claim,
+        signal: own.signal,
+      };
       const answer = await route.inAccount(body, context);
       const text = answer instanceof Response ? answer : JSON.stringify(answer);
-      await transaction.commit(claim && (await parts.kept.rowFor(text as string, claim)));
+      // A quote, or a request with no groups, costs nothing and is the same when repeated.
+      const isKept = claim && (!route.isScoring || transaction.isCharging);
+      await transaction.commit(isKept ? await parts.kept.rowFor(text as string, claim) : undefined);
       return text;
     } catch (error) {
       // Other parts of a recipe may still be running.
@@ -44,18 +58,22 @@ export async function answerRoute(route: AccountRoute, request: Request, admitte
   const { body: schema } = route;
   if (!schema) return respond(await run(undefined, 0, controller));
   const isHashed = idempotencyKey !== undefined;
-  return parts.bodies.withJson(request, { signal: controller.signal, isHashed }, async ({ json, bytes, hash }) => {
-    const body = validate(schema, json);
-    if (!isHashed) return respond(await run(body, bytes, controller));
-    const claim = {
-      id: (await sha256(`${caller.account} ${idempotencyKey}`)).slice(0, 32),
-      requestHash: (
-        await sha256(JSON.stringify([route.operation, parts.account, Object.entries(inUrl).sort(), hash]))
-      ).slice(0, 32),
-      isSecret: route.hasKeyInAnswer ?? false,
-    };
-    const compute = (own: AbortController): Promise<string> => run(body, bytes, own, claim) as Promise<string>;
-    const { text, isReplayed } = await parts.idempotency.once(claim, controller.signal, compute);
-    return respond(text, isReplayed ? { "idempotent-replayed": "true" } : {});
-  });
+  return parts.bodies.withJson(
+    request,
+    { signal: controller.signal, isHashed, isScoring: !!route.isScoring },
+    async ({ json, bytes, hash }) => {
+      const body = validate(schema, json);
+      if (!isHashed) return respond(await run(body, bytes, controller));
+      const claim = {
+        id: (await sha256(`${caller.account} ${idempotencyKey}`)).slice(0, 32),
+        requestHash: (
+          await sha256(JSON.stringify([route.operation, parts.account, Object.entries(inUrl).sort(), hash]))
+        ).slice(0, 32),
+        isSecret: route.hasKeyInAnswer ?? false,
+      };
+      const compute = (own: AbortController): Promise<string> => run(body, bytes, own, claim) as Promise<string>;
+      const { text, isReplayed } = await parts.idempotency.once(claim, controller.signal, compute);
+      return respond(text, isReplayed ? { "idempotent-replayed": "true" } : {});
+    },
+  );
 }

@@ -16,25 +16,28 @@ interface Body {
 
 /**
  * Bounds the request bodies that an account has in memory, of which a Worker has 128 MB. The others wait unread.
- * Small bodies have a lane of their own, so that they do not wait for a large one to be scored.
+ * Small bodies have a lane of their own, so that they do not wait for a large one to be scored. So have those
+ * that are not for scoring, such as a suspension.
  */
 export class Bodies {
   readonly #small = new ByteLane(8 * MIB);
+  readonly #unscored = new ByteLane(2 * MIB);
   readonly #large = new ByteLane(LIMITS.requestBytes);
 
   /** Reads a body as JSON, and counts it until `use` is done. */
   async withJson<Done>(
     request: Request,
-    { signal, isHashed }: { signal: AbortSignal; isHashed: boolean },
+    { signal, isHashed, isScoring }: { signal: AbortSignal; isHashed: boolean; isScoring: boolean },
     use: (body: Body) => Promise<Done>,
   ): Promise<Done> {
-    let held = { lane: this.#small, bytes: 0 };
+    const small = isScoring ? this.#small : this.#unscored;
+    let held = { lane: small, bytes: 0 };
     const hold = async (bytes: number): Promise<void> => {
       if (bytes > LIMITS.requestBytes) {
         const message = `The body is over the limit of ${formatBytes(LIMITS.requestBytes)}. Send fewer groups at once.`;
         throw new RequestError("limit_exceeded", message);
       }
-      const lane = bytes <= SMALL_BODY_BYTES ? this.#small : this.#large;
+      const lane = bytes <= SMALL_BODY_BYTES ? small : this.#large;
       await lane.acquire(bytes, signal);
       held.lane.release(held.bytes);
       held = { lane, bytes };
@@ -46,7 +49,7 @@ export class Bodies {
       const beforeChunk = async (bytesSoFar: number): Promise<void> => {
         if (bytesSoFar > held.bytes) await hold(Math.max(bytesSoFar, LIMITS.requestBytes));
       };
-      const isSmall = length !== null && held.lane === this.#small;
+      const isSmall = length !== null && held.lane === small;
       // Only the parsed value is kept while the request runs.
       const body = await parsed(
         await (isSmall ? unlessStalled(request.arrayBuffer()) : readChunks(request, beforeChunk)),

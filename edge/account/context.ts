@@ -45,6 +45,8 @@ export interface AccountParts {
 export interface AccountContext extends AccountParts {
   caller: Caller;
   grant: Grant;
+  /** Throws if the key has been revoked, or the account suspended, while the request waited. */
+  authorize(): Promise<unknown>;
   /** Aborts when the caller hangs up, or the hold expires. */
   signal: AbortSignal;
   /** The parameters of the path and of the query. */

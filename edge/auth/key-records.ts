@@ -42,10 +42,14 @@ export class KeyRecords {
       const message = "cap_micros: the operator is never charged, so a cap would stop nothing. Use an account's key.";
       throw new RequestError("invalid_request", message, "cap_micros");
     }
-    const live = and(eq(account_id, this.#account), this.#isLive());
-    const [{ keys = 0 } = {}] = await this.#db.select({ keys: count() }).from(apiKeys).where(live);
-    if (keys >= LIMITS.liveKeys) {
-      throw new RequestError("limit_exceeded", `An account can have ${formatCount(LIMITS.liveKeys)} keys. Revoke one.`);
+    const counts = { all: count(), live: sql<number>`count(*) FILTER (WHERE ${this.#isLive()})` };
+    const [{ all = 0, live = 0 } = {}] = await this.#db
+      .select(counts)
+      .from(apiKeys)
+      .where(eq(account_id, this.#account));
+    if (live >= LIMITS.liveKeys || all >= LIMITS.allKeys) {
+      const limits = `${formatCount(LIMITS.liveKeys)} keys that work, and make ${formatCount(LIMITS.allKeys)} in all`;
+      throw new RequestError("limit_exceeded", `An account can have ${limits}. Revoke one, or use one again.`);
     }
     const key = randomId("rl", 24);
     const shown: Key = {

@@ -1,6 +1,7 @@
-import { and, eq, sql } from "drizzle-orm";
+import { and, eq, ne, sql } from "drizzle-orm";
 import { type DrizzleD1Database, drizzle } from "drizzle-orm/d1";
 import { RequestError } from "../../shared/errors.ts";
+import { formatCount, LIMITS } from "../../shared/limits.ts";
 import { type AddEndpointRequest, ENDPOINT_DEFAULTS, type Endpoint } from "../../shared/schemas/endpoints.ts";
 import type { OpenEndpoint } from "../../shared/worker-protocol.ts";
 import { Recent } from "../db/recent.ts";
@@ -41,6 +42,11 @@ export class EndpointRecords {
   }
 
   async add({ name, secret, ...given }: AddEndpointRequest): Promise<Endpoint> {
+    const others = and(eq(endpoints.account_id, this.#account), ne(endpoints.name, name));
+    if ((await this.#db.$count(endpoints, others)) >= LIMITS.endpoints) {
+      const message = `An account can have ${formatCount(LIMITS.endpoints)} endpoints. Remove one.`;
+      throw new RequestError("limit_exceeded", message);
+    }
     const url = new URL(given.url).href;
     const settings = {
       url,

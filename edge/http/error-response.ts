@@ -1,4 +1,4 @@
-import { REQUEST_ERRORS, RequestError } from "../../shared/errors.ts";
+import { REQUEST_ERRORS, RequestError, withoutKeys } from "../../shared/errors.ts";
 import type { ErrorResponse } from "../../shared/schemas/error.ts";
 
 /** The one place where errors become statuses. */
@@ -13,6 +13,8 @@ export function errorResponse(error: unknown, requestId: string): Response {
   const headers = new Headers();
   if (status === 429 || status === 503) headers.set("retry-after", `${error.retryAfterSeconds}`);
   if (status === 401) headers.set("www-authenticate", "Bearer");
-  const body: ErrorResponse = { error: { code, message, param, request_id: requestId } };
+  const body: ErrorResponse = {
+    error: { code, message: withoutKeys(message), param: param && withoutKeys(param), request_id: requestId },
+  };
   return Response.json(body, { status, headers });
 }

@@ -56,6 +56,7 @@ export class Ledger {
   );
   /** Of the last entry. Undefined at the start and after a failure, until the database has been asked. */
   #sequence: number | undefined;
+  #hasRead = false;
   #isWriting = false;
   #sweep: ReturnType<typeof setTimeout> | undefined;
 
@@ -71,7 +72,7 @@ export class Ledger {
   }
 
   async hold(ask: Ask, signal: AbortSignal): Promise<Hold> {
-    if (this.#sequence === undefined || this.#book.refusalOf(ask)) await this.commit({ rereads: true });
+    if (!this.#hasRead || this.#book.refusalOf(ask)) await this.commit({ rereads: true });
     const hold = await this.#book.hold(ask, signal);
     this.#sweepLater();
     return hold;
@@ -129,6 +130,7 @@ export class Ledger {
         if (this.#sequence === undefined) {
           const standing = await this.#store.standing(tried);
           this.#sequence = standing.sequence;
+          this.#hasRead = true;
           this.#book.restate(standing.creditMicros, standing.spentByKey);
           if (standing.hasLanded) return;
           for (const write of writes) if (isTaken(write, standing)) this.#drop(write, writes, new AlreadyWritten());

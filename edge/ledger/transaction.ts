@@ -29,6 +29,10 @@ export class Transaction {
     if (this.#hold) this.#ledger.renew(this.#hold);
   }
 
+  get isCharging(): boolean {
+    return this.#posting !== undefined;
+  }
+
   charge(posting: Posting): void {
     this.#posting = posting;
   }

@@ -35,7 +35,7 @@ const entriesRoute: AccountRoute<undefined, LedgerPage> = {
   method: "get",
   path: "/v1/ledger",
   summary: "List the ledger's entries",
-  description: "Each request that scored anything has one, under the `id` of its answer.",
+  description: "Each answered request that had groups has one, under the `id` of its answer.",
   access: "account",
   query: ledgerQuerySchema,
   answer: ledgerPageSchema,

@@ -3,7 +3,7 @@ import { type ModelList, modelListSchema } from "../../shared/schemas/models.ts"
 import type { WorkerStatus } from "../../shared/worker-protocol.ts";
 import { models } from "../db/tables.ts";
 import { OPERATOR } from "../env.ts";
-import { workerFetch } from "../workers/worker-fetch.ts";
+import { SILENCE_MS, workerFetch } from "../workers/worker-fetch.ts";
 import type { AccountRoute } from "./route.ts";
 
 export const listModelsRoute: AccountRoute<undefined, ModelList> = {
@@ -24,7 +24,8 @@ export const listModelsRoute: AccountRoute<undefined, ModelList> = {
       );
       return { models: offered, downloads: [] };
     }
-    const { loaded_digests, downloads } = await (await workerFetch(env, "/status")).json<WorkerStatus>();
+    const status = await workerFetch(env, "/status", { signal: AbortSignal.timeout(SILENCE_MS) });
+    const { loaded_digests, downloads } = await status.json<WorkerStatus>();
     return { models: rows.map((row) => ({ ...row, loaded: loaded_digests.includes(row.digest) })), downloads };
   },
 };

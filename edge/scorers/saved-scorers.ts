@@ -2,7 +2,7 @@ import { and, desc, eq, getTableColumns, max, sql } from "drizzle-orm";
 import { type DrizzleD1Database, drizzle } from "drizzle-orm/d1";
 import { RequestError } from "../../shared/errors.ts";
 import { fingerprintOf } from "../../shared/fingerprint.ts";
-import { formatCount, LIMITS } from "../../shared/limits.ts";
+import { formatBytes, formatCount, LIMITS } from "../../shared/limits.ts";
 import { SAVED_NAME, type SavedScorer, type SavedScorerList } from "../../shared/schemas/saved-scorers.ts";
 import { SCORER_TYPES, type ScorerObject } from "../../shared/schemas/scorer.ts";
 import { Recent } from "../db/recent.ts";
@@ -10,6 +10,8 @@ import { scorers } from "../db/tables.ts";
 import { written } from "../db/write.ts";
 
 const { account_id, ...SHOWN } = getTableColumns(scorers);
+/** About what a version takes beside its JSON. */
+const ROW_CHARACTERS = 200;
 
 /** An account's saved scorers. Only its Durable Object writes them, so what that remembers is never stale. */
 export class SavedScorers {
@@ -48,6 +50,7 @@ export class SavedScorers {
       }
       const latest = await this.#read(name);
       if (latest && (await identityOf(latest.scorer)) === (await identityOf(scorer))) return latest;
+      await this.#refuseWhenFull();
       const saved = { name, version: (latest?.version ?? 0) + 1, created_at: new Date().toISOString(), scorer };
       await written(this.#db.insert(scorers).values({ ...saved, account_id: this.#account }), "the scorer");
       this.#recent.set(name, Promise.resolve(saved));
@@ -70,6 +73,15 @@ export class SavedScorers {
       .where(eq(account_id, this.#account))
       .groupBy(scorers.name)
       .orderBy(scorers.name);
+  }
+
+  /** The database is every account's, and a full one could store no charge. */
+  async #refuseWhenFull(): Promise<void> {
+    const size = sql<number | null>`sum(length(${scorers.scorer}) + ${ROW_CHARACTERS})`;
+    const [own] = await this.#db.select({ size }).from(scorers).where(eq(account_id, this.#account));
+    if ((own?.size ?? 0) < LIMITS.savedCharacters) return;
+    const message = `An account can save ${formatBytes(LIMITS.savedCharacters)} of scorers. Send this one with each request.`;
+    throw new RequestError("limit_exceeded", message, "scorer");
   }
 
   #read(name: string, version?: string): Promise<SavedScorer | undefined> {

@@ -1,5 +1,5 @@
 import { countsOf, roundedUp, totalOf, type Use } from "../../shared/money/pricing.ts";
-import type { ScoreRequest, Usage } from "../../shared/schemas/score.ts";
+import type { Result, ScoreRequest, Usage } from "../../shared/schemas/score.ts";
 import type { AccountContext } from "../account/context.ts";
 import { OPERATOR } from "../env.ts";
 import type { Plan, Scored } from "./plan.ts";
@@ -15,15 +15,17 @@ export async function runMetered(
   plan: Plan,
   { groups, expect_fingerprint }: ScoreRequest,
   work: Work,
-  { caller, grant, transaction, ledger }: AccountContext,
+  { caller, grant, transaction, ledger, authorize }: AccountContext,
 ): Promise<Metered> {
   const isCharged = caller.account !== OPERATOR;
   const bounds = groups.map((group) => (isCharged ? plan.mostPicos(group) : 0n));
-  const heldMicros = await transaction.hold({
-    spender: grant,
-    mostMicros: roundedUp(bounds.reduce((sum, bound) => sum + bound, 0n)),
-    leastMicros: Math.max(0, ...bounds.map(roundedUp)),
-  });
+  const mostMicros = roundedUp(bounds.reduce((sum, bound) => sum + bound, 0n));
+  const leastMicros = Math.max(0, ...bounds.map(roundedUp));
+  const heldMicros = await transaction.hold({ spender: grant, mostMicros, leastMicros });
+  await authorize();
+  // Work that is likely to run out of credit, and be thrown away, is not begun.
+  const quotedMicros = heldMicros < mostMicros ? roundedUp((await plan.quote(groups, work)).picos) : 0;
+  if (quotedMicros > heldMicros) throw ledger.shortfall(quotedMicros, grant);
 
   const [results, details, uses]: [Metered["results"], Metered["details"], Use[]] = [[], [], []];
   let [scorer, spentPicos]: [Scored["scorer"] | undefined, bigint] = [undefined, 0n];
@@ -45,7 +47,7 @@ export async function runMetered(
       ofGroup.flatMap(({ score }, row) => (score === null ? [] : [scored.uses[group]?.[row] as Use])),
     );
     for (const [index, ofGroup] of scored.results.entries()) {
-      results.push(ofGroup);
+      results.push(isCharged ? ofGroup.map(withoutFreeScores) : ofGroup);
       details.push(scored.details?.[index]);
     }
     uses.push(...own);
@@ -54,11 +56,19 @@ export async function runMetered(
   }
 
   const [counts, cost_micros] = [countsOf(totalOf(uses)), roundedUp(spentPicos)];
-  if (uses.length > 0) {
+  if (groups.length > 0) {
     transaction.charge({
       ...{ kind: "charge", amount_micros: 0 - cost_micros, request_id: caller.requestId, reference: null, note: null },
       ...{ key_id: caller.keyId, scorer: scorer.name, completions: uses.length, ...counts },
     });
   }
   return { scorer, results, details, usage: { ...counts, cost_micros } };
+}
+
+/** A result with no score is free, so it does not come with the scores of its components. */
+function withoutFreeScores(result: Result): Result {
+  if (result.score !== null || !result.components) return result;
+  const { errors } = result.details ?? {};
+  const components = Object.fromEntries(Object.keys(result.components).map((name) => [name, null]));
+  return { ...result, components, details: errors ? { errors } : undefined };
 }

@@ -26,9 +26,10 @@ export const planRecipe: Planner<"recipe"> = async (given, planning) => {
   const { plans, definitions, ...inherited } = await planParts(components ?? {}, "components", planning);
   const tokenizer = tokenizerName == null ? undefined : await planTokenizer(tokenizerName, planning);
   const checks = (count: number): Use => priced({ checks: count }, planning.tariff.prices);
+  const readsGroup = compiled.terms.some(({ kind }) => kind === "group");
   return {
     definition: { ...fields, components: definitions },
-    needsWholeGroups: inherited.needsWholeGroups || compiled.terms.some(({ kind }) => kind === "group"),
+    needsWholeGroups: inherited.needsWholeGroups || readsGroup,
     rewardNames: (isGdpo) =>
       compiled.channels.length > 0 ? compiled.channels.map(({ name }) => name) : isGdpo ? compiled.components : [],
     checkParams(params) {
@@ -71,6 +72,8 @@ export const planRecipe: Planner<"recipe"> = async (given, planning) => {
       };
       const scorer = { name: given.preset ?? "recipe", fingerprint, parts: settings, tokenizer: tokenizer?.record };
       const { uses, ...scored } = await runRecipe(compiled, groups, work, partOf);
+      if (readsGroup)
+        for (const [group, results] of scored.results.entries()) chargeToScored(results, uses[group] ?? []);
       return { scorer, ...scored, uses: uses.map((ofGroup) => ofGroup.map((use) => use ?? checks(1))) };
     },
   };
@@ -129,6 +132,13 @@ async function runRecipe(
     uses: [...uses.values()],
     details: runs.map((run) => details.get(run)),
   };
+}
+
+/** The components of a result with no score can still have gone into the group's statistics, and so into the others'. */
+function chargeToScored(results: Result[], uses: (Use | undefined)[]): void {
+  const first = results.findIndex(({ score }) => score !== null);
+  const unscored = uses.filter((use, row) => use && results[row]?.score === null);
+  if (first !== -1 && unscored.length > 0) uses[first] = totalOf([uses[first], ...unscored]);
 }
 
 /** A group, with the part of its reference that a component is given. */

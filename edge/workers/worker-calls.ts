@@ -3,7 +3,7 @@ import { splitLines } from "../../shared/lines.ts";
 import { Pacer } from "../../shared/pacer.ts";
 import type { AnswerLine, Answers, Call, CallLine, CancelRequest } from "../../shared/worker-protocol.ts";
 import type { Env } from "../env.ts";
-import { workerFetch, workerUnavailable } from "./worker-fetch.ts";
+import { SILENCE_MS, workerFetch, workerUnavailable } from "./worker-fetch.ts";
 
 interface Pending {
   resolve(answer: Answers[keyof Answers]): void;
@@ -60,25 +60,33 @@ export class WorkerCalls {
   async #send(): Promise<void> {
     if (this.#sending >= MAX_SENDING || this.#unsent.size === 0) return;
     const ids = [...this.#unsent.keys()];
+    const silence = new AbortController();
+    const listen = (): ReturnType<typeof setTimeout> => setTimeout(() => silence.abort(), SILENCE_MS);
+    let timer = listen();
     try {
-      const response = await this.#post();
+      const response = await this.#post(silence.signal);
       // A cancellation may have reached the worker before the call that it names.
       this.#cancel(ids.filter((id) => !this.#pending.has(id)));
       for await (const line of splitLines(textOf(response))) {
         if (line !== "") this.#deliver(JSON.parse(line));
-        else for (const id of ids) this.#pending.get(id)?.onHeartbeat?.();
+        else {
+          clearTimeout(timer);
+          timer = listen();
+          for (const id of ids) this.#pending.get(id)?.onHeartbeat?.();
+        }
       }
     } catch {
       // Whatever went wrong, the calls that are left get the same answer below.
     }
+    clearTimeout(timer);
     for (const id of ids) this.#take(id)?.reject(workerUnavailable());
   }
 
-  #post(): Promise<Response> {
+  #post(signal: AbortSignal): Promise<Response> {
     const body = [...this.#unsent.values()].join("\n");
     this.#unsent.clear();
     this.#sending++;
-    return workerFetch(this.#env, "/calls", { method: "POST", body }).finally(() => {
+    return workerFetch(this.#env, "/calls", { method: "POST", body, signal }).finally(() => {
       this.#sending--;
       if (this.#unsent.size > 0) this.#pacer.nudge();
     });
@@ -101,7 +109,10 @@ export class WorkerCalls {
       this.#cancel([]);
     };
     // A worker that cannot be reached has lost the work anyway.
-    workerFetch(this.#env, "/cancel", { method: "POST", body }).then(next, next);
+    workerFetch(this.#env, "/cancel", { method: "POST", body, signal: AbortSignal.timeout(SILENCE_MS) }).then(
+      next,
+      next,
+    );
   }
 
   #take(id: string): Pending | undefined {

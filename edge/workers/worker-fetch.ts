@@ -1,6 +1,9 @@
 import { RequestError } from "../../shared/errors.ts";
 import type { Env } from "../env.ts";
 
+/** A worker that has said nothing for this long is taken for dead. It says something every ten seconds. */
+export const SILENCE_MS = 70_000;
+
 export function workerUnavailable(): RequestError {
   return new RequestError("worker_unavailable", "The worker did not answer, and may be restarting. Retry shortly.");
 }

@@ -15,6 +15,8 @@ import { countVotes, type Vote } from "./votes.ts";
 /** Goes up with any change to a verifier or its libraries that gives some input another verdict. */
 const VERIFYING_VERSION = 1;
 const MAX_RUN_COMPLETIONS = 64;
+/** Shared among a call's results, since the edge has to hold them several times over. */
+const DETAILS_CHARACTERS = 8 * MIB;
 
 /** Hashing goes through another thread, which costs more than a simple check. */
 const fingerprints = new RecentValues<Promise<string>>({ count: 256, size: MIB });
@@ -27,10 +29,11 @@ export async function verifyGroups(call: VerifyCall, pool: Pool, signal: AbortSi
   const settings = [VERIFYING_VERSION, options, environment];
   const fingerprint = await fingerprints.get(call.account, JSON.stringify(settings), () => fingerprintOf(settings));
   refuseOtherFingerprint(fingerprint, call.expect_fingerprint);
+  const allowance = Math.floor(DETAILS_CHARACTERS / countCompletions(call.groups));
   const results =
     options.type === "field"
       ? call.groups.map(({ completions }) => completions.map((completion) => readField(options, completion)))
-      : (await checkAll(options, call, pool, signal)).map((votes) => overGroup(options, votes));
+      : (await checkAll(options, call, allowance, pool, signal)).map((votes) => overGroup(options, votes, allowance));
   const counts = results.map((own) => own.map((result) => ({ checks: 1, sandbox_ms: sandboxMs(options, result) })));
   return { scorer: { name: type, fingerprint, options: shown, environment }, results, counts };
 }
@@ -41,16 +44,32 @@ function sandboxMs(options: OptionsOf<VerifierType>, { details }: Result): numbe
   return Math.min(Number(details?.overran ? options.timeout_ms : (details?.time_ms ?? 0)), options.total_timeout_ms);
 }
 
-function overGroup(options: PooledOptions, votes: Vote[]): Result[] {
+function overGroup(options: PooledOptions, votes: Vote[], allowance: number): Result[] {
   if ("vote" in options && options.vote) return countVotes(votes);
   const results = votes.map(({ result }) => result);
-  return options.type === "code" && options.partial_credit === "verpo" ? weighByDifficulty(results) : results;
+  return isWeighed(options) ? weighByDifficulty(results).map((result) => within(allowance, result)) : results;
+}
+
+function isWeighed(options: PooledOptions): boolean {
+  return options.type === "code" && options.partial_credit === "verpo";
+}
+
+/** Details that are too long keep their single values, and lose their lists. */
+function within(allowance: number, result: Result): Result {
+  const { details = {} } = result;
+  if (JSON.stringify(details).length <= allowance) return result;
+  const isList = ([, value]: [string, unknown]): boolean => typeof value === "object" && value !== null;
+  const entries = Object.entries(details);
+  const omitted = entries.filter(isList).map(([name]) => name);
+  if (omitted.length === 0) return result;
+  return { ...result, details: { ...Object.fromEntries(entries.filter((entry) => !isList(entry))), omitted } };
 }
 
 /** A call waits for a process once for each check, so that calls take turns however large they are. */
 async function checkAll(
   options: PooledOptions,
   { account, groups }: VerifyCall,
+  allowance: number,
   pool: Pool,
   signal: AbortSignal,
 ): Promise<Vote[][]> {
@@ -70,7 +89,7 @@ async function checkAll(
       unprepared.set(job, reply);
       return { key: undefined, result: failedResult(reply) };
     }
-    return reply;
+    return isWeighed(options) ? reply : { ...reply, result: within(allowance, reply.result) };
   }
   const waiting = runs.values();
   async function lane(): Promise<void> {

@@ -16,27 +16,47 @@ const encoder = new TextEncoder();
 const textOf = (value: unknown): string => (typeof value === "string" ? value : (JSON.stringify(value) ?? ""));
 const bytesOf = (value: unknown): number => (value == null ? 0 : encoder.encode(textOf(value)).length);
 
-/** A token has at least one byte. */
-export function mostTokens(scorer: ModelScorer, model: Model, group: Group): number {
-  const template = bytesOf(scorer.verifier) + bytesOf(model.description) + TEMPLATE_TOKENS;
-  const shared = template + bytesOf(group.prompt) + bytesOf(group.tools) + bytesOf(group.reference);
-  const limit = Math.min(model.max_tokens, scorer.max_tokens ?? Infinity);
-  const mayReadSteps = model.format !== "classifier" || purposeOf(scorer) === "likelihood";
-  let tokens = 0;
-  for (const completion of group.completions) {
-    const own = bytesOf(completion) + (mayReadSteps ? TOKENS_A_STEP * mostSteps(completion, scorer) : 0);
-    // Where a template rewrites earlier turns, each assistant turn is read in a pass of its own.
-    tokens += Math.min(shared + own, limit) * (mayReadSteps ? assistantTurns(completion) : 1);
-  }
-  return tokens;
+interface Measures {
+  contextBytes: number;
+  completions: { bytes: number; steps: number | undefined; lines: number; turns: number }[];
 }
 
-function mostSteps(completion: Completion, { split }: ModelScorer): number {
-  const steps = valueAt(completion, "steps");
-  if (Array.isArray(steps)) return steps.length;
-  const separator = JSON.stringify(typeof split === "object" && split ? split.separator : "\n").slice(1, -1);
-  const text = JSON.stringify(completion);
-  return 1 + (text.length - text.replaceAll(separator, "").length) / separator.length;
+/** By a group's completions, which every component of a recipe is given. */
+const measured = new WeakMap<Completion[], Measures>();
+
+function measuresOf({ prompt, tools, completions }: Group): Measures {
+  const measures = measured.get(completions) ?? {
+    contextBytes: bytesOf(prompt) + bytesOf(tools),
+    completions: completions.map((completion) => {
+      const text = JSON.stringify(completion);
+      const lines = 1 + (text.length - text.replaceAll("\\n", "").length) / 2;
+      const steps = (valueAt(completion, "steps") as string[] | null | undefined)?.length;
+      return { bytes: bytesOf(text), steps, lines, turns: assistantTurns(completion) };
+    }),
+  };
+  measured.set(completions, measures);
+  return measures;
+}
+
+/** A token has at least one byte. */
+export function mostTokens(scorer: ModelScorer, model: Model, group: Group): number {
+  const templates = textOf(scorer.verifier) + textOf(model.description);
+  // Each placeholder of a user's template may repeat the same text.
+  const copies = Math.max(1, templates.split("{{").length - 1);
+  const fixed = bytesOf(templates) + TEMPLATE_TOKENS;
+  const limit = Math.min(model.max_tokens, scorer.max_tokens ?? Infinity);
+  const mayReadSteps = model.format !== "classifier" || purposeOf(scorer) === "likelihood";
+  const separator = typeof scorer.split === "object" && scorer.split?.separator;
+  const { contextBytes, completions } = measuresOf(group);
+  const sharedBytes = contextBytes + (purposeOf(scorer) === "verifier" || mayReadSteps ? bytesOf(group.reference) : 0);
+  let tokens = 0;
+  for (const { bytes, steps, lines, turns } of completions) {
+    const mostSteps = mayReadSteps ? (steps ?? (separator ? Math.ceil(bytes / separator.length) : lines)) : 0;
+    const pass = Math.min(fixed + copies * (sharedBytes + bytes) + TOKENS_A_STEP * mostSteps, limit);
+    // Where a template rewrites earlier turns, each assistant turn is read in a pass of its own.
+    tokens += pass * (mayReadSteps ? turns : 1);
+  }
+  return tokens;
 }
 
 function assistantTurns(completion: Completion): number {

@@ -9,6 +9,8 @@ const data = await dataFolderWith(
   ...account("crowded"),
   `WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 999)
    INSERT INTO api_keys SELECT 'key_' || i, i, 'crowded', '', '', 'read', NULL, 0, '', NULL, NULL FROM n`,
+  `INSERT INTO endpoints SELECT 'crowded', id, '', NULL, NULL, 1, 1, 1, '' FROM api_keys WHERE account_id = 'crowded'`,
+  `INSERT INTO scorers SELECT 'crowded', id, 1, hex(zeroblob(8400)), '' FROM api_keys WHERE account_id = 'crowded'`,
 );
 const platform = await startPlatform({ data });
 const operator = withKey(platform.url, KEY);
@@ -79,6 +81,20 @@ test("an account has at most a thousand keys that work", async () => {
   expect((await crowded.call("/v1/keys", {})).status).toBe(413);
   await crowded.ok("/v1/keys/key_1", undefined, DELETE);
   await crowded.newKey();
+});
+
+test("an account cannot fill the database with scorers or endpoints", async () => {
+  const crowded = withKey(platform.url, "crowded");
+  const url = "https://judge.invalid";
+  expect((await crowded.call("/v1/scorers", { name: "more", scorer: "math" })).status).toBe(413);
+  expect((await crowded.call("/v1/endpoints", { name: "more", url })).status).toBe(413);
+  await crowded.ok("/v1/endpoints", { name: "key_2", url });
+});
+
+test("a key that is sent in the wrong place does not come back", async () => {
+  const { key, call } = await newCustomer(platform);
+  const { status, text } = await call(`/slime/reward?scorer=math?key=${key}`, { prompt: "", response: "1", label: 1 });
+  expect([status, text.includes(key.slice(0, 20))]).toEqual([400, false]);
 });
 
 test.for([{ scope: "admin" }, { expires_at: "2020-01-01T00:00:00Z" }, { expires_at: "soon" }, { cap_micros: 0.5 }])(

@@ -1,4 +1,6 @@
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
+import { Ledger } from "../../edge/ledger/ledger.ts";
+import { LedgerStore } from "../../edge/ledger/ledger-store.ts";
 import { verifyLedger } from "../../edge/ledger/verify.ts";
 import { checkpoint } from "../support/checkpoints.ts";
 import { checks, newCustomer, withKey } from "../support/customers.ts";
@@ -73,6 +75,62 @@ test("work whose bound is beyond the credit runs in slices, and is free if the c
   ]);
   expect(await errorOf(customer.call("/v1/score", request))).toEqual([402, "insufficient_credit"]);
   expect(await customer.balance()).toEqual({ balance_micros: credit - cost_micros, held_micros: 0 });
+});
+
+test("work that the credit plainly does not cover is not begun", async () => {
+  const customer = await newCustomer(platform, 100);
+  const gate = await gatedVerifier(fake, customer);
+  const { scorer, groups } = gate.request("a");
+  const request = { scorer, groups: Array(11).fill(groups[0]) };
+  expect([await errorOf(customer.call("/v1/score", request)), gate.endpoint.received]).toEqual([
+    [402, "insufficient_credit"],
+    [],
+  ]);
+});
+
+test("a request that waited for credit does not run once its key is revoked", async () => {
+  const customer = await newCustomer(platform, 10, { max_concurrency: 2 });
+  const [gate, leaked] = [await gatedVerifier(fake, customer), await customer.newKey()];
+  const first = customer.call("/v1/score", gate.request("fail"));
+  await gate.reached(1);
+  const waiting = leaked.call("/slime/reward?scorer=text", { prompt: "", response: "a", label: "a" });
+  await expect.poll(async () => (await customer.call("/v1/estimate", checks(1))).status, { timeout: 60_000 }).toBe(429);
+  await customer.ok(`/v1/keys/${leaked.keyId}`, undefined, { method: "DELETE" });
+  gate.open();
+  expect([(await first).status, await errorOf(waiting)]).toEqual([200, [401, "unauthorized"]]);
+});
+
+test("a suspension does not wait behind the account's scoring", async () => {
+  const customer = await newCustomer(platform);
+  const gate = await gatedVerifier(fake, customer);
+  const scoring = Array.from({ length: 40 }, () => customer.call("/v1/score", gate.request("a".repeat(250_000))));
+  await gate.reached(33);
+  await operator.ok(`/v1/accounts/${customer.id}`, { suspended: true });
+  gate.open();
+  expect((await Promise.all(scoring)).filter(({ status }) => status === 403)).toHaveLength(7);
+});
+
+test("reading the balance does not make the holds beside it read again", async () => {
+  const database = faultyD1();
+  database.exec(account("a").join(";"));
+  const calls = [];
+  const ledger = new Ledger(
+    new LedgerStore(
+      database.connect((call) => calls.push(call)),
+      "a",
+    ),
+  );
+  const answer = async () => {
+    const call = await vi.waitUntil(() => calls.shift());
+    call.resolve(call.land().value);
+  };
+  await Promise.all([ledger.balance(), answer()]);
+  const reading = ledger.balance();
+  const ask = { spender: { id: "key_a", cap_micros: null }, mostMicros: 5, leastMicros: 5, onExpiry() {} };
+  const hold = await ledger.hold(ask, new AbortController().signal);
+  await answer();
+  expect([await reading, calls]).toEqual([{ balance_micros: 999_995, held_micros: 5 }, []]);
+  ledger.release(hold);
 });
 
 test("a caller that hangs up frees its hold, and is not charged", async () => {

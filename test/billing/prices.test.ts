@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { GroupPrefixes } from "../../gpu-workers/scoring/group-prefixes.ts";
@@ -91,13 +92,37 @@ test("a hold covers the tokens of any text", async () => {
   }
 });
 
+test("a hold covers a template that repeats the completion", async () => {
+  await operator.ok("/v1/offers", { model: resolve("test/fixtures/formats/policy"), name: "acme/language" });
+  const scorer = {
+    type: "model",
+    model: "acme/language",
+    verifier: { template: "{{completion}}".repeat(4), labels: [5, 6] },
+  };
+  const bill = await charged(scorer, [group("Q", "§¤".repeat(100))]);
+  expect([bill.cost_micros, bill.input_tokens > 1200]).toEqual([tokenCost(bill), true]);
+  await operator.ok(`/v1/offers/${encodeURIComponent("acme/language")}`, undefined, { method: "DELETE" });
+});
+
 test("a result with no score is free, even when parts of it were scored", async () => {
   expect(await charged("text", [{ ...group("", "a"), reference: null }])).toMatchObject({ checks: 0, cost_micros: 0 });
   const scorer = { type: "recipe", components: { quality: "acme/pair" }, formula: "quality + metadata.bonus" };
   const paid = { text: "Yes", metadata: { bonus: 1 } };
   const mixed = await charged(scorer, [group("Is it?", paid, "No, and this one has no bonus")]);
-  expect(mixed.answer.groups[0].results[1]).toMatchObject({ score: null, components: { quality: expect.any(Number) } });
+  expect(mixed.answer.groups[0].results[1]).toEqual({
+    score: null,
+    error: expect.anything(),
+    components: { quality: null },
+  });
+  const [own] = (await operator.score(scorer, [group("Is it?", "No bonus")])).groups[0].results;
+  expect(own).toMatchObject({ score: null, components: { quality: expect.any(Number) } });
   expect(mixed.cost_micros).toBe((await charged("acme/pair", [group("Is it?", "Yes")])).cost_micros);
+});
+
+test("components that went into a group's statistics are paid for", async () => {
+  const scorer = { type: "recipe", components: { q: "acme/pair" }, formula: "group_mean(q) + metadata.bonus" };
+  const groups = [group("Is it?", { text: "Yes", metadata: { bonus: 1 } }, "No bonus")];
+  expect((await charged(scorer, groups)).cost_micros).toBe((await charged("acme/pair", groups)).cost_micros);
 });
 
 test("a trainer's request that fails is free", async () => {
@@ -145,8 +170,9 @@ test("an endpoint is charged for the calls that gave a verdict", async () => {
 });
 
 test("the operator's calls are counted, and not charged", async () => {
+  const { requests } = (await operator.ok("/v1/usage")).total;
   expect((await operator.ok("/v1/score", checks(40))).usage).toMatchObject({ checks: 40, cost_micros: 0 });
-  expect((await operator.ok("/v1/usage")).total).toMatchObject({ requests: 1, checks: 40, cost_micros: 0 });
+  expect((await operator.ok("/v1/usage")).total).toMatchObject({ requests: requests + 1, checks: 40, cost_micros: 0 });
   expect(await operator.balance()).toEqual({ balance_micros: 0, held_micros: 0 });
 });
 

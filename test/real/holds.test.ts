@@ -30,7 +30,9 @@ test.concurrent("the hold of a frozen worker's work expires, and never settles",
   const { platform, customer, gate, scoring } = await startWork();
   const [worker] = descendants(platform.pid, "worker.js");
   process.kill(worker, "SIGSTOP");
-  const answer = await scoring.finally(() => process.kill(worker, "SIGCONT"));
+  const saving = customer.call("/v1/scorers", { name: "holds-nothing", scorer: "math" });
+  const [answer, saved] = await Promise.all([scoring, saving]).finally(() => process.kill(worker, "SIGCONT"));
+  expect(saved.status).toBe(503);
   expect([answer.status, answer.body.error.message]).toEqual([503, expect.stringMatching(/not charged/)]);
   gate.open();
   await customer.ok("/v1/score", gate.request("b"));

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { writeFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
-import { expect, test, vi } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { isolated } from "../support/command.ts";
 import { startPlatform } from "../support/platform.ts";
 import { allProcesses, descendants, stillRunning } from "../support/processes.ts";
@@ -20,6 +20,17 @@ function cells() {
   const pythons = descendants(platform.pid, "-m rewardline_sandbox", all).filter((pid) => !wrappers.includes(pid));
   const below = (pids: number[]) => [...new Set(pids.flatMap((pid) => descendants(pid, "", all)))];
   return below(below(pythons));
+}
+
+/** A sandbox that is starting has cells of its own for a moment, so these must be the same a second later. */
+function steadyCells(count: number) {
+  let earlier: number[] = [];
+  const steady = () => {
+    const [before, now] = [earlier, cells()];
+    earlier = now;
+    return now.length === count && `${before}` === `${now}` && now;
+  };
+  return vi.waitUntil(steady, { timeout: 60_000, interval: 1000 });
 }
 
 pythonTest.for<[string, string, string[]]>([
@@ -122,8 +133,8 @@ pythonTest("Python: others are served beside endless programs, which end when th
     { scorer: { type: "code", timeout_ms: 60_000 }, groups },
     { signal: caller.signal },
   );
-  await vi.waitFor(() => expect(cells()).toHaveLength(2), { timeout: 30_000 });
-  const looping = cells();
+  onTestFinished(() => caller.abort());
+  const looping = await steadyCells(2);
   expect((await run("print(1)", printing("1"))).score).toBe(1);
   expect(stillRunning(looping)).toHaveLength(2);
   caller.abort();
@@ -140,8 +151,8 @@ pythonTest("Python: endless programs in many requests hold no other check up", a
   const endless = Promise.allSettled(
     Array.from({ length: 4 }, () => platform.call("/v1/score", request, { signal: caller.signal })),
   );
-  await vi.waitFor(() => expect(cells()).toHaveLength(6), { timeout: 30_000 });
-  const looping = cells();
+  onTestFinished(() => caller.abort());
+  const looping = await steadyCells(6);
   expect(
     (await platform.score("math", [{ prompt: "", completions: ["5"], reference: 5 }])).groups[0].results[0].score,
   ).toBe(1);
@@ -149,6 +160,24 @@ pythonTest("Python: endless programs in many requests hold no other check up", a
   caller.abort();
   await endless;
   await vi.waitFor(() => expect(cells()).toEqual([]), { timeout: 30_000 });
+});
+
+pythonTest("Python: runs too short to be polled are timed all the same", async () => {
+  const program = "import time\nuntil = time.process_time() + 0.006\nwhile time.process_time() < until: pass\nprint(1)";
+  const { details } = await run(program, { cases: Array(30).fill({ input: "", output: "1" }) });
+  expect(details.time_ms).toBeGreaterThanOrEqual(30 * 6);
+});
+
+test("results share a bound on their details", async () => {
+  const reference = { cases: Array(10_000).fill({ input: "", output: "1" }) };
+  const scorer = { type: "code", language: "javascript", timeout_ms: 50 };
+  const resultsOf = async (count: number) =>
+    (await platform.score(scorer, [{ prompt: "", reference, completions: Array(count).fill("for (;;) {}") }])).groups[0]
+      .results;
+  expect((await resultsOf(1))[0].details.tests).toHaveLength(10_000);
+  for (const { score, details } of await resultsOf(24)) {
+    expect([score, details.tests, details.omitted, details.tests_passed]).toEqual([0, undefined, ["tests"], 0]);
+  }
 });
 
 pythonTest("Python: memory that forks share counts once", async () => {

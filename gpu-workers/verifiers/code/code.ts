@@ -40,18 +40,19 @@ export const prepare: Prepare<"code"> = async (options, task, host) => {
         };
       }
       const outcomes = new Map<number, Outcome>();
-      let leftMs = options.total_timeout_ms;
+      let [leftMs, usedMs] = [options.total_timeout_ms, 0];
       while (outcomes.size < names.length && leftMs > 0) {
         host.renewDeadline(options.timeout_ms + OVERHEAD_MS);
         const run = await runNext(language, program, suite, outcomes, { ...options, total_timeout_ms: leftMs });
         if (run.outcomes.size === 0) throw new Error("A run decided no test.");
         for (const [index, outcome] of run.outcomes) outcomes.set(index, outcome);
         leftMs -= run.chargedMs;
+        usedMs += Math.max(run.usedMs ?? 0, run.chargedMs);
         // The verdict is known, and each further overrun would take as long again.
         if (!options.partial_credit && [...run.outcomes.values()].some(({ status }) => OVERRUNS.has(status))) break;
       }
       const { details, ...verdict } = verdictOf(program, names, outcomes, options);
-      return { ...verdict, details: { ...details, time_ms: Math.ceil(options.total_timeout_ms - leftMs) } };
+      return { ...verdict, details: { ...details, time_ms: Math.ceil(usedMs) } };
     },
   };
 };
@@ -66,13 +67,13 @@ async function runNext(
   if ("assertions" in suite) return language.runAssertions(program, suite.assertions, [...decided.keys()], options);
   const { input = "", outputs = [] } = suite.cases[decided.size] ?? {};
   const ended = input === "" || input.endsWith("\n") ? input : `${input}\n`;
-  const { stdout, chargedMs, ...ending } = await language.runOnInput(program, ended, options);
+  const { stdout, chargedMs, usedMs, ...ending } = await language.runOnInput(program, ended, options);
   const differences =
     ending.status === "passed" ? outputs.map((output) => differenceOf(stdout, output, options.tolerance)) : [undefined];
   const outcome: Outcome = differences.includes(undefined)
     ? ending
     : { ...ending, status: "failed", message: differences[0] };
-  return { outcomes: new Map([[decided.size, outcome]]), chargedMs };
+  return { outcomes: new Map([[decided.size, outcome]]), chargedMs, usedMs };
 }
 
 function verdictOf(program: string, names: string[], outcomes: Map<number, Outcome>, options: Options): Verdict {

@@ -28,12 +28,13 @@ export interface AssertionRun {
   outcomes: Map<number, Outcome>;
   /** What counts against `total_timeout_ms`. */
   chargedMs: number;
+  /** What is billed, where that is more. */
+  usedMs?: number | undefined;
 }
 
 /** `passed` here means only that the program ended well. */
-export interface InputRun extends Outcome {
+export interface InputRun extends Outcome, Pick<AssertionRun, "chargedMs" | "usedMs"> {
   stdout: string;
-  chargedMs: number;
 }
 
 /** How one language's programs are run. A fault of the tests' own is thrown as a broken reference. */

@@ -62,13 +62,23 @@ export function language({ python }: Host): Language {
         throw brokenReference("Which tests there are depends on the program. Define them without it.");
       const undecided = new Set(Array(testCount).keys());
       for (const index of decided) undecided.delete(index);
-      return { outcomes: outcomesOf(events, ending, [...undecided], limits), chargedMs: ending.charged_ms };
+      return {
+        outcomes: outcomesOf(events, ending, [...undecided], limits),
+        chargedMs: ending.charged_ms,
+        usedMs: ending.used_ms,
+      };
     },
     async runOnInput(program, input, limits) {
       const ending = await (await sandboxOf(python)).supervisor.run("input", [program, input], limits);
       const verdict =
         ending.overrun || ending.exits[0] !== 0 ? interruption(ending, limits) : { status: "passed" as const };
-      return { ...verdict, time_ms: ending.wall_ms, stdout: ending.output, chargedMs: ending.charged_ms };
+      return {
+        ...verdict,
+        time_ms: ending.wall_ms,
+        stdout: ending.output,
+        chargedMs: ending.charged_ms,
+        usedMs: ending.used_ms,
+      };
     },
   };
 }

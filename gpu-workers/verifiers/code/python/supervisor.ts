@@ -9,6 +9,7 @@ export interface Ending {
   /** Of the cells that ended by themselves, in the order of their start. A signal is negative. */
   exits: number[];
   charged_ms: number;
+  used_ms: number;
   wall_ms: number;
   /** A script's standard output, or the report of the tests. */
   output: string;

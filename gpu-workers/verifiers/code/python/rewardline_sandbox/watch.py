@@ -28,11 +28,18 @@ def watch(
     charged_ms = lap_start_ms = cpu_ms = 0.0
     progress_bytes = 0
     exits: dict[int, int] = {}
+    reaped_ms: list[float] = []
     overrun = None
     most_bytes = (limits.memory_mb * len(leaders) + 64) * MIB
 
     def has_printed_too_much() -> bool:
         return sum(os.fstat(descriptor).st_size for descriptor in printed) > limits.max_output_bytes
+
+    def reap(pid: int) -> int:
+        _, status, spent = os.wait4(pid, 0)
+        share = TESTS_SHARE if has_tests and pid == leaders[0] else 1
+        reaped_ms.append(1000 * share * (spent.ru_utime + spent.ru_stime))
+        return os.waitstatus_to_exitcode(status)
 
     for pid in leaders:
         handle = kernel.call("syscall", kernel.SYS_PIDFD_OPEN, pid, 0)
@@ -56,7 +63,7 @@ def watch(
         os.close(handle)
         if overrun:
             break
-        exits[pid] = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+        exits[pid] = reap(pid)
         # How the program ended matters only if the tests found it gone.
         if exits[pid] != PROGRAM_GONE:
             break
@@ -64,7 +71,7 @@ def watch(
     wall_ms = 1000 * (time.monotonic() - started_at)
     for pid in set(leaders) - set(exits):
         os.kill(pid, signal.SIGKILL)
-        os.waitpid(pid, 0)
+        reap(pid)
     return {
         "overrun": overrun or ("output_limit" if has_printed_too_much() else None),
         # The first process of a namespace cannot be sent SIGKILL from within, so that one came from outside.
@@ -72,5 +79,7 @@ def watch(
         "exits": list(exits.values()),
         # Runs that are too short to be polled must still add up.
         "charged_ms": max(charged_ms, 1),
+        # With what came after the last poll. For a short run that is mostly its start, which no limit should count.
+        "used_ms": charged_ms + max(0, sum(reaped_ms) - cpu_ms),
         "wall_ms": wall_ms,
     }
