@@ -1,11 +1,14 @@
 import { createReadStream } from "node:fs";
 import { stat } from "node:fs/promises";
 import { addAbortSignal, PassThrough } from "node:stream";
+import { arrayBuffer } from "node:stream/consumers";
 import { messageOf } from "../../shared/errors.ts";
 import { formatCount } from "../../shared/limits.ts";
 import { type RowGroup, rowsApart, rowsByPrompt } from "../../shared/rows/grouping.ts";
-import { readJsonRows } from "../../shared/rows/json-rows.ts";
-import { readRows } from "../../shared/rows/row.ts";
+import { describeMapping } from "../../shared/rows/mapping.ts";
+import { readFileRows } from "../../shared/rows/read-file.ts";
+import type { RandomAccess } from "../../shared/rows/table.ts";
+import type { Mapping } from "../../shared/schemas/mapping.ts";
 import { printable } from "../terminal/table.ts";
 
 export interface RowFile {
@@ -18,18 +21,33 @@ export interface RowFile {
  * Reads a file through once, so that one which cannot be scored is refused before a model is fetched or loaded.
  * A pipe gets the same checks when it ends.
  */
-export async function openRowFile(path: string, wantsAdvantages: boolean, signal: AbortSignal): Promise<RowFile> {
-  const warnings = new Set<string>();
-  function warn(message: string): void {
-    if (!warnings.has(message)) console.error(`warning: ${printable(message)}`);
-    warnings.add(message);
+export async function openRowFile(
+  path: string,
+  wantsAdvantages: boolean,
+  signal: AbortSignal,
+  mapping: Mapping = {},
+): Promise<RowFile> {
+  const entry = await stat(path).catch(() => undefined);
+  if (!entry) throw new Error(`There is no file ${path}.`);
+  if (entry.isDirectory()) throw new Error(`${path} is a folder. Name a file of rows.`);
+  const randomAccess = entry.isFile() ? rangesOf(path, entry.size, signal) : undefined;
+
+  const said = new Set<string>();
+  function sayOnce(message: string): void {
+    if (!said.has(message)) console.error(printable(message));
+    said.add(message);
   }
+  const warn = (message: string): void => sayOnce(`warning: ${message}`);
   async function* rowGroups(): AsyncGenerator<RowGroup> {
     const file = createReadStream(path);
     // A read from an idle pipe cannot be interrupted, so the signal ends a stream after it.
     const bytes = addAbortSignal(signal, new PassThrough());
     try {
-      const rows = readRows(readJsonRows(file.on("error", (error) => bytes.destroy(error)).pipe(bytes), warn));
+      file.on("error", (error) => bytes.destroy(error)).pipe(bytes);
+      const rows = readFileRows(
+        { name: path, bytes, randomAccess },
+        { mapping, warn, onMapping: (chosen) => sayOnce(`Reading with ${describeMapping(chosen)}`) },
+      );
       yield* wantsAdvantages ? rowsByPrompt(rows) : rowsApart(rows);
     } catch (error) {
       throw new Error(`Cannot read ${path}. ${messageOf(error)}`);
@@ -56,11 +74,18 @@ export async function openRowFile(path: string, wantsAdvantages: boolean, signal
     warn(message);
   }
 
-  const entry = await stat(path).catch(() => undefined);
-  if (!entry) throw new Error(`There is no file ${path}.`);
-  if (entry.isDirectory()) throw new Error(`${path} is a folder. Name a JSON Lines or JSON file.`);
   if (!entry.isFile()) return { rowCount: undefined, read };
   let rowCount = 0;
   for await (const { rows } of read()) rowCount += rows.length;
   return { rowCount, read };
+}
+
+function rangesOf(path: string, byteLength: number, signal: AbortSignal): RandomAccess {
+  return {
+    byteLength,
+    async slice(start, end = byteLength) {
+      if (end <= start) return new ArrayBuffer(0);
+      return arrayBuffer(createReadStream(path, { start, end: end - 1, signal }));
+    },
+  };
 }

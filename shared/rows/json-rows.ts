@@ -1,10 +1,10 @@
+import { Buffer } from "node:buffer";
 import { messageOf, RequestError } from "../errors.ts";
 import { parseJson } from "../json.ts";
 import { formatBytes, LIMITS } from "../limits.ts";
 import { splitLines } from "../lines.ts";
-
-/** A row as its file has it. `place` is where its user would look for it, as in "Line 3". */
-export type FileRow = { place: string; value: unknown } | { place: string; problem: string };
+import { decodeUtf8, peek } from "./chunks.ts";
+import { type FileRow, ROW_TOO_LARGE } from "./table.ts";
 
 /** A document of this many values parses to about a gigabyte at worst. */
 const DOCUMENT_VALUES = 10 * LIMITS.jsonValues;
@@ -17,39 +17,37 @@ export async function* readJsonRows(
   bytes: AsyncIterable<Uint8Array>,
   warn: (message: string) => void,
 ): AsyncGenerator<FileRow> {
-  const lines = splitLines(decodeUtf8(bytes), LIMITS.documentBytes);
-  const head: string[] = [];
-  const filled: string[] = [];
-  while (filled.length < 2) {
-    const { done, value } = await lines.next();
-    if (done) break;
-    head.push(value);
-    if (value.trim() !== "") filled.push(value.trim());
-  }
-  if (opensDocument(filled)) return yield* rowsOfDocument(await joinLines(head.join("\n"), lines), warn);
+  const { head, all } = await peek(decodeUtf8(bytes), holdsTwoLines());
+  if (opensDocument(head.join(""))) return yield* rowsOfDocument(await wholeText(all), warn);
   let number = 0;
-  for (const part of [head, lines]) {
-    for await (const line of part) {
-      number++;
-      if (line.trim() !== "") yield rowOfLine(line, `Line ${number}`);
-    }
+  for await (const line of splitLines(all, LIMITS.rowBytes)) {
+    number++;
+    if (line.length > LIMITS.rowBytes || line.trim() !== "") yield rowOfLine(line, `Line ${number}`);
   }
 }
 
-async function* decodeUtf8(bytes: AsyncIterable<Uint8Array>): AsyncGenerator<string> {
-  const decoder = new TextDecoder("utf-8", { fatal: true, ignoreBOM: false });
-  for await (const chunk of bytes) {
-    try {
-      yield decoder.decode(chunk, { stream: true });
-    } catch {
-      throw new RequestError("invalid_json", "It is not UTF-8 text. Save it as JSON or JSON Lines in UTF-8.");
-    }
-  }
-  // The decoder is not flushed: a file that was cut inside a character has a last row that fails alone, as JSON.
+function holdsTwoLines(): (chunk: string) => boolean {
+  let text = "";
+  return (chunk) => {
+    text += chunk;
+    return text.length > LIMITS.rowBytes || (chunk.includes("\n") && firstLines(text).length > 2);
+  };
 }
 
-function opensDocument([first = "", second]: string[]): boolean {
+/** The first two lines that are not blank, and then an empty one if they are whole. */
+function firstLines(text: string): string[] {
+  const [first = "", second] = text.trimStart().split("\n", 2);
+  if (second === undefined) return [first.trim()];
+  const rest = text.trimStart().slice(first.length).trimStart();
+  const end = rest.indexOf("\n");
+  return end === -1 ? [first.trim(), rest.trim()] : [first.trim(), rest.slice(0, end).trim(), ""];
+}
+
+function opensDocument(head: string): boolean {
+  const [first = "", second] = firstLines(head);
   if (!first.startsWith("{")) return /^\[\s*($|[{[\]"])/.test(first);
+  // The head may end inside a long first line, which is a request or else a row that is too large.
+  if (second === undefined && head.length > LIMITS.rowBytes) return /"groups"\s*:\s*\[/.test(first);
   const whole = parsedAlone(first);
   if (whole !== undefined) return groupsOf(whole) !== undefined;
   // An unfinished line that a whole row follows is a damaged row, unless it opens the list of groups.
@@ -69,15 +67,15 @@ function groupsOf(document: unknown): unknown[] | undefined {
   return Array.isArray(groups) && prompt === undefined ? groups : undefined;
 }
 
-async function joinLines(first: string, rest: AsyncIterable<string>): Promise<string> {
-  let text = first;
-  for await (const line of rest) {
-    if (text.length > LIMITS.documentBytes) break;
-    text += `\n${line}`;
+async function wholeText(chunks: AsyncIterable<string>): Promise<string> {
+  let text = "";
+  for await (const chunk of chunks) {
+    text += chunk;
+    if (text.length <= LIMITS.documentBytes) continue;
+    const limit = formatBytes(LIMITS.documentBytes);
+    throw new RequestError("limit_exceeded", `It is one JSON document of over ${limit}. Save it as JSON Lines.`);
   }
-  if (text.length <= LIMITS.documentBytes) return text;
-  const limit = formatBytes(LIMITS.documentBytes);
-  throw new RequestError("limit_exceeded", `It is one JSON document of over ${limit}. Save it as JSON Lines.`);
+  return text;
 }
 
 function* rowsOfDocument(text: string, warn: (message: string) => void): Generator<FileRow> {
@@ -89,11 +87,7 @@ function* rowsOfDocument(text: string, warn: (message: string) => void): Generat
 }
 
 function rowOfLine(line: string, place: string): FileRow {
-  // A character takes at most three bytes, so most lines need no encoding to be measured.
-  const mayBeTooLong = 3 * line.length > LIMITS.rowBytes;
-  if (line.length > LIMITS.rowBytes || (mayBeTooLong && new TextEncoder().encode(line).length > LIMITS.rowBytes)) {
-    return { place, problem: `The row is over the limit of ${formatBytes(LIMITS.rowBytes)}. Make it several rows.` };
-  }
+  if (Buffer.byteLength(line) > LIMITS.rowBytes) return { place, problem: ROW_TOO_LARGE };
   try {
     return { place, value: parseJson(line) };
   } catch (error) {

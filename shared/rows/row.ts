@@ -1,7 +1,7 @@
 import { messageOf } from "../errors.ts";
 import { completionSchema, type Group, groupIdSchema, groupSchema } from "../schemas/group.ts";
 import { validate } from "../schemas/validate.ts";
-import type { FileRow } from "./json-rows.ts";
+import type { FileRow } from "./table.ts";
 
 interface Placed {
   /** Counts rows from 0. Blank lines are not rows. */
@@ -31,7 +31,13 @@ const groupRowSchema = groupSchema
   .strip();
 const singleRowSchema = groupRowSchema.omit({ completions: true }).extend({ completion: completionSchema });
 
-export async function* readRows(fileRows: AsyncIterable<FileRow>): AsyncGenerator<Row> {
+/** Gives a file's row the column names of a group. */
+export type RowMapper = (value: unknown) => { value: unknown; problem?: string };
+
+export async function* readRows(
+  fileRows: AsyncIterable<FileRow>,
+  map: RowMapper = (value) => ({ value }),
+): AsyncGenerator<Row> {
   let index = 0;
   for await (const fileRow of fileRows) {
     const placed = { index: index++, place: fileRow.place };
@@ -39,10 +45,12 @@ export async function* readRows(fileRows: AsyncIterable<FileRow>): AsyncGenerato
       yield { ...placed, id: null, problem: fileRow.problem, completions: 1 };
       continue;
     }
-    const columns = (fileRow.value ?? {}) as Record<string, unknown>;
+    const { value, problem } = map(fileRow.value);
+    const columns = (value ?? {}) as Record<string, unknown>;
     const id = groupIdSchema.safeParse(columns.id).data ?? null;
     try {
-      yield { ...placed, id, ...groupOf(fileRow.value) };
+      if (problem !== undefined) throw new Error(problem);
+      yield { ...placed, id, ...groupOf(value) };
     } catch (error) {
       const completions = (Array.isArray(columns.completions) && columns.completions.length) || 1;
       yield { ...placed, id, problem: messageOf(error), completions };

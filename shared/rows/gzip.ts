@@ -1,0 +1,28 @@
+import { pipeline, Readable } from "node:stream";
+import { createGunzip } from "node:zlib";
+import { RequestError } from "../errors.ts";
+import { FILE_LIMITS } from "./file-limits.ts";
+
+/** Reads every member. It is zlib's stream because Node's DecompressionStream runs far ahead of its reader. */
+export async function* gunzip(bytes: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
+  const inflater = createGunzip({ chunkSize: 2 ** 16 });
+  // A failure on either side destroys the inflater, and so is thrown by the loop.
+  pipeline(Readable.from(bytes, { objectMode: false }), inflater, () => {});
+  let inflated = 0;
+  try {
+    for await (const chunk of inflater as AsyncIterable<Uint8Array>) {
+      inflated += chunk.length;
+      if (inflated > FILE_LIMITS.gzipFreeBytes + FILE_LIMITS.gzipRatio * inflater.bytesWritten) {
+        const message = `It expands to over ${FILE_LIMITS.gzipRatio} times its size. If that is right, unzip it first.`;
+        throw new RequestError("limit_exceeded", message);
+      }
+      yield chunk;
+    }
+  } catch (error) {
+    if (!(error instanceof Error && "code" in error && String(error.code).startsWith("Z_"))) throw error;
+    throw new RequestError(
+      "invalid_request",
+      `Its gzip data is damaged or cut short (${error.message}). Copy it again.`,
+    );
+  }
+}

@@ -1,0 +1,22 @@
+import type { LayoutName } from "../../schemas/mapping.ts";
+import { completions } from "./completions.ts";
+import type { Layout } from "./layout.ts";
+import { messages } from "./messages.ts";
+import { preference } from "./preference.ts";
+import { processBench } from "./processbench.ts";
+import { shareGpt } from "./sharegpt.ts";
+import { sweAgent } from "./swe-agent.ts";
+import { tauBench } from "./tau-bench.ts";
+import { verl, verlRollouts } from "./verl.ts";
+
+export const LAYOUTS: Record<LayoutName, Layout> = {
+  completions,
+  preference,
+  messages,
+  sharegpt: shareGpt,
+  verl,
+  "verl-rollouts": verlRollouts,
+  processbench: processBench,
+  "tau-bench": tauBench,
+  "swe-agent": sweAgent,
+};
