@@ -22,6 +22,16 @@ export const LIMITS = {
   /** Where each is rendered with all those before it. */
   assistantTurns: 256,
   rowBytes: 8 * MIB,
+  datasetBytes: 10_240 * MIB,
+  /** An upload is one file, and so is each append and each imported object. */
+  datasetFiles: 50_000,
+  batchCompletions: 50_000_000,
+  /** These five are for each account. The operator's has no limit on bytes. */
+  storedBytes: 102_400 * MIB,
+  datasets: 10_000,
+  batches: 10_000,
+  unendedBatches: 100,
+  buckets: 1000,
   /** A JSON document is parsed whole. JSON Lines are read a row at a time, and have no limit. */
   documentBytes: 256 * MIB,
 } as const;

@@ -8,6 +8,8 @@ import { rowMapper } from "./row-mapper.ts";
 
 export interface Reading {
   mapping?: Mapping;
+  /** Paths that each row's `cells` must have, beyond those that are mapped. Parquet reads no other column. */
+  alsoRead?: string[] | "all";
   /** Called before the first row. JSON that is written as the API's groups are has no mapping. */
   onMapping(chosen: ChosenMapping): void;
   warn(message: string): void;
@@ -18,7 +20,7 @@ const LAYOUT_COLUMNS = ["chosen", "rejected", "conversations", "steps", "traj", 
 /** A file's rows, in order. A row that cannot be read is a `BadRow`. A file that cannot is a `RequestError`. */
 export async function* readFileRows(
   source: RowSource,
-  { mapping = {}, onMapping, warn }: Reading,
+  { mapping = {}, alsoRead = [], onMapping, warn }: Reading,
 ): AsyncGenerator<Row> {
   const given = mapping.columns ?? {};
   const mapped = pathsOf(given).flatMap((path) => [path, splitPath(path, () => false)[0]]);
@@ -41,7 +43,12 @@ export async function* readFileRows(
       warn,
     );
   }
-  yield* readRows(table.rows(read), rowMapper(chosen, table.format === "csv"));
+  const more =
+    alsoRead === "all"
+      ? columns.names
+      : alsoRead.map((path) => splitPath(path, (name) => columns.names.includes(name))[0]);
+  const wanted = columns.names.filter((name) => read.includes(name) || more.includes(name));
+  yield* readRows(table.rows(wanted), rowMapper(chosen, table.format === "csv"));
 }
 
 function warnOfUnreadReference(names: string[], warn: Reading["warn"]): void {

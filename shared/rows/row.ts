@@ -8,6 +8,8 @@ interface Placed {
   index: number;
   place: string;
   id: string | number | null;
+  /** The row as its file has it. Undefined where it could not be parsed. */
+  cells?: unknown;
 }
 
 export interface GoodRow extends Placed {
@@ -40,7 +42,7 @@ export async function* readRows(
 ): AsyncGenerator<Row> {
   let index = 0;
   for await (const fileRow of fileRows) {
-    const placed = { index: index++, place: fileRow.place };
+    const placed = { index: index++, place: fileRow.place, cells: "value" in fileRow ? fileRow.value : undefined };
     if ("problem" in fileRow) {
       yield { ...placed, id: null, problem: fileRow.problem, completions: 1 };
       continue;

@@ -14,7 +14,7 @@ function urlIn(text: string): URL | undefined {
   }
 }
 
-const urlSchema = z
+export const urlSchema = z
   .string()
   .max(2048)
   .superRefine((text, context) => {
@@ -26,7 +26,7 @@ const urlSchema = z
   })
   .describe("For a judge, the base of an OpenAI-compatible API. For `remote`, the URL to post to.");
 
-const secretSchema = z
+export const secretSchema = z
   .string()
   .max(4096)
   .regex(/^[!-~]+$/, "expected plain ASCII with no spaces")
