@@ -32,8 +32,6 @@ export const LIMITS = {
   batches: 10_000,
   unendedBatches: 100,
   buckets: 1000,
-  /** A JSON document is parsed whole. JSON Lines are read a row at a time, and have no limit. */
-  documentBytes: 256 * MIB,
 } as const;
 
 export function formatBytes(bytes: number): string {

@@ -5,7 +5,7 @@ import { arrayBuffer } from "node:stream/consumers";
 import { messageOf } from "../../shared/errors.ts";
 import { formatCount } from "../../shared/limits.ts";
 import { type RowGroup, rowsApart, rowsByPrompt } from "../../shared/rows/grouping.ts";
-import { describeMapping } from "../../shared/rows/mapping.ts";
+import { type ChosenMapping, describeMapping } from "../../shared/rows/mapping.ts";
 import { readFileRows } from "../../shared/rows/read-file.ts";
 import type { RandomAccess } from "../../shared/rows/table.ts";
 import type { Mapping } from "../../shared/schemas/mapping.ts";
@@ -38,16 +38,16 @@ export async function openRowFile(
     said.add(message);
   }
   const warn = (message: string): void => sayOnce(`warning: ${message}`);
+  function onMapping(chosen: ChosenMapping): void {
+    if (Object.keys(chosen.columns).length > 0) sayOnce(`Reading with ${describeMapping(chosen)}`);
+  }
   async function* rowGroups(): AsyncGenerator<RowGroup> {
     const file = createReadStream(path);
     // A read from an idle pipe cannot be interrupted, so the signal ends a stream after it.
     const bytes = addAbortSignal(signal, new PassThrough());
     try {
       file.on("error", (error) => bytes.destroy(error)).pipe(bytes);
-      const rows = readFileRows(
-        { name: path, bytes, randomAccess },
-        { mapping, warn, onMapping: (chosen) => sayOnce(`Reading with ${describeMapping(chosen)}`) },
-      );
+      const rows = readFileRows({ name: path, bytes, randomAccess }, { mapping, warn, onMapping });
       yield* wantsAdvantages ? rowsByPrompt(rows) : rowsApart(rows);
     } catch (error) {
       throw new Error(`Cannot read ${path}. ${messageOf(error)}`);

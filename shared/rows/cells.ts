@@ -19,6 +19,7 @@ export function splitPath(path: string, isColumn: (name: string) => boolean): [s
 
 /** `*` gives a list, of every item of a list or value of an object. A path goes on into a cell of JSON text. */
 export function cellAt(row: Cells, path: string): unknown {
+  if (Object.hasOwn(row, path)) return row[path];
   const [column, keys] = splitPath(path, (name) => Object.hasOwn(row, name));
   function descend(value: unknown, [key, ...rest]: string[]): unknown {
     if (key === undefined) return value;
@@ -53,6 +54,12 @@ export function structuredIfJson(value: unknown): unknown {
   } catch {
     return value;
   }
+}
+
+/** For a CSV cell of metadata, which a formula may compute with. */
+export function numberOrStructured(value: unknown): unknown {
+  const isNumber = typeof value === "string" && /^-?(0|[1-9]\d*)(\.\d+)?(e[+-]\d\d)?$/.test(value);
+  return isNumber ? parseJson(value) : structuredIfJson(value);
 }
 
 /** For a CSV cell that may be text: only a list of messages is taken for anything else. */

@@ -1,5 +1,3 @@
-import { RequestError } from "../errors.ts";
-
 /** Reads until `isEnough` says so of an item. `all` starts again from the first item. */
 export async function peek<Item>(
   items: AsyncIterable<Item>,
@@ -29,16 +27,4 @@ export function reaches(length: number): (chunk: { length: number }) => boolean 
     seen += chunk.length;
     return seen >= length;
   };
-}
-
-export async function* decodeUtf8(bytes: AsyncIterable<Uint8Array>): AsyncGenerator<string> {
-  const decoder = new TextDecoder("utf-8", { fatal: true, ignoreBOM: false });
-  for await (const chunk of bytes) {
-    try {
-      yield decoder.decode(chunk, { stream: true });
-    } catch {
-      throw new RequestError("invalid_json", "It is not UTF-8 text. Save it as JSON Lines, JSON or CSV in UTF-8.");
-    }
-  }
-  // The decoder is not flushed: a file that was cut inside a character has a last row that fails alone, as JSON.
 }

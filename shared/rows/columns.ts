@@ -7,7 +7,7 @@ export const USUAL_NAMES = {
   prompt: ["prompt", "question", "problem", "instruction", "input", "query", "messages"],
   completion: ["completion", "response", "output", "generation", "prediction", "generated_text", "model_output"],
   completions: ["completions", "responses", "outputs", "generations", "predictions", "candidates"],
-  reference: ["reference", "answer", "ground_truth", "gt", "gold", "gold_answer", "expected_answer", "target"],
+  reference: ["reference", "answer", "ground_truth", "gt", "gts", "gold", "gold_answer", "expected_answer", "target"],
   id: ["id", "unique_id", "uid", "task_id", "instance_id", "prompt_id", "idx", "key"],
 };
 
@@ -35,10 +35,16 @@ export function quoted(names: string[]): string {
   return shown.join(", ") + (names.length > shown.length ? " and more" : "");
 }
 
+/** Messages reach users of both the command and the API. */
+export function howToMap(field: keyof ColumnMapping): string {
+  return `Name its column with --map ${field}=COLUMN, or in the API with the mapping {"columns": {"${field}": "COLUMN"}}.`;
+}
+
 /** A file's columns, as a layout sees them. */
 export class Columns {
   readonly names: string[];
   readonly #examples = new Map<string, unknown>();
+  readonly #spellings = new Map<string, string[]>();
   readonly #given: ColumnMapping;
 
   constructor(samples: Cells[], given: ColumnMapping) {
@@ -46,13 +52,18 @@ export class Columns {
       this.#examples.set(name, this.#examples.get(name) ?? value);
     }
     this.names = [...this.#examples.keys()];
+    for (const name of this.names) {
+      const alike = this.#spellings.get(folded(name));
+      if (alike) alike.push(name);
+      else this.#spellings.set(folded(name), [name]);
+    }
     this.#given = given;
   }
 
   /** The file's spelling of a name. */
   find(name: string): string | undefined {
     if (this.#examples.has(name)) return name;
-    const alike = this.names.filter((each) => folded(each) === folded(name));
+    const alike = this.#spellings.get(folded(name)) ?? [];
     if (alike.length > 1) throw this.refusal(`The columns ${quoted(alike)} have the same name. Rename one.`);
     return alike[0];
   }
@@ -72,17 +83,19 @@ export class Columns {
     return names.flatMap((name) => (taken.includes(name) ? [] : (this.find(name) ?? [])));
   }
 
-  /** The one column that can be a field, unless the user has mapped it. The field's own name wins over the others. */
-  only(field: "prompt" | "completion" | "reference", names = USUAL_NAMES[field]): string | undefined {
+  /** The columns that can be a field, unless the user has mapped it. The field's own name wins over the others. */
+  candidates(field: keyof typeof USUAL_NAMES, names = USUAL_NAMES[field]): string[] {
     const settling = field === "completion" ? COMPLETION_FIELDS : [field];
-    if (settling.some((each) => this.#given[each] !== undefined)) return undefined;
+    if (settling.some((each) => this.#given[each] !== undefined)) return [];
     const found = this.among(names);
     const own = found.filter((name) => settling.some((each) => each === folded(name)));
-    const [first, ...others] = own.length > 0 ? own : found;
-    if (first === undefined || others.length === 0) return first;
-    throw this.refusal(
-      `The ${field} could be any of ${quoted([first, ...others])}. Choose with --map ${field}=COLUMN.`,
-    );
+    return own.length > 0 ? own : found;
+  }
+
+  only(field: "prompt" | "completion", names?: string[]): string | undefined {
+    const found = this.candidates(field, names);
+    if (found.length <= 1) return found[0];
+    throw this.refusal(`The ${field} could be any of ${quoted(found)}. ${howToMap(field)}`);
   }
 
   /** An object of those of the columns that are here. */
@@ -92,6 +105,6 @@ export class Columns {
   }
 
   refusal(problem: string): RequestError {
-    return new RequestError("invalid_request", `${problem} Its columns are ${quoted(this.names) || "none"}.`);
+    return new RequestError("invalid_request", `${problem} The columns are ${quoted(this.names) || "none"}.`);
   }
 }

@@ -10,10 +10,7 @@ export function withPromptApart(fields: Fields): Fields {
   const { prompt, completions } = fields;
   const conversations = completions.filter(isMessages);
   const [first] = conversations;
-  if (!first || conversations.length < completions.length) {
-    if (prompt !== undefined) return fields;
-    throw new Error("There is no prompt, and the completion is not a list of messages. Give --map prompt=COLUMN.");
-  }
+  if (!first || conversations.length < completions.length) return fields;
   if (prompt !== undefined && !conversations.every((messages) => repeats(messages, prompt))) return fields;
   const end = first.findIndex(
     (message, index) =>

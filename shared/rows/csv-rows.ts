@@ -2,9 +2,9 @@ import { Buffer } from "node:buffer";
 import { CsvError, type Options, Parser } from "csv-parse";
 import { RequestError } from "../errors.ts";
 import { formatBytes, LIMITS } from "../limits.ts";
-import { decodeUtf8, peek, reaches } from "./chunks.ts";
+import { peek, reaches } from "./chunks.ts";
 import { type CsvHeader, findHeader } from "./csv-header.ts";
-import { type FileRow, ROW_TOO_LARGE, type Table } from "./table.ts";
+import { type FileRow, NOT_UTF8, ROW_TOO_LARGE, type Table } from "./table.ts";
 
 interface CsvRecord {
   line: number;
@@ -18,12 +18,12 @@ const QUOTE_REMEDY = "Put the cell in quotes, and double each quote inside it.";
 /** CSV and TSV. Every cell is text here, since only the field that it is mapped to can tell whether it is JSON. */
 export async function openCsv(
   bytes: AsyncIterable<Uint8Array>,
-  isKnown: (name: string) => boolean,
+  mappedPaths: string[],
   warn: (message: string) => void,
 ): Promise<Table> {
   const text = await peek(decodeUtf8(bytes), reaches(HEAD_CHARACTERS));
   const head = text.head.join("").slice(0, HEAD_CHARACTERS);
-  const header = findHeader(head, isKnown) ?? { options: {}, names: [], index: -1 };
+  const header = findHeader(head, mappedPaths) ?? { options: {}, names: [], index: -1 };
   const endsInCrlf = /^[^\n]*\r\n/.test(head);
   const fileRows = rowsUnder(header, readRecords(text.all, header.options), endsInCrlf, warn);
   const { head: first, all } = await peek(fileRows, () => true);
@@ -40,6 +40,19 @@ export async function openCsv(
   };
 }
 
+async function* decodeUtf8(bytes: AsyncIterable<Uint8Array>): AsyncGenerator<string> {
+  const decoder = new TextDecoder("utf-8", { fatal: true, ignoreBOM: false });
+  function decode(chunk?: Uint8Array): string {
+    try {
+      return decoder.decode(chunk, { stream: chunk !== undefined });
+    } catch {
+      throw new RequestError("invalid_request", NOT_UTF8);
+    }
+  }
+  for await (const chunk of bytes) yield decode(chunk);
+  decode();
+}
+
 async function* rowsUnder(
   { names, index }: CsvHeader,
   records: AsyncIterable<CsvRecord>,
@@ -47,6 +60,7 @@ async function* rowsUnder(
   warn: (message: string) => void,
 ): AsyncGenerator<FileRow> {
   const leastCells = names.findLastIndex(Boolean) + 1;
+  const named = [...names.entries()].filter(([, name]) => name);
   let count = 0;
   for await (const { line, cells, problem } of records) {
     const place = `Line ${line}`;
@@ -62,10 +76,7 @@ async function* rowsUnder(
     } else {
       // What turns a file's line ends into CRLF does so inside cells too.
       const texts = endsInCrlf ? cells.map((cell) => cell.replaceAll("\r\n", "\n")) : cells;
-      yield {
-        place,
-        value: Object.fromEntries(names.flatMap((name, column) => (name ? [[name, texts[column]]] : []))),
-      };
+      yield { place, value: Object.fromEntries(named.map(([column, name]) => [name, texts[column]])) };
     }
   }
 }
@@ -74,9 +85,9 @@ async function* readRecords(text: AsyncIterable<string>, options: Options): Asyn
   const ready: CsvRecord[] = [];
   // The parser's own count takes a CRLF inside a cell for two lines.
   let line = 1;
+  let heldCharacters = 0;
   const parser = new Parser({
     ...options,
-    max_record_size: 2 * LIMITS.rowBytes,
     raw: true,
     // Records are taken here because a stream drops those that it holds when it fails.
     on_record(parsed: unknown) {
@@ -84,14 +95,20 @@ async function* readRecords(text: AsyncIterable<string>, options: Options): Asyn
       const lastLine = cells.reduce((sum, cell) => sum + cell.split("\n").length - 1, line);
       ready.push({ line, cells, problem: problemOf(cells, raw, lastLine) });
       line = lastLine + 1;
+      heldCharacters = 0;
       return null;
     },
   }).on("error", () => {});
 
   for await (const chunk of text) {
+    heldCharacters += chunk.length;
     const error = await new Promise((resolve) => parser.write(chunk, resolve));
     yield* ready.splice(0);
     if (error) throw refusal(error, line);
+    if (heldCharacters > 2 * LIMITS.rowBytes) {
+      const message = `Line ${line} is far over the limit of ${formatBytes(LIMITS.rowBytes)}, or leaves a quote open.`;
+      throw new RequestError("limit_exceeded", message);
+    }
   }
   const error = await new Promise((resolve) => parser.end(resolve));
   yield* ready;
@@ -109,9 +126,5 @@ function problemOf(cells: string[], raw: string, lastLine: number): string | und
 
 function refusal(error: unknown, line: number): unknown {
   if (!(error instanceof CsvError)) return error;
-  if (error.code !== "CSV_MAX_RECORD_SIZE") {
-    return new RequestError("invalid_request", `Line ${line} is not valid CSV (${error.code}). ${QUOTE_REMEDY}`);
-  }
-  const limit = formatBytes(LIMITS.rowBytes);
-  return new RequestError("limit_exceeded", `Line ${line} is far over the limit of ${limit}, or leaves a quote open.`);
+  return new RequestError("invalid_request", `Line ${line} is not valid CSV (${error.code}). ${QUOTE_REMEDY}`);
 }

@@ -8,16 +8,22 @@ export async function* gunzip(bytes: AsyncIterable<Uint8Array>): AsyncGenerator<
   const inflater = createGunzip({ chunkSize: 2 ** 16 });
   // A failure on either side destroys the inflater, and so is thrown by the loop.
   pipeline(Readable.from(bytes, { objectMode: false }), inflater, () => {});
-  let inflated = 0;
+  // What is past the ratio is held back, so that a bomb is refused before time goes into its rows.
+  const held: Uint8Array[] = [];
+  let [inflated, passed] = [0, 0];
   try {
     for await (const chunk of inflater as AsyncIterable<Uint8Array>) {
+      held.push(chunk);
       inflated += chunk.length;
-      if (inflated > FILE_LIMITS.gzipFreeBytes + FILE_LIMITS.gzipRatio * inflater.bytesWritten) {
+      if (inflated <= FILE_LIMITS.gzipRatio * inflater.bytesWritten) {
+        passed = inflated;
+        yield* held.splice(0);
+      } else if (inflated - passed > FILE_LIMITS.gzipFreeBytes) {
         const message = `It expands to over ${FILE_LIMITS.gzipRatio} times its size. If that is right, unzip it first.`;
         throw new RequestError("limit_exceeded", message);
       }
-      yield chunk;
     }
+    yield* held;
   } catch (error) {
     if (!(error instanceof Error && "code" in error && String(error.code).startsWith("Z_"))) throw error;
     throw new RequestError(

@@ -1,12 +1,13 @@
 import {
   COMPLETION_FIELDS,
   type ColumnMapping,
+  columnMappingSchema,
   type LayoutName,
   layoutNameSchema,
   type Mapping,
 } from "../schemas/mapping.ts";
 import { splitPath } from "./cells.ts";
-import { type Columns, pathsOf } from "./columns.ts";
+import { type Columns, howToMap } from "./columns.ts";
 import { LAYOUTS } from "./layouts/index.ts";
 
 /** Given back as a mapping, it reads the file in the same way. */
@@ -21,7 +22,7 @@ export function chooseMapping(columns: Columns, { layout: named, columns: given 
     : usual;
   const merged = { ...kept, ...withoutAbsent(given) };
   if (!hasCompletions(merged)) {
-    throw columns.refusal("No column is known to hold completions. Name one with --map completion=COLUMN.");
+    throw columns.refusal(`No column is known to hold the completion. ${howToMap("completion")}`);
   }
   const spelled = (path: string): string => {
     if (path === "") return path;
@@ -40,10 +41,13 @@ export function chooseMapping(columns: Columns, { layout: named, columns: given 
 
 function recognise(columns: Columns, isCompletionGiven: boolean): LayoutName {
   const fitting = layoutNameSchema.options.filter((name) => LAYOUTS[name].recognises(columns));
-  const refining = fitting.filter((name) => LAYOUTS[name].refinesUsualNames);
-  const others = isCompletionGiven ? [] : fitting.filter((name) => !refining.includes(name));
-  const names = [...refining, ...others.filter((name) => name !== "completions" || refining.length === 0)];
-  if (names.length > 1) throw columns.refusal(`It fits the layouts ${names.join(" and ")}. Choose one with --layout.`);
+  const unmistakable = fitting.filter((name) => LAYOUTS[name].isUnmistakable);
+  // The other layouts are known by the column of their completions, which the user's mapping overrules.
+  const names = unmistakable.length > 0 || isCompletionGiven ? unmistakable : fitting;
+  if (names.length > 1) {
+    const remedy = 'Choose with --layout NAME, or in the API with the mapping {"layout": "NAME"}.';
+    throw columns.refusal(`It fits the layouts ${names.join(" and ")}. ${remedy}`);
+  }
   return names[0] ?? "completions";
 }
 
@@ -51,12 +55,14 @@ function hasCompletions(mapping: ColumnMapping): boolean {
   return COMPLETION_FIELDS.some((field) => mapping[field] !== undefined);
 }
 
+/** In the schema's order, which is the one to show. */
 function withoutAbsent(mapping: ColumnMapping): ColumnMapping {
-  return Object.fromEntries(Object.entries(mapping).filter(([, source]) => source !== undefined));
+  const fields = columnMappingSchema.keyof().options.filter((field) => mapping[field] !== undefined);
+  return Object.fromEntries(fields.map((field) => [field, mapping[field]]));
 }
 
-export function columnsRead(mapping: ColumnMapping, names: string[]): string[] {
-  return [...new Set(pathsOf(mapping).map((path) => splitPath(path, (name) => names.includes(name))[0]))];
+export function columnOf(path: string, names: string[]): string {
+  return splitPath(path, (name) => names.includes(name))[0];
 }
 
 /** In the terms of `--layout` and `--map`. */
@@ -66,5 +72,5 @@ export function describeMapping({ layout, columns }: ChosenMapping): string {
       ? [source].flat().map((path) => `${field}=${path}`)
       : Object.entries(source).map(([key, path]) => `${field}.${key}=${path}`),
   );
-  return `the layout ${layout}: ${pairs.join(", ")}`;
+  return `the layout ${layout}: ${pairs.join(", ") || "the API's own names"}`;
 }

@@ -1,15 +1,18 @@
 import {
-  cachedAsyncBuffer,
+  type ColumnMetaData,
   type FileMetaData,
   parquetMetadataAsync,
-  parquetReadObjects,
   parquetSchema,
+  type SchemaTree,
 } from "hyparquet";
+import { assembleColumn } from "hyparquet/src/assemble.js";
+import { getTreePath, isFlatColumn } from "hyparquet/src/schema.js";
 import { messageOf, RequestError } from "../errors.ts";
-import { formatCount } from "../limits.ts";
-import { FILE_LIMITS } from "./file-limits.ts";
-import { BOUNDED_CODECS, checkFooter, checkRowGroup } from "./parquet-limits.ts";
-import { exampleOf, JsonCell, plainRow, withWholeDecimals } from "./parquet-values.ts";
+import { LIMITS } from "../limits.ts";
+import { Leaf, type Share } from "./parquet-leaf.ts";
+import { Budget, checkFooter } from "./parquet-limits.ts";
+import { BOUNDED_CODECS } from "./parquet-pages.ts";
+import { exampleOf, PARSERS, plainRow, TOO_MANY_VALUES, withWholeDecimals } from "./parquet-values.ts";
 import { type FileRow, isCells, type RandomAccess, type Table } from "./table.ts";
 
 /** A failure of the caller's source, which may be worth a retry, as a damaged file is not. */
@@ -20,7 +23,11 @@ export async function openParquet(source: RandomAccess): Promise<Table> {
     byteLength: source.byteLength,
     async slice(start, end = source.byteLength) {
       if (!(start >= 0 && start <= end && end <= source.byteLength)) throw new Error("a part lies outside the file");
-      return source.slice(start, end).catch((cause: unknown) => Promise.reject(new SourceFailure("", { cause })));
+      try {
+        return await source.slice(start, end);
+      } catch (cause) {
+        throw new SourceFailure("", { cause });
+      }
     },
   };
   try {
@@ -28,56 +35,65 @@ export async function openParquet(source: RandomAccess): Promise<Table> {
     const written = await parquetMetadataAsync(file);
     const metadata = { ...written, schema: written.schema.map(withWholeDecimals) };
     const samples = [exampleOf(parquetSchema(metadata))].filter(isCells);
-    return { format: "parquet", samples, rows: (columns) => readRowGroups(file, metadata, columns) };
+    return { format: "parquet", samples, rows: (columns) => readRowGroups(file, metadata, new Set(columns)) };
   } catch (error) {
     throw explained(error);
   }
 }
 
-async function* readRowGroups(
-  source: RandomAccess,
-  metadata: FileMetaData,
-  columns: string[],
-): AsyncGenerator<FileRow> {
-  const tally = { bytes: 0 };
-  let number = 0;
-  for (const rowGroup of metadata.row_groups) {
-    const alone = { ...metadata, row_groups: [rowGroup], num_rows: rowGroup.num_rows };
-    const rows = await readWhole(source, alone, columns).catch((error: unknown) => Promise.reject(explained(error)));
-    for (const row of rows) {
-      yield rowOf(row, `Row ${++number}`, tally);
-      if (tally.bytes > FILE_LIMITS.parquetFreeBytes + FILE_LIMITS.parquetRatio * source.byteLength) {
-        const ratio = formatCount(FILE_LIMITS.parquetRatio);
-        throw new RequestError("limit_exceeded", `It expands to over ${ratio} times its size. Save it as JSON Lines.`);
-      }
-    }
-  }
-}
-
-async function readWhole(source: RandomAccess, metadata: FileMetaData, columns: string[]): Promise<unknown[]> {
-  // The check and the reader ask for the same ranges.
-  const file = cachedAsyncBuffer(source, { minSize: 0 });
-  const chunks = metadata.row_groups
-    .flatMap((rowGroup) => rowGroup.columns.flatMap(({ meta_data }) => meta_data ?? []))
-    .filter(({ path_in_schema: [name = ""] }) => columns.includes(name));
-  await checkRowGroup(file, Number(metadata.num_rows), chunks);
-  const parsers = { jsonFromBytes: (bytes: Uint8Array) => bytes && new JsonCell(bytes) };
-  return parquetReadObjects({ file, metadata, columns, compressors: BOUNDED_CODECS, parsers });
-}
-
-function rowOf(row: unknown, place: string, tally: { bytes: number }): FileRow {
+async function* readRowGroups(file: RandomAccess, metadata: FileMetaData, names: Set<string>): AsyncGenerator<FileRow> {
   try {
-    return { place, value: plainRow(row, tally) };
+    const schema = parquetSchema(metadata);
+    const columns = schema.children.filter(({ element }) => names.has(element.name));
+    const chunksOf = (group: FileMetaData["row_groups"][number]): ColumnMetaData[] =>
+      group.columns
+        .flatMap(({ meta_data }) => meta_data ?? [])
+        .filter((each) => names.has(each.path_in_schema[0] ?? ""));
+    const budget = new Budget(file.byteLength, metadata.row_groups.flatMap(chunksOf));
+    let number = 0;
+    for (const group of metadata.row_groups.filter(({ num_rows }) => num_rows > 0)) {
+      const leaves = chunksOf(group).map((chunk) => [chunk.path_in_schema.join("."), open(chunk)] as const);
+      if (leaves.length === 0) throw new Error("a row group has no columns");
+      for (const [, leaf] of leaves) await leaf.hasRows();
+      const shares = new Map<string, Share>();
+      for (let rowsLeft = Number(group.num_rows); rowsLeft > 0; rowsLeft--) {
+        let values = 0;
+        for (const [path, leaf] of leaves) {
+          const next = leaf.nextRow();
+          const share = next instanceof Promise ? await next : next;
+          shares.set(path, share);
+          values += share.definitionLevels?.length ?? 0;
+        }
+        const place = `Row ${++number}`;
+        if (values > LIMITS.jsonValues) yield { place, problem: TOO_MANY_VALUES };
+        else yield plainRow(assembled(schema, columns, shares), place, budget);
+      }
+      for (const [, leaf] of leaves) if (await leaf.hasRows()) throw new Error("a column has too many rows");
+    }
+
+    function open(chunk: ColumnMetaData): Leaf {
+      const { type, codec, path_in_schema: pathInSchema } = chunk;
+      const schemaPath = getTreePath(schema, pathInSchema);
+      const { element } = schemaPath.at(-1) ?? schema;
+      const decoder = { type, codec, pathInSchema, schemaPath, element, parsers: PARSERS, compressors: BOUNDED_CODECS };
+      return new Leaf(file, chunk, decoder, budget);
+    }
   } catch (error) {
-    return { place, problem: messageOf(error) };
+    throw explained(error);
   }
+}
+
+function assembled(schema: SchemaTree, columns: SchemaTree[], shares: Map<string, Share>): [string, unknown][] {
+  return columns.map((column) => {
+    const { name } = column.element;
+    const isFlat = isFlatColumn([schema, column]);
+    return [name, (isFlat ? shares.get(name)?.data[0] : assembleColumn(column, shares, PARSERS, 0, 1))?.[0]];
+  });
 }
 
 function explained(error: unknown): unknown {
   if (error instanceof SourceFailure) return error.cause;
   if (error instanceof RequestError) return error;
-  return new RequestError(
-    "invalid_request",
-    `Its Parquet data is damaged or of an unknown kind (${messageOf(error)}).`,
-  );
+  const cause = messageOf(error).slice(0, 200);
+  return new RequestError("invalid_request", `Its Parquet data is damaged or of an unknown kind (${cause}).`);
 }

@@ -1,18 +1,36 @@
 import { Buffer } from "node:buffer";
 import type { SchemaElement, SchemaTree } from "hyparquet";
-import { RequestError } from "../errors.ts";
+import { DEFAULT_PARSERS } from "hyparquet/src/convert.js";
+import { messageOf, RequestError } from "../errors.ts";
 import { parseJson } from "../json.ts";
 import { formatCount, LIMITS } from "../limits.ts";
-import { isCells, ROW_TOO_LARGE } from "./table.ts";
+import type { Budget } from "./parquet-limits.ts";
+import { type Cells, type FileRow, isCells, ROW_TOO_LARGE } from "./table.ts";
 
-/** A cell of the JSON type. It is parsed with its row, so that a bad one fails alone. */
-export class JsonCell {
-  readonly text: string;
+export const TOO_MANY_VALUES = `The row has more than ${formatCount(LIMITS.jsonValues)} values. Make it several rows.`;
 
-  constructor(bytes: Uint8Array) {
-    this.text = new TextDecoder().decode(bytes);
+const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
+
+/** Text is decoded with its row, so that a page stays off the heap and a bad cell fails alone. */
+class Text {
+  readonly bytes: Uint8Array;
+  readonly isJson: boolean;
+
+  constructor(bytes: Uint8Array, isJson: boolean) {
+    this.bytes = bytes;
+    this.isJson = isJson;
+  }
+
+  toString(): string {
+    return decoder.decode(this.bytes);
   }
 }
+
+export const PARSERS = {
+  ...DEFAULT_PARSERS,
+  stringFromBytes: (bytes: Uint8Array) => bytes && new Text(bytes, false),
+  jsonFromBytes: (bytes: Uint8Array) => bytes && new Text(bytes, true),
+};
 
 /** The reader rounds a decimal to a double. Without its annotation, a whole one arrives with every digit. */
 export function withWholeDecimals(element: SchemaElement): SchemaElement {
@@ -35,26 +53,36 @@ export function exampleOf({ element, children }: SchemaTree, depth = 0): unknown
   return repeated ? Object.fromEntries(children.map((child) => [child.element.name, exampleOf(child, depth + 1)])) : "";
 }
 
-/** A row as JSON Lines would give it, under the same limits. Its size is added to `tally`, even when it is refused. */
-export function plainRow(row: unknown, tally: { bytes: number }): unknown {
-  const maxBytes = tally.bytes + LIMITS.rowBytes;
-  let values = 0;
+/** A row as JSON Lines would give it, under the same limits. */
+export function plainRow(cells: [string, unknown][], place: string, budget: Budget): FileRow {
+  let [bytes, values] = [0, 0];
   function plain(value: unknown): unknown {
-    if (value instanceof JsonCell) return plain(parseJson(value.text));
-    tally.bytes += typeof value === "string" ? Buffer.byteLength(value) : 1;
-    if (tally.bytes > maxBytes) throw new Error(ROW_TOO_LARGE);
-    if (++values > LIMITS.jsonValues) {
-      throw new Error(`The row has more than ${formatCount(LIMITS.jsonValues)} values. Make it several rows.`);
+    if (++values > LIMITS.jsonValues) throw new Error(TOO_MANY_VALUES);
+    if (value instanceof Text) {
+      bytes += value.bytes.length;
+      if (bytes > LIMITS.rowBytes) throw new Error(ROW_TOO_LARGE);
+      return value.isJson ? parseJson(value.toString()) : value.toString();
     }
     if (typeof value === "bigint") return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
     if (typeof value === "number") return Number.isFinite(value) ? value : null;
     if (value instanceof Date) return value.toJSON();
     if (value instanceof Uint8Array) return plain(wholeDecimal(value));
     if (Array.isArray(value)) return value.map(plain);
-    if (isCells(value)) return Object.fromEntries(Object.entries(value).map(([key, each]) => [key, plain(each)]));
-    return value ?? null;
+    // A struct has the fields of every row, so a message would have `tool_calls`, and a call every tool's arguments.
+    return isCells(value) ? objectOf(Object.entries(value).filter(([, each]) => each != null)) : (value ?? null);
   }
-  return plain(row);
+  const objectOf = (entries: [string, unknown][]): Cells =>
+    Object.fromEntries(entries.map(([key, each]) => [key, plain(each)]));
+
+  let row: FileRow;
+  try {
+    row = { place, value: objectOf(cells) };
+  } catch (error) {
+    row = { place, problem: messageOf(error) };
+  }
+  // A dictionary's text counts each time that it is used.
+  budget.expand(bytes);
+  return row;
 }
 
 /** The widest decimal has 32 bytes. Longer binary data has no form in JSON. */

@@ -1,8 +1,8 @@
-import type { Mapping } from "../schemas/mapping.ts";
-import { splitPath } from "./cells.ts";
-import { Columns, folded, hasOwnNames, pathsOf, quoted, USUAL_NAMES } from "./columns.ts";
+import type { ColumnMapping, Mapping } from "../schemas/mapping.ts";
+import { Columns, hasOwnNames, howToMap, pathsOf, quoted, USUAL_NAMES } from "./columns.ts";
 import { openTable, type RowSource } from "./formats.ts";
-import { type ChosenMapping, chooseMapping, columnsRead } from "./mapping.ts";
+import { LAYOUTS } from "./layouts/index.ts";
+import { type ChosenMapping, chooseMapping, columnOf } from "./mapping.ts";
 import { type Row, readRows } from "./row.ts";
 import { rowMapper } from "./row-mapper.ts";
 
@@ -10,12 +10,10 @@ export interface Reading {
   mapping?: Mapping;
   /** Paths that each row's `cells` must have, beyond those that are mapped. Parquet reads no other column. */
   alsoRead?: string[] | "all";
-  /** Called before the first row. JSON that is written as the API's groups are has no mapping. */
+  /** Called before the first row. For JSON in the API's own names, the mapping has no columns. */
   onMapping(chosen: ChosenMapping): void;
   warn(message: string): void;
 }
-
-const LAYOUT_COLUMNS = ["chosen", "rejected", "conversations", "steps", "traj", "history", "tools", "metadata"];
 
 /** A file's rows, in order. A row that cannot be read is a `BadRow`. A file that cannot is a `RequestError`. */
 export async function* readFileRows(
@@ -23,36 +21,38 @@ export async function* readFileRows(
   { mapping = {}, alsoRead = [], onMapping, warn }: Reading,
 ): AsyncGenerator<Row> {
   const given = mapping.columns ?? {};
-  const mapped = pathsOf(given).flatMap((path) => [path, splitPath(path, () => false)[0]]);
-  const known = new Set([...Object.values(USUAL_NAMES).flat(), ...LAYOUT_COLUMNS, ...mapped.map(folded)]);
-  const table = await openTable(source, (name) => known.has(folded(name)), warn);
-
-  const isAsked = mapping.layout !== undefined || Object.keys(given).length > 0;
-  const own = table.format === "json" && !isAsked ? table.samples.find(hasOwnNames) : undefined;
-  if (own) warnOfUnreadReference(Object.keys(own), warn);
+  const table = await openTable(source, pathsOf(given), warn);
   // With no sample every row is bad, and each says why.
-  if (own || table.samples.length === 0) return yield* readRows(table.rows([]));
+  if (table.samples.length === 0) return yield* readRows(table.rows([]));
 
   const columns = new Columns(table.samples, given);
+  const isAsked = (mapping.layout ?? "completions") !== "completions" || Object.keys(given).length > 0;
+  if (table.format === "json" && !isAsked && table.samples.some(hasOwnNames) && !hasOtherNames(columns)) {
+    onMapping({ layout: "completions", columns: {} });
+    return yield* readRows(table.rows([]));
+  }
+
   const chosen = chooseMapping(columns, mapping);
   onMapping(chosen);
-  const read = columnsRead(chosen.columns, columns.names);
-  if (chosen.columns.reference === undefined) {
-    warnOfUnreadReference(
-      columns.names.filter((name) => !read.includes(name)),
-      warn,
-    );
+  const read = pathsOf(chosen.columns).map((path) => columnOf(path, columns.names));
+  const unread = columns.among(USUAL_NAMES.reference).filter((name) => !read.includes(name));
+  if (chosen.columns.reference === undefined && unread.length > 0) {
+    warn(`No reference is read, though ${quoted(unread)} could be one. ${howToMap("reference")}`);
   }
-  const more =
-    alsoRead === "all"
-      ? columns.names
-      : alsoRead.map((path) => splitPath(path, (name) => columns.names.includes(name))[0]);
-  const wanted = columns.names.filter((name) => read.includes(name) || more.includes(name));
-  yield* readRows(table.rows(wanted), rowMapper(chosen, table.format === "csv"));
+  const more = alsoRead === "all" ? columns.names : alsoRead.map((path) => columnOf(path, columns.names));
+  const wanted = new Set([...read, ...more]);
+  const rows = table.rows(columns.names.filter((name) => wanted.has(name)));
+  const all = table.format === "json" ? { ...laterColumns(chosen, columns), ...chosen.columns } : chosen.columns;
+  yield* readRows(rows, rowMapper({ ...chosen, columns: all }, table.format === "csv"));
 }
 
-function warnOfUnreadReference(names: string[], warn: Reading["warn"]): void {
-  const likely = names.filter((name) => USUAL_NAMES.reference.includes(folded(name)));
-  if (likely.length === 0 || names.includes("reference")) return;
-  warn(`No reference is read from ${quoted(likely)}. If the scorer needs one, give --map reference=COLUMN.`);
+function hasOtherNames(columns: Columns): boolean {
+  const found = [...columns.candidates("reference"), ...columns.candidates("id")];
+  return found.some((name) => name !== "reference" && name !== "id");
+}
+
+/** A row of JSON can have an optional field that none of the sampled rows has. */
+function laterColumns({ layout }: ChosenMapping, columns: Columns): ColumnMapping {
+  const fields = ["reference", "id", "tools", "metadata", ...(LAYOUTS[layout].optional ?? [])];
+  return Object.fromEntries(fields.filter((field) => !columns.has(field)).map((field) => [field, field]));
 }

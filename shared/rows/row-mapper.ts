@@ -1,6 +1,7 @@
 import { messageOf } from "../errors.ts";
 import type { ColumnMapping } from "../schemas/mapping.ts";
-import { cellAt, structured, structuredIfJson, textOrMessages } from "./cells.ts";
+import { cellAt, numberOrStructured, structured, structuredIfJson, textOrMessages } from "./cells.ts";
+import { howToMap, quoted } from "./columns.ts";
 import { withPromptApart, withSystem } from "./conversations.ts";
 import { LAYOUTS } from "./layouts/index.ts";
 import type { Fields } from "./layouts/layout.ts";
@@ -25,17 +26,20 @@ export function rowMapper({ layout, columns }: ChosenMapping, isAllText: boolean
       const reference = cells.built(columns.reference);
       const tools = columns.tools ? structured(cells.optional(columns.tools), columns.tools) : undefined;
       const fields = withPromptApart(reshape({ prompt, completions, reference, tools }));
+      if (fields.prompt === undefined) {
+        throw new Error(`There is no prompt. ${howToMap("prompt")} The columns are ${quoted(Object.keys(row))}.`);
+      }
       const metadata = cells.metadata(columns.completion_metadata);
       const all = fields.completions.map((completion) => withMetadata(completion, metadata));
-      const value = {
-        id: partial.id,
-        prompt: withSystem(fields.prompt, cells.optional(columns.system)),
-        ...(isSingle ? { completion: all[0] } : { completions: all }),
-        reference: fields.reference,
-        tools: fields.tools,
-        metadata: cells.metadata(columns.metadata),
-      };
-      return { value: Object.fromEntries(Object.entries(value).filter(([, each]) => each != null)) };
+      const value: Cells = { prompt: withSystem(fields.prompt, cells.optional(columns.system)) };
+      if (isSingle) value.completion = all[0];
+      else value.completions = all;
+      const groupMetadata = cells.metadata(columns.metadata);
+      if (partial.id != null) value.id = partial.id;
+      if (fields.reference != null) value.reference = fields.reference;
+      if (fields.tools != null) value.tools = fields.tools;
+      if (groupMetadata) value.metadata = groupMetadata;
+      return { value };
     } catch (error) {
       return { value: partial, problem: messageOf(error) };
     }
@@ -84,18 +88,18 @@ class RowCells {
   }
 
   /** A whole reference stays text, since `[1, 2]` may be an interval. A member of an object is read as JSON. */
-  built(source: ColumnMapping["reference"]): unknown {
+  built(source: ColumnMapping["reference"], typed = structuredIfJson): unknown {
     if (typeof source !== "object") return this.optional(source);
     const entries = Object.entries(source).flatMap(([key, path]) => {
       const value = this.optional(path);
-      return value == null ? [] : [[key, this.#isAllText ? structuredIfJson(value) : value]];
+      return value == null ? [] : [[key, this.#isAllText ? typed(value) : value]];
     });
     return entries.length > 0 ? Object.fromEntries(entries) : undefined;
   }
 
   /** A column that is not an object is kept under its name. */
   metadata(source: ColumnMapping["metadata"]): Cells | undefined {
-    const value = structuredIfJson(this.built(source));
+    const value = structuredIfJson(this.built(source, numberOrStructured));
     if (value == null) return undefined;
     return isCells(value) ? value : { [String(source)]: value };
   }

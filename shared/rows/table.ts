@@ -22,6 +22,8 @@ export interface RandomAccess {
 
 export const ROW_TOO_LARGE = `The row is over the limit of ${formatBytes(LIMITS.rowBytes)}. Make it several rows.`;
 
+export const NOT_UTF8 = "It is not UTF-8 text. Save it as JSON Lines, JSON or CSV in UTF-8.";
+
 export function isCells(value: unknown): value is Cells {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }

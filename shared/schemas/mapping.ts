@@ -6,7 +6,6 @@ export const layoutNameSchema = z.enum([
   "messages",
   "sharegpt",
   "verl",
-  "verl-rollouts",
   "processbench",
   "tau-bench",
   "swe-agent",

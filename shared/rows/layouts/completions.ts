@@ -8,12 +8,7 @@ export const COMPLETION_NAMES = [...USUAL_NAMES.completion, ...USUAL_NAMES.compl
 /** A prompt with one completion or many. */
 export const completions: Layout = {
   recognises: (columns) => [USUAL_NAMES.prompt, COMPLETION_NAMES].every((names) => columns.among(names).length > 0),
-  map(columns) {
-    const main = { prompt: columns.only("prompt"), ...usualCompletions(columns) };
-    const isOwn = columns.has("prompt") && (columns.has("completion") || columns.has("completions"));
-    // A file in the API's own names means just what the API would take it for, in every format.
-    return { ...main, ...(isOwn ? optionalFields(columns, ["reference"], ["id"]) : optionalFields(columns)) };
-  },
+  map: (columns) => ({ prompt: columns.only("prompt"), ...usualCompletions(columns), ...optionalFields(columns) }),
 };
 
 export function usualCompletions(columns: Columns): ColumnMapping {
@@ -24,15 +19,13 @@ export function usualCompletions(columns: Columns): ColumnMapping {
   return isMany ? { completions: name } : { completion: name };
 }
 
-export function optionalFields(
-  columns: Columns,
-  references = USUAL_NAMES.reference,
-  ids = USUAL_NAMES.id,
-): ColumnMapping {
+export function optionalFields(columns: Columns): ColumnMapping {
+  const [reference, rival] = columns.candidates("reference");
   return {
-    reference: columns.only("reference", references),
+    // Many scorers need no reference, so two candidates get a warning and not a refusal.
+    reference: rival === undefined ? reference : undefined,
     // An id cannot change a score, so the likeliest will do.
-    id: columns.among(ids)[0],
+    id: columns.among(USUAL_NAMES.id)[0],
     tools: columns.find("tools"),
     metadata: columns.find("metadata"),
   };

@@ -7,7 +7,7 @@ import { processBench } from "./processbench.ts";
 import { shareGpt } from "./sharegpt.ts";
 import { sweAgent } from "./swe-agent.ts";
 import { tauBench } from "./tau-bench.ts";
-import { verl, verlRollouts } from "./verl.ts";
+import { verl } from "./verl.ts";
 
 export const LAYOUTS: Record<LayoutName, Layout> = {
   completions,
@@ -15,7 +15,6 @@ export const LAYOUTS: Record<LayoutName, Layout> = {
   messages,
   sharegpt: shareGpt,
   verl,
-  "verl-rollouts": verlRollouts,
   processbench: processBench,
   "tau-bench": tauBench,
   "swe-agent": sweAgent,

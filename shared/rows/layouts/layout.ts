@@ -15,6 +15,8 @@ export interface Layout {
   map(columns: Columns): ColumnMapping;
   /** Turns the source's own forms into the API's. */
   reshape?(fields: Fields): Fields;
-  /** Its files have the usual names too, which is then no ambiguity. It also holds when completions are mapped. */
-  refinesUsualNames?: true;
+  /** No other file has its columns, so it wins over layouts that also fit, and holds when completions are mapped. */
+  isUnmistakable?: true;
+  /** Fields beyond the usual optional ones that some rows have, in a column of the field's name. */
+  optional?: (keyof ColumnMapping)[];
 }

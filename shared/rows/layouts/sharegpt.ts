@@ -18,6 +18,7 @@ const rowSchema = z.object({ conversations: z.array(z.object({ from: z.string(),
 
 export const shareGpt: Layout = {
   recognises: (columns) => columns.has("conversations"),
+  optional: ["system"],
   map: (columns) => ({ system: columns.find("system"), completion: "conversations", ...optionalFields(columns) }),
   reshape: ({ completions, tools, ...rest }) => ({
     ...rest,

@@ -4,7 +4,7 @@ import type { Layout } from "./layout.ts";
 
 /** verl's data, to which its generation script adds `responses`. */
 export const verl: Layout = {
-  refinesUsualNames: true,
+  isUnmistakable: true,
   recognises: (columns) => columns.has("prompt", "data_source", "reward_model"),
   map(columns) {
     const extra = columns.example("extra_info");
@@ -17,18 +17,4 @@ export const verl: Layout = {
       metadata: columns.gather("data_source", "ability", "extra_info"),
     };
   },
-};
-
-/** What verl's trainer writes to `rollout_data_dir` and `validation_data_dir`. */
-export const verlRollouts: Layout = {
-  refinesUsualNames: true,
-  recognises: (columns) => columns.has("input", "output", "score", "step"),
-  map: (columns) => ({
-    prompt: "input",
-    completion: "output",
-    reference: columns.find("gts") ?? columns.only("reference"),
-    id: columns.among(["id", "uid", "request_id"])[0],
-    metadata: columns.gather("data_source", "step"),
-    completion_metadata: columns.gather("score"),
-  }),
 };

@@ -1,0 +1,131 @@
+// Prints the table of public sets in docs/files.md. It checks results and times nothing.
+import assert from "node:assert";
+import { readFileSync } from "node:fs";
+import { basename, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { isDeepStrictEqual } from "node:util";
+import { Command } from "commander";
+import type { Group, Result } from "../cli/client/index.ts";
+import { formatCount } from "../shared/limits.ts";
+import type { Batch, ResultLine } from "../shared/schemas/batches.ts";
+import type { Dataset, DatasetRow } from "../shared/schemas/datasets.ts";
+import { PUBLIC_SETS, type PublicSet } from "./public-sets.ts";
+import { serve } from "./server.ts";
+import { markdown } from "./table.ts";
+
+/** Spider's groups each carry a database. */
+const GROUPS_PER_REQUEST = 50;
+
+const command = new Command("npm run bench:data --")
+  .argument("<data>", "the folder of data sets, each a folder with rows.jsonl")
+  .option("--only <sets...>", "check some sets only")
+  .parse();
+const { only } = command.opts<{ only?: string[] }>();
+const server = await serve([]);
+
+async function call(path: string, body?: string | Uint8Array): Promise<string> {
+  const headers = { authorization: `Bearer ${server.key}` };
+  const response = await fetch(`${server.url}/v1/${path}`, { method: body ? "POST" : "GET", headers, body });
+  const text = await response.text();
+  assert(response.ok, `${path}: ${text}`);
+  return text;
+}
+
+function parsedLines<Line>(text: string): Line[] {
+  return text.split("\n").flatMap((line) => (line ? [JSON.parse(line)] : []));
+}
+
+async function settled<Job extends Dataset | Batch>(kind: string, started: string, goal: Job["status"]): Promise<Job> {
+  let job: Job = JSON.parse(started);
+  while (["processing", "queued", "running"].includes(job.status)) {
+    await sleep(200);
+    job = JSON.parse(await call(`${kind}/${job.id}`));
+  }
+  assert.equal(job.status, goal, job.error?.message);
+  return job;
+}
+
+/** What a scorer is given, wherever a conversation was cut into prompt and completion. */
+function contentOf({ prompt, completions, reference, tools }: Group): unknown {
+  const turns = typeof prompt === "string" ? (prompt ? [{ role: "user", content: prompt }] : []) : prompt;
+  const conversations = completions.map((completion) => {
+    const isObject = typeof completion === "object" && !Array.isArray(completion);
+    return turns.concat(
+      isObject ? (completion.text ?? completion.messages ?? { steps: completion.steps }) : completion,
+    );
+  });
+  return JSON.parse(JSON.stringify({ conversations, reference, tools }));
+}
+
+/** Not `details`, where a program's time is. */
+function outcomeOf({ score, passed, steps, advantage, truncated, error }: Result): unknown {
+  return { score, passed, steps, advantage, truncated, code: error?.code };
+}
+
+/** Each row's results from /v1/score. Rows with the same key are sent as one group. */
+async function directResults({ scorer, advantage }: PublicSet, groups: Group[], keys: unknown[]): Promise<Result[][]> {
+  const members = [...new Set(keys)].map((key) => [...groups.entries()].filter(([row]) => keys[row] === key));
+  const byRow: Result[][] = [];
+  for (let start = 0; start < members.length; start += GROUPS_PER_REQUEST) {
+    const some = members.slice(start, start + GROUPS_PER_REQUEST);
+    const sent = some.flatMap((rows) => {
+      const own = rows.map(([, group]) => group);
+      return own.slice(0, 1).map((first) => ({ ...first, completions: own.flatMap((each) => each.completions) }));
+    });
+    const answer = await server.client.score({ scorer, advantage, groups: sent });
+    for (const [index, { results }] of answer.groups.entries()) {
+      for (const [row, { completions }] of some[index] ?? []) byRow[row] = results.splice(0, completions.length);
+    }
+  }
+  return byRow;
+}
+
+async function check(set: PublicSet): Promise<string[]> {
+  const { file = "rows.jsonl", columns, scorer, group_by, advantage } = set;
+  const folder = join(command.args[0] ?? "", set.folder);
+  const raw = parsedLines<never>(readFileSync(join(folder, "rows.jsonl"), "utf8"));
+  const rows = raw.map((row) => Object.assign(row, set.added?.(row, folder)));
+  const bytes = set.added ? rows.map((row) => JSON.stringify(row)).join("\n") : readFileSync(join(folder, file));
+
+  const query = new URLSearchParams({ name: file, ...(columns && { mapping: JSON.stringify({ columns }) }) });
+  const dataset = await settled<Dataset>("datasets", await call(`datasets?${query}`, bytes), "ready");
+  const request = JSON.stringify({ dataset: dataset.id, scorer, group_by, advantage });
+  const batch = await settled<Batch>("batches", await call("batches", request), "completed");
+  const read = parsedLines<DatasetRow>(await call(`datasets/${dataset.id}/rows`));
+  const lines = parsedLines<ResultLine>(await call(`batches/${batch.id}/results`));
+  assert.deepEqual([read.length, lines.length], [rows.length, rows.length]);
+
+  const groups = rows.map(set.group);
+  const keys = rows.map((row, index) => (group_by ? row[group_by] : index));
+  const expected = (await directResults(set, groups, keys)).flat();
+  const results = lines.flatMap((line) => line.results);
+  const readRight = groups.filter((group, row) => {
+    const given = read[row]?.group;
+    return given && isDeepStrictEqual(contentOf(given), contentOf(group));
+  });
+  const outcomes = results.map(outcomeOf);
+  const equal = expected.filter((result, index) => isDeepStrictEqual(outcomeOf(result), outcomes[index]));
+  if (readRight.length < rows.length || equal.length < Math.max(expected.length, results.length)) process.exitCode = 1;
+
+  const passed = batch.summary?.passed;
+  return [
+    file === "rows.jsonl" ? set.folder : `${set.folder}, Parquet`,
+    `\`${dataset.mapping?.layout}\``,
+    basename(batch.scorer.name),
+    `${formatCount(readRight.length)} of ${formatCount(rows.length)}`,
+    `${formatCount(equal.length)} of ${formatCount(expected.length)}`,
+    formatCount(results.filter(({ score }) => score === null).length),
+    passed == null ? "" : formatCount(passed),
+  ];
+}
+
+try {
+  const table = [["Set", "Layout", "Scorer", "Rows read right", "Results equal", "Null", "Passed"]];
+  for (const set of PUBLIC_SETS.filter(({ folder }) => only?.includes(folder) ?? true)) {
+    console.error(`Checking ${set.folder}`);
+    table.push(await check(set));
+  }
+  console.log(markdown(table));
+} finally {
+  await server.stop();
+}
