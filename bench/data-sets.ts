@@ -47,7 +47,7 @@ async function settled<Job extends Dataset | Batch>(kind: string, started: strin
 
 /** What a scorer is given, wherever a conversation was cut into prompt and completion. */
 function contentOf({ prompt, completions, reference, tools }: Group): unknown {
-  const turns = typeof prompt === "string" ? (prompt ? [{ role: "user", content: prompt }] : []) : prompt;
+  const turns: unknown[] = typeof prompt === "string" ? (prompt ? [{ role: "user", content: prompt }] : []) : prompt;
   const conversations = completions.map((completion) => {
     const isObject = typeof completion === "object" && !Array.isArray(completion);
     return turns.concat(

@@ -11,7 +11,6 @@ import { messageOf, RequestError } from "../errors.ts";
 import { LIMITS } from "../limits.ts";
 import { Leaf, type Share } from "./parquet-leaf.ts";
 import { Budget, checkFooter } from "./parquet-limits.ts";
-import { BOUNDED_CODECS } from "./parquet-pages.ts";
 import { exampleOf, PARSERS, plainRow, TOO_MANY_VALUES, withWholeDecimals } from "./parquet-values.ts";
 import { type FileRow, isCells, type RandomAccess, type Table } from "./table.ts";
 
@@ -70,13 +69,13 @@ async function* readRowGroups(file: RandomAccess, metadata: FileMetaData, names:
       }
       for (const [, leaf] of leaves) if (await leaf.hasRows()) throw new Error("a column has too many rows");
     }
+    if (number < metadata.num_rows) throw new Error("some row groups are missing");
 
     function open(chunk: ColumnMetaData): Leaf {
-      const { type, codec, path_in_schema: pathInSchema } = chunk;
+      const { type, path_in_schema: pathInSchema } = chunk;
       const schemaPath = getTreePath(schema, pathInSchema);
       const { element } = schemaPath.at(-1) ?? schema;
-      const decoder = { type, codec, pathInSchema, schemaPath, element, parsers: PARSERS, compressors: BOUNDED_CODECS };
-      return new Leaf(file, chunk, decoder, budget);
+      return new Leaf(file, chunk, { type, pathInSchema, schemaPath, element, parsers: PARSERS }, budget);
     }
   } catch (error) {
     throw explained(error);

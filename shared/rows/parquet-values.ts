@@ -9,7 +9,7 @@ import { type Cells, type FileRow, isCells, ROW_TOO_LARGE } from "./table.ts";
 
 export const TOO_MANY_VALUES = `The row has more than ${formatCount(LIMITS.jsonValues)} values. Make it several rows.`;
 
-const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
+const decoder = new TextDecoder("utf-8", { fatal: false, ignoreBOM: true });
 
 /** Text is decoded with its row, so that a page stays off the heap and a bad cell fails alone. */
 class Text {

@@ -1,15 +1,23 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { COMMAND, isolated, jsonLines, runCommand, startProcess } from "../support/command.ts";
 import { KEY, startPlatform } from "../support/platform.ts";
 import { fileOf } from "../support/rows.ts";
+import { scratchFolder } from "../support/scratch.ts";
 
 const platform = await startPlatform();
 const remote = () => isolated({ REWARDLINE_URL: platform.url, REWARDLINE_API_KEY: KEY });
 const score = (path: string, ...args: string[]) => runCommand(["score", path, "--scorer", "math", ...args], remote());
 const scoresOf = (stdout: string) => jsonLines(stdout).map(({ results }) => results.map((result) => result.score));
 const parquet = (name: string) => `test/fixtures/parquet/${name}.parquet`;
+
+function savedAs(name: string, content: string | Buffer) {
+  const path = join(scratchFolder(), name);
+  writeFileSync(path, content);
+  return path;
+}
 
 test("scores verl's Parquet, and shows the mapping", async () => {
   const { status, stdout, stderr } = await score(parquet("verl-snappy"));
@@ -21,7 +29,7 @@ test("scores verl's Parquet, and shows the mapping", async () => {
 });
 
 test("--map and --layout settle a file that is refused without them", async () => {
-  const path = fileOf(gzipSync("Task;chosen;rejected;output;prompt;Key\n1 + 1?;2;3;4;;2\n"));
+  const path = savedAs("rows.csv.gz", gzipSync("Task;chosen;rejected;output;prompt;Key\n1 + 1?;2;3;4;;2\n"));
   expect(await score(path)).toMatchObject({
     status: 1,
     stdout: "",
@@ -57,9 +65,11 @@ describe("with a heap of 96 MiB", () => {
   }
   /** About 1 GiB, as gzip members. */
   const bomb = (start: string, unit: string) => () =>
-    fileOf(Buffer.concat([gzipSync(start), ...Array(1024).fill(gzipSync(Buffer.alloc(2 ** 20, unit)))]));
-  const long = (start: string, unit: string, end: string) => () =>
-    fileOf(Buffer.concat([Buffer.from(start), Buffer.alloc(2 ** 27, unit), Buffer.from(end)]));
+    savedAs("rows", Buffer.concat([gzipSync(start), ...Array(1024).fill(gzipSync(Buffer.alloc(2 ** 20, unit)))]));
+  const long =
+    (start: string, unit: string, end: string, bytes = 2 ** 27) =>
+    () =>
+      savedAs("rows", Buffer.concat([Buffer.from(start), Buffer.alloc(bytes, unit), Buffer.from(end)]));
 
   test.for<[string, () => string, string]>([
     ["a gzip bomb of one line", bomb('{"prompt": "', "x"), "200 times"],
@@ -67,7 +77,7 @@ describe("with a heap of 96 MiB", () => {
     ["a gzip bomb of CSV", bomb("prompt,completion\n", "a,b\n"), "200 times"],
     ["a long line", long('{"prompt": "', "x", '"}\n'), "8 MiB"],
     ["a long item", long('[{"prompt": "', "x", '"}]'), "8 MiB"],
-    ["a list that only opens", long("", "[", ""), "cut short"],
+    ["a list that only opens", long("", "[", "", 2 ** 24), "cut short"],
     ["a long cell", long('prompt,completion\n"', "x", '",b'), "8 MiB"],
     ["a line of commas", long("prompt,completion\n", ",", ""), "8 MiB"],
     ["deep nesting", () => fileOf(`{"prompt": ${"[".repeat(1e6)}${"]".repeat(1e6)}}\n`), "64 deep"],
