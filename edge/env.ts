@@ -1,9 +1,13 @@
 import type { Account } from "./account/account.ts";
+import type { JobMessage } from "./jobs/job-runner.ts";
 
 export interface Env {
   DB: D1Database;
   BLOBS: R2Bucket;
   ACCOUNTS: DurableObjectNamespace<Account>;
+  JOBS: Queue<JobMessage>;
+  /** Where workers reach this Worker, to read and write blobs. */
+  EDGE_URL?: string;
   /** The SHA-256 of the operator's key, in hexadecimal. The edge never holds the key itself. */
   OPERATOR_KEY_SHA256: string;
   WORKER_URL: string;

@@ -5,6 +5,8 @@ import { authenticate, keyOf } from "./auth/authenticate.ts";
 import { type Env, OPERATOR } from "./env.ts";
 import { discardBody } from "./http/discard-body.ts";
 import { errorResponse } from "./http/error-response.ts";
+import { BLOB_PATH, serveBlob } from "./jobs/blob-passes.ts";
+import type { JobMessage } from "./jobs/job-runner.ts";
 import { openApiDocument } from "./reference/openapi.ts";
 import { referencePage } from "./reference/page.ts";
 import { NAMED_ACCOUNT, type Route } from "./routes/route.ts";
@@ -47,6 +49,7 @@ for (const route of ROUTES) {
   });
 }
 
+app.on(["GET", "PUT"], `${BLOB_PATH}/:object/:name{.+}`, (c) => serveBlob(c.req.raw, c.req.param("object"), c.req.param("name"), c.env));
 app.get("/openapi.json", (c) => c.json(openApiDocument()));
 app.get("/docs", (c) => c.html(referencePage(openApiDocument())));
 app.get("/", (c) => c.redirect("/docs"));
@@ -65,4 +68,11 @@ app.notFound((c) => {
 });
 app.onError((error, c) => errorResponse(error, c.var.requestId));
 
-export default app;
+export default {
+  fetch: app.fetch,
+  /** A wake that fails is not tried again from here, since the account's alarm does that. */
+  async queue({ messages }, { ACCOUNTS }) {
+    const wake = ({ account, job }: JobMessage): Promise<void> => ACCOUNTS.get(ACCOUNTS.idFromName(account)).wake(account, job);
+    await Promise.allSettled(messages.map(({ body }) => wake(body)));
+  },
+} satisfies ExportedHandler<Env, JobMessage>;

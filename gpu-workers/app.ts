@@ -1,12 +1,15 @@
 import { setMaxListeners } from "node:events";
+import type { HttpBindings } from "@hono/node-server";
+import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
 import { Hono } from "hono";
 import { bearerAuth } from "hono/bearer-auth";
 import { streamText } from "hono/streaming";
-import { RequestError } from "../shared/errors.ts";
+import { messageOf, RequestError } from "../shared/errors.ts";
 import { Pacer } from "../shared/pacer.ts";
 import { countCompletions } from "../shared/schemas/group.ts";
-import type { AnswerLine, Call, CallLine, CancelRequest, WorkerStatus } from "../shared/worker-protocol.ts";
+import { type AnswerLine, type Call, type CallLine, type CancelRequest, inBackground, type WorkerStatus } from "../shared/worker-protocol.ts";
 import type { Backlog } from "./backlog.ts";
+import { sendStream } from "./files/stream-route.ts";
 import type { Hub } from "./hub/hub.ts";
 import { answerCall, type Services } from "./scoring/calls.ts";
 
@@ -21,7 +24,7 @@ const HEARTBEAT_MS = 10_000;
 const ANSWER_GAP_MS = 10;
 
 /** The worker's HTTP interface, which only the edge calls. */
-export function workerApp(parts: WorkerParts): Hono {
+export function workerApp(parts: WorkerParts): Hono<{ Bindings: HttpBindings }> {
   const running = new Map<string, AbortController>();
   const cancel = (id: string): void => running.get(id)?.abort(new RequestError("cancelled", "The caller hung up."));
 
@@ -47,7 +50,7 @@ export function workerApp(parts: WorkerParts): Hono {
     }
   }
 
-  const app = new Hono();
+  const app = new Hono<{ Bindings: HttpBindings }>();
   app.get("/health", (c) => c.json({ status: "ok" }));
   app.use(bearerAuth({ token: parts.token }));
 
@@ -80,6 +83,13 @@ export function workerApp(parts: WorkerParts): Hono {
     });
   });
 
+  app.post("/streams", async (c) => {
+    await sendStream(await c.req.json(), parts.files, c.env.outgoing).catch((error: unknown) => {
+      parts.log(`A stream was cut: ${messageOf(error)}`);
+    });
+    return RESPONSE_ALREADY_SENT;
+  });
+
   app.post("/cancel", async (c) => {
     (await c.req.json<CancelRequest>()).ids.forEach(cancel);
     return c.body(null, 204);
@@ -93,6 +103,6 @@ export function workerApp(parts: WorkerParts): Hono {
 
 /** Calls that only look at a model belong to no account, and share one name. */
 function accountOf(call: Call): string {
-  if (call.type === "endpoint") return call.endpoint.account;
+  if ("endpoint" in call) return call.endpoint.is_background ? inBackground(call.endpoint.account) : call.endpoint.account;
   return ("account" in call && call.account) || "";
 }

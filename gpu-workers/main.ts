@@ -7,6 +7,7 @@ import { Endpoints } from "./endpoints/endpoints.ts";
 import { Engine } from "./engine/engine.ts";
 import { InferenceProcess } from "./engine/inference-process.ts";
 import { Turns } from "./fairness/turns.ts";
+import { FileProcesses } from "./files/file-processes.ts";
 import { Hub } from "./hub/hub.ts";
 import { ModelStore } from "./scoring/model-store.ts";
 import { TokenCounter } from "./text/token-counter.ts";
@@ -37,6 +38,7 @@ const app = workerApp({
   counter: new TokenCounter(hub, tokenizing),
   tokenizing,
   endpoints: new Endpoints(options.allowsPrivateEndpoints),
+  files: new FileProcesses(options.allowsPrivateEndpoints),
   backlog,
   log,
 });

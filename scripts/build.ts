@@ -51,6 +51,14 @@ async function bundle(): Promise<void> {
     ...forNode,
   });
   await build({
+    entryPoints: ["gpu-workers/files/main.ts"],
+    outdir: "dist/files",
+    splitting: true,
+    mainFields: ["module", "main"],
+    external: Object.keys(dependencies),
+    ...forNode,
+  });
+  await build({
     entryPoints: ["program", "tests"].map((role) => `gpu-workers/verifiers/code/javascript/guest/${role}.ts`),
     outdir: "dist/verifiers/javascript",
     bundle: true,
@@ -76,7 +84,8 @@ async function saveEdgeOptions(): Promise<void> {
   const { unstable_getMiniflareWorkerOptions } = await import("wrangler");
   const { workerOptions } = unstable_getMiniflareWorkerOptions("wrangler.toml");
   const { compatibilityDate, compatibilityFlags, d1Databases, r2Buckets, durableObjects } = workerOptions;
-  const options = { compatibilityDate, compatibilityFlags, d1Databases, r2Buckets, durableObjects };
+  const { queueProducers, queueConsumers } = workerOptions;
+  const options = { compatibilityDate, compatibilityFlags, d1Databases, r2Buckets, durableObjects, queueProducers, queueConsumers };
   writeFileSync("dist/edge-options.json", JSON.stringify(options, null, 2));
 }
 

@@ -1,3 +1,4 @@
+import type { Spread } from "./file-protocol.ts";
 import { valueAtKeys } from "./path.ts";
 import type { Advantage, GroupResults, Result } from "./schemas/score.ts";
 
@@ -40,7 +41,7 @@ function rewardsOf(results: Result[], advantage: Advantage): { name: string; wei
   }));
 }
 
-function withinGroup(group: GroupResults, advantage: Advantage): GroupResults {
+export function withinGroup(group: GroupResults, advantage: Advantage): GroupResults {
   const formulas: Record<string, Formula> = {
     dr_grpo: (deviation) => deviation,
     rloo: (deviation, _std, count) => (deviation * count) / (count - 1),
@@ -66,6 +67,12 @@ function withinGroup(group: GroupResults, advantage: Advantage): GroupResults {
 /** Whether an advantage depends on other groups, so that work which was split must be put together first. */
 export function spansGroups(advantage: Advantage | null | undefined): boolean {
   return (typeof advantage === "string" ? advantage : advantage?.type) === "gdpo";
+}
+
+/** GDPO's last step, for a job that is too large to be in memory at once. */
+export function overJob(result: Result, { mean, std }: Spread, advantage: Advantage): Result {
+  const deviation = (result.advantage ?? 0) - mean;
+  return { ...result, advantage: result.score !== null && std > 0 ? standardiser(advantage)(deviation, std, 0) : 0 };
 }
 
 /** The advantage of a missing score, or of a group's only one, is 0. */

@@ -8,6 +8,7 @@ export const REQUEST_ERRORS = {
   unauthorized: { status: 401, meaning: "The key is missing, unknown, revoked or expired." },
   insufficient_credit: { status: 402, meaning: "The account's credit does not cover the request's hold." },
   spending_cap_reached: { status: 402, meaning: "What is left of the key's cap does not cover the request's hold." },
+  max_cost_reached: { status: 402, meaning: "A batch pauses with this when its `max_cost_micros` would be passed." },
   forbidden: { status: 403, meaning: "Only the operator can do this, or a key with a wider scope." },
   account_suspended: { status: 403, meaning: "The operator has suspended the account." },
   not_found: { status: 404, meaning: "There is no such route, or nothing of that name." },

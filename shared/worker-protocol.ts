@@ -1,4 +1,5 @@
 import type { RequestErrorCode } from "./errors.ts";
+import type { FileAnswers, FileCall } from "./file-protocol.ts";
 import type { ModelSource } from "./model-name.ts";
 import type { Counts } from "./schemas/counts.ts";
 import type { EndpointInfo, EndpointScorer } from "./schemas/endpoint-scorers.ts";
@@ -71,7 +72,23 @@ export interface CountCall {
 export interface OpenEndpoint extends Omit<Endpoint, "has_secret" | "updated_at"> {
   account: string;
   secret: string | undefined;
+  /** Its calls wait for those of interactive requests. */
+  is_background?: boolean;
 }
+
+/** Sends a webhook. */
+export interface NotifyCall {
+  type: "notify";
+  endpoint: OpenEndpoint;
+  id: string;
+  event: unknown;
+}
+
+const BACKGROUND = " in the background";
+
+/** A worker takes an account's batches for another account, which has a far smaller share of its time. */
+export const inBackground = (account: string): string => account + BACKGROUND;
+export const isBackground = (account: string): boolean => account.endsWith(BACKGROUND);
 
 export interface EndpointCall extends Pick<ScoreCall, "expect_fingerprint"> {
   type: "endpoint";
@@ -87,9 +104,10 @@ export function groupsForWorker(groups: Group[]): ScoreCall["groups"] {
   return groups.map(({ prompt, completions, tools, reference }) => ({ prompt, completions, tools, reference }));
 }
 
-export type Call = ResolveCall | InspectCall | ScoreCall | VerifyCall | CountCall | EndpointCall;
+export type Call = ResolveCall | InspectCall | ScoreCall | VerifyCall | CountCall | EndpointCall | NotifyCall | FileCall;
 
-export interface Answers {
+export interface Answers extends FileAnswers {
+  notify: { failure: string | null };
   resolve: Omit<Model, "name" | "description" | "pulled_at">;
   inspect: Inspection;
   score: { scorer: ModelInfo; results: Result[][]; counts: CountsByResult };

@@ -34,10 +34,16 @@ export async function launch({ folder, key, host, port, worker }: LaunchOptions)
   const token = randomBytes(24).toString("hex");
   // The port is chosen here so that the edge can start beside the worker, and so that it outlives a restart.
   const workerOptions: WorkerOptions = { ...worker, token, port: await freePort() };
+  const relay = await startRelay(host, port, async () =>
+    Number(new URL(await ready.then(() => children.edge.url)).port),
+  );
+  const reachableHost = host === "0.0.0.0" || host === "::" ? "127.0.0.1" : host.includes(":") ? `[${host}]` : host;
+  const url = `http://${reachableHost}:${relay.port}`;
   const edgeOptions: EdgeHostOptions = {
     storageFolder: folder.storagePath,
     bindings: {
       OPERATOR_KEY_SHA256: createHash("sha256").update(key).digest("hex"),
+      EDGE_URL: url,
       WORKER_URL: `http://127.0.0.1:${workerOptions.port}`,
       WORKER_TOKEN: token,
       SEALING_KEY: folder.sealingKey(),
@@ -49,9 +55,6 @@ export async function launch({ folder, key, host, port, worker }: LaunchOptions)
     edge: () => new Child("edge", "edge-host.js", { REWARDLINE_EDGE: JSON.stringify(edgeOptions) }),
   };
 
-  const relay = await startRelay(host, port, async () =>
-    Number(new URL(await ready.then(() => children.edge.url)).port),
-  );
   const children = { worker: starters.worker(), edge: starters.edge() };
   const ready = Promise.all([children.worker.url, children.edge.url]);
   let isStopping = false;
@@ -69,9 +72,8 @@ export async function launch({ folder, key, host, port, worker }: LaunchOptions)
   const failed = Promise.race([supervise("worker"), supervise("edge")]);
   for (const outcome of [ready, failed]) outcome.catch(() => {});
 
-  const reachableHost = host === "0.0.0.0" || host === "::" ? "127.0.0.1" : host.includes(":") ? `[${host}]` : host;
   return {
-    url: `http://${reachableHost}:${relay.port}`,
+    url,
     ready,
     failed,
     async stop() {

@@ -8,6 +8,8 @@ import { type Env, OPERATOR } from "../env.ts";
 import { discardBody } from "../http/discard-body.ts";
 import { errorResponse } from "../http/error-response.ts";
 import { HOUR_MS } from "../idempotency/kept-answers.ts";
+import { Alarm } from "../jobs/alarm.ts";
+import type { Reach } from "../jobs/blob-passes.ts";
 import { type Order, transfer } from "../ledger/transfers.ts";
 import type { AccountRoute } from "../routes/route.ts";
 import { ROUTES } from "../routes/table.ts";
@@ -51,7 +53,7 @@ export class Account extends DurableObject<Env> {
           : [this.#others[kind], OTHER_LIMITS[kind]];
         endTurn = await admission.enter(limits, route.isForTrainers ?? false, controller.signal);
       }
-      if (forwarded.idempotencyKey !== undefined) await this.#sweepLater(account.id);
+      if (forwarded.idempotencyKey !== undefined) await this.#sweepLater(parts);
       return await answerRoute(route, request, { ...forwarded, grant, authorize: authorized, parts, controller });
     } catch (error) {
       await discardBody(request);
@@ -73,23 +75,30 @@ export class Account extends DurableObject<Env> {
     return transfer({ ...order, kind: "credit" }, parts, new AbortController().signal);
   }
 
+  wake(account: string, job: string): Promise<void> {
+    return this.#partsOf(account).jobs.wake(job);
+  }
+
+  allowsBlob(token: string, use: keyof Reach, name: string): boolean {
+    return this.#parts?.files.passes.allows(token, use, name) ?? false;
+  }
+
   override async alarm(): Promise<void> {
-    const account = (await this.ctx.storage.get<string>("account")) as string;
-    const waitMs = await this.#partsOf(account).kept.sweep();
-    if (waitMs !== undefined) await this.ctx.storage.setAlarm(Date.now() + waitMs);
+    const { alarm, jobs, kept } = this.#partsOf(await Alarm.accountOf(this.ctx.storage));
+    alarm.rang();
+    await jobs.redrive();
+    if (Date.now() >= this.#sweepAt) this.#sweepAt = Date.now() + ((await kept.sweep()) ?? Infinity);
+    if (this.#sweepAt < Infinity) await alarm.ringWithin(this.#sweepAt - Date.now());
   }
 
   /** Any answer that is kept has an alarm after it. */
-  async #sweepLater(account: string): Promise<void> {
-    if (Date.now() < this.#sweepAt) return;
-    const { storage } = this.ctx;
-    await storage.put("account", account);
-    this.#sweepAt = (await storage.getAlarm()) ?? Date.now() + HOUR_MS;
-    await storage.setAlarm(this.#sweepAt);
+  #sweepLater({ alarm }: AccountParts): Promise<void> {
+    this.#sweepAt = Math.min(this.#sweepAt, Date.now() + HOUR_MS);
+    return alarm.ringWithin(HOUR_MS);
   }
 
   #partsOf(account: string): AccountParts {
-    this.#parts ??= accountParts(this.env, account);
+    this.#parts ??= accountParts(this.env, account, this.ctx.storage);
     return this.#parts;
   }
 }

@@ -1,6 +1,7 @@
 import { validate } from "../../shared/schemas/validate.ts";
 import type { Grant } from "../auth/key-records.ts";
 import { sha256 } from "../db/ids.ts";
+import { discardBody } from "../http/discard-body.ts";
 import type { Claim } from "../idempotency/kept-answers.ts";
 import { Transaction } from "../ledger/transaction.ts";
 import type { AccountRoute } from "../routes/route.ts";
@@ -37,7 +38,7 @@ export async function answerRoute(route: AccountRoute, request: Request, admitte
       const answer = await route.inAccount(body, context);
       const text = answer instanceof Response ? answer : JSON.stringify(answer);
       // A quote, or a request with no groups, costs nothing and is the same when repeated.
-      const isKept = claim && (!route.isScoring || transaction.isCharging);
+      const isKept = claim && (!route.isScoring || transaction.isWriting);
       await transaction.commit(isKept ? await parts.kept.rowFor(text as string, claim) : undefined);
       return text;
     } catch (error) {
@@ -55,25 +56,27 @@ export async function answerRoute(route: AccountRoute, request: Request, admitte
           headers: { "content-type": "application/json", "x-request-id": caller.requestId, ...headers },
         });
 
-  const { body: schema } = route;
-  if (!schema) return respond(await run(undefined, 0, controller));
-  const isHashed = idempotencyKey !== undefined;
-  return parts.bodies.withJson(
-    request,
-    { signal: controller.signal, isHashed, isScoring: !!route.isScoring },
-    async ({ json, bytes, hash }) => {
-      const body = validate(schema, json);
-      if (!isHashed) return respond(await run(body, bytes, controller));
-      const claim = {
-        id: (await sha256(`${caller.account} ${idempotencyKey}`)).slice(0, 32),
-        requestHash: (
-          await sha256(JSON.stringify([route.operation, parts.account, Object.entries(inUrl).sort(), hash]))
-        ).slice(0, 32),
-        isSecret: route.hasKeyInAnswer ?? false,
-      };
-      const compute = (own: AbortController): Promise<string> => run(body, bytes, own, claim) as Promise<string>;
-      const { text, isReplayed } = await parts.idempotency.once(claim, controller.signal, compute);
-      return respond(text, isReplayed ? { "idempotent-replayed": "true" } : {});
-    },
-  );
+  /** Without the hash of its body, a request is not kept. */
+  async function once(body: unknown, bytes: number, hash: string | undefined): Promise<Response> {
+    if (idempotencyKey === undefined || hash === undefined) return respond(await run(body, bytes, controller));
+    const claim = {
+      id: (await sha256(`${caller.account} ${idempotencyKey}`)).slice(0, 32),
+      requestHash: (
+        await sha256(JSON.stringify([route.operation, parts.account, Object.entries(inUrl).sort(), hash]))
+      ).slice(0, 32),
+      isSecret: route.hasKeyInAnswer ?? false,
+    };
+    const compute = (own: AbortController): Promise<string> => run(body, bytes, own, claim) as Promise<string>;
+    const { text, isReplayed } = await parts.idempotency.once(claim, controller.signal, compute);
+    return respond(text, isReplayed ? { "idempotent-replayed": "true" } : {});
+  }
+
+  const [{ body: schema }, { signal }] = [route, controller];
+  if (route.receive) return route.receive({ request, inUrl, parts, signal }, (body, hash) => once(body, 0, hash));
+  if (!schema) {
+    await discardBody(request);
+    return once(undefined, 0, "");
+  }
+  const reading = { signal, isHashed: idempotencyKey !== undefined, isScoring: !!route.isScoring, isOptional: !!route.isBodyOptional };
+  return parts.bodies.withJson(request, reading, ({ json, bytes, hash }) => once(validate(schema, json), bytes, hash));
 }

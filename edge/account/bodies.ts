@@ -5,8 +5,17 @@ import { sha256 } from "../db/ids.ts";
 import { ByteLane } from "./byte-lane.ts";
 
 const SMALL_BODY_BYTES = MIB / 4;
+const SHARDS_AT_ONCE = 6;
 const STALL_MS = 60_000;
 const UTF_8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: false });
+
+interface Reading {
+  signal: AbortSignal;
+  isHashed: boolean;
+  isScoring: boolean;
+  /** An empty body stands for an empty object. */
+  isOptional: boolean;
+}
 
 interface Body {
   json: unknown;
@@ -23,13 +32,27 @@ export class Bodies {
   readonly #small = new ByteLane(8 * MIB);
   readonly #unscored = new ByteLane(2 * MIB);
   readonly #large = new ByteLane(LIMITS.requestBytes);
+  readonly #fileParts = new ByteLane(12 * MIB);
+  readonly #shards = new ByteLane(SHARDS_AT_ONCE);
+
+  /** Counts a part of a file that is on its way to R2. */
+  withFilePart<Done>(bytes: number, signal: AbortSignal, use: () => Promise<Done>): Promise<Done> {
+    return this.#fileParts.during(bytes, signal, use);
+  }
+
+  /** An account's batches take turns. A shard is over a mebibyte only for one large group, which counts as a body. */
+  withShard<Done>(bytes: number, signal: AbortSignal, use: () => Promise<Done>): Promise<Done> {
+    const counted = bytes <= MIB ? use : () => this.#large.during(Math.min(bytes, LIMITS.requestBytes), signal, use);
+    return this.#shards.during(1, signal, counted);
+  }
 
   /** Reads a body as JSON, and counts it until `use` is done. */
   async withJson<Done>(
     request: Request,
-    { signal, isHashed, isScoring }: { signal: AbortSignal; isHashed: boolean; isScoring: boolean },
+    reading: Reading,
     use: (body: Body) => Promise<Done>,
   ): Promise<Done> {
+    const { signal, isScoring } = reading;
     const small = isScoring ? this.#small : this.#unscored;
     let held = { lane: small, bytes: 0 };
     const hold = async (bytes: number): Promise<void> => {
@@ -53,7 +76,7 @@ export class Bodies {
       // Only the parsed value is kept while the request runs.
       const body = await parsed(
         await (isSmall ? unlessStalled(request.arrayBuffer()) : readChunks(request, beforeChunk)),
-        isHashed,
+        reading,
       );
       const received = body.bytes;
       held.lane.release(held.bytes - received);
@@ -82,8 +105,9 @@ async function readChunks({ body }: Request, beforeChunk: (bytesSoFar: number) =
   return new Blob(chunks).arrayBuffer();
 }
 
-async function parsed(bytes: ArrayBuffer, isHashed: boolean): Promise<Body> {
-  return { json: parseJson(decoded(bytes)), bytes: bytes.byteLength, hash: isHashed ? await sha256(bytes) : undefined };
+async function parsed(bytes: ArrayBuffer, { isHashed, isOptional }: Reading): Promise<Body> {
+  const json = isOptional && bytes.byteLength === 0 ? {} : parseJson(decoded(bytes));
+  return { json, bytes: bytes.byteLength, hash: isHashed ? await sha256(bytes) : undefined };
 }
 
 function decoded(bytes: ArrayBuffer): string {
@@ -95,7 +119,7 @@ function decoded(bytes: ArrayBuffer): string {
 }
 
 /** A sender that stalls would otherwise keep its place in a lane for ever. */
-function unlessStalled<Read>(reading: Promise<Read>): Promise<Read> {
+export function unlessStalled<Read>(reading: Promise<Read>): Promise<Read> {
   return new Promise((resolve, reject) => {
     const fail = (): void =>
       reject(new RequestError("invalid_json", "The body stopped before its end. Send it again."));

@@ -32,6 +32,15 @@ export class ByteLane {
     });
   }
 
+  async during<Done>(bytes: number, signal: AbortSignal, use: () => Promise<Done>): Promise<Done> {
+    await this.acquire(bytes, signal);
+    try {
+      return await use();
+    } finally {
+      this.release(bytes);
+    }
+  }
+
   release(bytes: number): void {
     this.#freeBytes += bytes;
     for (const waiter of this.#waiting) {

@@ -1,6 +1,15 @@
 import type { ModelScorer, ScorerInfo } from "../../shared/schemas/scorer.ts";
 import type { Prepared } from "../../shared/schemas/trainers-classify.ts";
 import { type Grant, KeyRecords } from "../auth/key-records.ts";
+import { batchJob } from "../batches/batch-job.ts";
+import { BatchRecords } from "../batches/batch-records.ts";
+import { BucketRecords } from "../buckets/bucket-records.ts";
+import { datasetJob } from "../datasets/dataset-job.ts";
+import { DATASET_PREFIX, DatasetRecords } from "../datasets/dataset-records.ts";
+import { Alarm } from "../jobs/alarm.ts";
+import { FileCalls } from "../jobs/file-calls.ts";
+import { JobRunner } from "../jobs/job-runner.ts";
+import type { ModelPins } from "../scoring/model.ts";
 import { Recent } from "../db/recent.ts";
 import { EndpointRecords } from "../endpoints/endpoint-records.ts";
 import type { Caller, Env } from "../env.ts";
@@ -39,6 +48,12 @@ export interface AccountParts {
   scorers: SavedScorers;
   endpoints: EndpointRecords;
   recentSettings: Recent<ScorerInfo>;
+  buckets: BucketRecords;
+  datasets: DatasetRecords;
+  batches: BatchRecords;
+  files: FileCalls;
+  alarm: Alarm;
+  jobs: JobRunner;
 }
 
 /** What a request has to work with inside its account's Durable Object. */
@@ -59,13 +74,23 @@ export interface AccountContext extends AccountParts {
   claim: Claim | undefined;
   /** What a trainer's route asks of every model in its scorer. */
   forModels?: { adapt(scorer: ModelScorer): ModelScorer; prepared?: Prepared };
+  /** A model that is here is taken as it is here, and any other is added. */
+  modelPins?: ModelPins;
+  /** When the work is a batch's. */
+  shard?: {
+    /** For its charge, which the ledger takes only once. */
+    reference: string;
+    /** Gives how much of a bound the batch's cap allows. */
+    reserve(mostMicros: number): Promise<number>;
+  };
 }
 
-export function accountParts(env: Env, account: string): AccountParts {
+export function accountParts(env: Env, account: string, storage: DurableObjectStorage): AccountParts {
   const workers = new WorkerCalls(env);
   const entries = new LedgerStore(env.DB, account);
   const kept = new KeptAnswers(env, account);
-  return {
+  const alarm = new Alarm(storage, account);
+  const parts: AccountParts = {
     env,
     account,
     record: new AccountRecord(env.DB, account),
@@ -83,5 +108,12 @@ export function accountParts(env: Env, account: string): AccountParts {
     scorers: new SavedScorers(env.DB, account),
     endpoints: new EndpointRecords(env, account),
     recentSettings: new Recent(10_000),
+    buckets: new BucketRecords(env, account),
+    datasets: new DatasetRecords(env.DB, account),
+    batches: new BatchRecords(env.DB, account),
+    files: new FileCalls(env, account, workers),
+    alarm,
+    jobs: new JobRunner(env, account, alarm, (id) => (id.startsWith(DATASET_PREFIX) ? datasetJob : batchJob)(parts)),
   };
+  return parts;
 }

@@ -13,10 +13,7 @@ export function scopesOf({ access, scopes, method }: AccountRoute): Scope[] {
 /** Throws unless this key may call this route now. */
 export function authorize(grant: Grant, account: Account, route: AccountRoute): void {
   if (grant.id === OPERATOR) return;
-  if (grant.revoked_at) throw new RequestError("unauthorized", `This key was revoked at ${grant.revoked_at}.`);
-  if (grant.expires_at && Date.parse(grant.expires_at) <= Date.now()) {
-    throw new RequestError("unauthorized", `This key expired at ${grant.expires_at}. Make another.`);
-  }
+  refuseDeadKey(grant);
   const named = `${route.method.toUpperCase()} ${route.path}`;
   if (route.access === "operator")
     throw new RequestError("forbidden", `Only the operator's own key can call ${named}.`);
@@ -29,7 +26,16 @@ export function authorize(grant: Grant, account: Account, route: AccountRoute): 
     throw new RequestError("forbidden", `This key has a cap or an expiry, and ${named} needs one with neither.`);
   }
   // It can still see its bill, and revoke a key.
-  if (account.suspended && route.method === "post") {
-    throw new RequestError("account_suspended", "This account is suspended. Ask the operator.");
+  if (route.method === "post") refuseSuspended(account);
+}
+
+export function refuseDeadKey({ revoked_at, expires_at }: Grant): void {
+  if (revoked_at) throw new RequestError("unauthorized", `This key was revoked at ${revoked_at}.`);
+  if (expires_at && Date.parse(expires_at) <= Date.now()) {
+    throw new RequestError("unauthorized", `This key expired at ${expires_at}. Make another.`);
   }
+}
+
+export function refuseSuspended({ suspended }: Account): void {
+  if (suspended) throw new RequestError("account_suspended", "This account is suspended. Ask the operator.");
 }

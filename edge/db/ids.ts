@@ -1,7 +1,7 @@
 const HEX_PAIRS = Array.from({ length: 256 }, (_, byte) => byte.toString(16).padStart(2, "0"));
 const encoder = new TextEncoder();
 
-function hexOf(bytes: ArrayBuffer | Uint8Array): string {
+export function hexOf(bytes: ArrayBuffer | Uint8Array): string {
   let hex = "";
   for (const byte of new Uint8Array(bytes)) hex += HEX_PAIRS[byte];
   return hex;

@@ -1,4 +1,5 @@
 // Triggers in migrations/0007_job_totals.sql add each appended file to its dataset, and each scored shard to its batch.
+import { sql } from "drizzle-orm";
 import { index, integer, primaryKey, sqliteTable, text } from "drizzle-orm/sqlite-core";
 import type { Grouping, Spread } from "../../shared/file-protocol.ts";
 import type { Batch, BatchRequest, BatchSummary, GroupSizes } from "../../shared/schemas/batches.ts";
@@ -131,7 +132,7 @@ export const shards = sqliteTable(
     failed: counter(),
     cost_micros: counter(),
   },
-  (table) => [primaryKey({ columns: [table.batch_id, table.number] })],
+  (table) => [primaryKey({ columns: [table.batch_id, table.number] }), index("shards_pending").on(table.batch_id, table.number).where(sql`is_pending`)],
 );
 
 export const buckets = sqliteTable(

@@ -8,6 +8,7 @@ export class Transaction {
   readonly #ledger: Ledger;
   readonly #controller: AbortController;
   readonly #statements: Query[] = [];
+  readonly #afterwards: (() => void)[] = [];
   #hold: Hold | undefined;
   #posting: Posting | undefined;
 
@@ -29,8 +30,8 @@ export class Transaction {
     if (this.#hold) this.#ledger.renew(this.#hold);
   }
 
-  get isCharging(): boolean {
-    return this.#posting !== undefined;
+  get isWriting(): boolean {
+    return this.#posting !== undefined || this.#statements.length > 0;
   }
 
   charge(posting: Posting): void {
@@ -48,7 +49,13 @@ export class Transaction {
     if (write.posting || answer || write.statements.length > 0) await this.#ledger.commit(write);
   }
 
+  /** For when it has ended, committed or not. */
+  afterwards(act: () => void): void {
+    this.#afterwards.push(act);
+  }
+
   close(): void {
+    for (const act of this.#afterwards) act();
     if (this.#hold) this.#ledger.release(this.#hold);
   }
 }

@@ -43,8 +43,13 @@ function accessOf(route: Route): string {
     .join(" or ")}.`;
 }
 
+function bodyOf({ body, example, isBodyOptional, receive }: AccountRoute): NonNullable<RouteConfig["request"]>["body"] {
+  if (receive) return { required: true, content: { "application/octet-stream": { schema: z.string() } } };
+  return body && { required: !isBodyOptional, content: { "application/json": { schema: body, example } } };
+}
+
 function responsesOf(route: Route): RouteConfig["responses"] {
-  const mediaType = route.answer instanceof z.ZodString ? "text/plain" : "application/json";
+  const mediaType = route.mediaType ?? (route.answer instanceof z.ZodString ? "text/plain" : "application/json");
   const responses: Record<number, { description: string; content: object }> = {
     200: { description: "Done.", content: { [mediaType]: { schema: route.answer } } },
   };
@@ -65,15 +70,13 @@ export function openApiDocument(): OpenApiDocument {
     const { method, path, summary } = route;
     const description = `${route.description} ${accessOf(route)}`;
     const names = [...path.matchAll(/\{(\w+)\}/g)].map(([, name]) => [name, z.string()]);
-    const content = "body" in route &&
-      route.body && { "application/json": { schema: route.body, example: route.example } };
     app.openAPIRegistry.registerPath({
       ...{ method, path, summary, description, operationId: route.operation },
       security: route.access === "anyone" ? [] : [{ key: [] }],
       request: {
         params: z.object(Object.fromEntries(names)),
         query: route.query,
-        ...(content && { body: { required: true, content } }),
+        ...(route.access !== "anyone" && { body: bodyOf(route) }),
       },
       responses: responsesOf(route),
     });

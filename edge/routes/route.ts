@@ -1,7 +1,7 @@
 import type { z } from "zod";
 import type { RequestErrorCode } from "../../shared/errors.ts";
 import type { Scope } from "../../shared/schemas/keys.ts";
-import type { AccountContext } from "../account/context.ts";
+import type { AccountContext, AccountParts } from "../account/context.ts";
 import type { Env } from "../env.ts";
 
 interface Described<Answer> {
@@ -14,6 +14,8 @@ interface Described<Answer> {
   query?: z.ZodObject;
   /** A string stands for plain text. */
   answer: z.ZodType<Answer>;
+  /** Of an answer that is streamed. With JSON Lines, `answer` is a line. */
+  mediaType?: string;
   /** Beyond those that come with a key or a body. */
   errors: RequestErrorCode[];
 }
@@ -23,6 +25,11 @@ export interface EdgeRoute<Answer = unknown> extends Described<Answer> {
   method: "get" | "post";
   access: "anyone";
   atEdge(request: Request, env: Env, requestId: string): Promise<Answer | Response>;
+}
+
+export interface Receiving extends Pick<AccountContext, "inUrl" | "signal"> {
+  request: Request;
+  parts: AccountParts;
 }
 
 /** A route that is answered, and any body read, in the account's Durable Object. */
@@ -39,7 +46,10 @@ export interface AccountRoute<Body = unknown, Answer = unknown> extends Describe
   needsUnboundedKey?: true;
   hasKeyInAnswer?: true;
   body?: z.ZodType<Body>;
+  isBodyOptional?: true;
   example?: Body;
+  /** For a body that is a file's bytes. The request is kept under an Idempotency-Key only if a hash is given. */
+  receive?(receiving: Receiving, use: (body: Body, hash: string | undefined) => Promise<Response>): Promise<Response>;
   /** Only a GET may give a Response. */
   inAccount(body: Body, context: AccountContext): Promise<Answer | Response>;
 }

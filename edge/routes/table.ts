@@ -1,4 +1,8 @@
 import { ACCOUNT_ROUTES } from "./accounts.ts";
+import { BATCH_ROUTES } from "./batches.ts";
+import { BUCKET_ROUTES } from "./buckets.ts";
+import { DATASET_INPUT_ROUTES } from "./dataset-inputs.ts";
+import { DATASET_ROUTES } from "./datasets.ts";
 import { ENDPOINT_ROUTES } from "./endpoints/table.ts";
 import { estimateRoute } from "./estimate.ts";
 import { healthRoute } from "./health.ts";
@@ -22,6 +26,10 @@ export const ROUTES: Route[] = [
   ...SCORER_ROUTES,
   ...ENDPOINT_ROUTES,
   ...TRAINER_ROUTES,
+  ...DATASET_INPUT_ROUTES,
+  ...DATASET_ROUTES,
+  ...BATCH_ROUTES,
+  ...BUCKET_ROUTES,
   listModelsRoute,
   pullModelRoute,
   inspectModelRoute,

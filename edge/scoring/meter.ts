@@ -1,3 +1,5 @@
+import { RequestError } from "../../shared/errors.ts";
+import { formatCount } from "../../shared/limits.ts";
 import { countsOf, roundedUp, totalOf, type Use } from "../../shared/money/pricing.ts";
 import type { Result, ScoreRequest, Usage } from "../../shared/schemas/score.ts";
 import type { AccountContext } from "../account/context.ts";
@@ -15,17 +17,20 @@ export async function runMetered(
   plan: Plan,
   { groups, expect_fingerprint }: ScoreRequest,
   work: Work,
-  { caller, grant, transaction, ledger, authorize }: AccountContext,
+  { caller, grant, transaction, ledger, authorize, shard }: AccountContext,
 ): Promise<Metered> {
   const isCharged = caller.account !== OPERATOR;
   const bounds = groups.map((group) => (isCharged ? plan.mostPicos(group) : 0n));
   const mostMicros = roundedUp(bounds.reduce((sum, bound) => sum + bound, 0n));
   const leastMicros = Math.max(0, ...bounds.map(roundedUp));
-  const heldMicros = await transaction.hold({ spender: grant, mostMicros, leastMicros });
+  const allowedMicros = shard ? await shard.reserve(mostMicros) : Infinity;
+  const shortfall = (micros: number): RequestError => micros > allowedMicros ? overCap(micros, allowedMicros) : ledger.shortfall(micros, grant);
+  if (leastMicros > allowedMicros) throw shortfall(leastMicros);
+  const heldMicros = await transaction.hold({ spender: grant, mostMicros: Math.min(mostMicros, allowedMicros), leastMicros });
   await authorize();
   // Work that is likely to run out of credit, and be thrown away, is not begun.
   const quotedMicros = heldMicros < mostMicros ? roundedUp((await plan.quote(groups, work)).picos) : 0;
-  if (quotedMicros > heldMicros) throw ledger.shortfall(quotedMicros, grant);
+  if (quotedMicros > heldMicros) throw shortfall(quotedMicros);
 
   const [results, details, uses]: [Metered["results"], Metered["details"], Use[]] = [[], [], []];
   let [scorer, spentPicos]: [Scored["scorer"] | undefined, bigint] = [undefined, 0n];
@@ -36,7 +41,7 @@ export async function runMetered(
       boundPicos += bounds[end++] as bigint;
     }
     if (end === start && groups.length > 0)
-      throw ledger.shortfall(roundedUp(spentPicos + (bounds[start] as bigint)), grant);
+      throw shortfall(roundedUp(spentPicos + (bounds[start] as bigint)));
     const scored: Scored = await plan.run(
       groups.slice(start, end),
       work,
@@ -58,11 +63,17 @@ export async function runMetered(
   const [counts, cost_micros] = [countsOf(totalOf(uses)), roundedUp(spentPicos)];
   if (groups.length > 0) {
     transaction.charge({
-      ...{ kind: "charge", amount_micros: 0 - cost_micros, request_id: caller.requestId, reference: null, note: null },
+      ...{ kind: "charge", amount_micros: 0 - cost_micros, request_id: caller.requestId, note: null },
+      reference: shard?.reference ?? null,
       ...{ key_id: caller.keyId, scorer: scorer.name, completions: uses.length, ...counts },
     });
   }
   return { scorer, results, details, usage: { ...counts, cost_micros } };
+}
+
+function overCap(micros: number, leftMicros: number): RequestError {
+  const amounts = `a hold of ${formatCount(micros)} micro-units, and max_cost_micros leaves ${formatCount(leftMicros)}`;
+  return new RequestError("max_cost_reached", `The next rows need ${amounts}. Resume the batch with a higher cap.`);
 }
 
 /** A result with no score is free, so it does not come with the scores of its components. */

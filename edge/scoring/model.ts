@@ -1,5 +1,5 @@
 import { RequestError } from "../../shared/errors.ts";
-import { parseModelName } from "../../shared/model-name.ts";
+import { type ModelSource, parseModelName } from "../../shared/model-name.ts";
 import { mostTokens } from "../../shared/money/bounds.ts";
 import { priced, totalOf } from "../../shared/money/pricing.ts";
 import type { Group } from "../../shared/schemas/group.ts";
@@ -10,6 +10,9 @@ import { type Answers, groupsForWorker, type PinnedModel, type ScoreCall } from 
 import { OPERATOR } from "../env.ts";
 import { type Planner, type Planning, usesOf } from "./plan.ts";
 import type { Work } from "./work.ts";
+
+/** By the name that the caller knows. */
+export type ModelPins = Record<string, { source: ModelSource; record: Model }>;
 
 interface Found {
   /** As the caller knows it. */
@@ -72,7 +75,7 @@ export const planModel: Planner<"model"> = async (given, planning) => {
 };
 
 async function findModel(given: string, scorer: ModelScorer, { context, param, tariff }: Planning): Promise<Found> {
-  const { caller, models } = context;
+  const { caller, models, modelPins = {} } = context;
   const { name } = parseModelName(given, param);
   const offer = tariff.offers.get(name);
   // The same for a model that the operator uses as for one that does not exist.
@@ -80,8 +83,10 @@ async function findModel(given: string, scorer: ModelScorer, { context, param, t
     const message = `${JSON.stringify(name.slice(0, 200))} is not on offer. Name a model from GET /v1/prices.`;
     throw new RequestError("forbidden", message, param);
   }
-  const source = parseModelName(offer?.model ?? given, param);
-  const record = await models.find(source, purposeOf(scorer), caller);
+  const pin = Object.hasOwn(modelPins, name) ? modelPins[name] : undefined;
+  const source = pin?.source ?? parseModelName(offer?.model ?? given, param);
+  const record = pin?.record ?? (await models.find(source, purposeOf(scorer), caller));
+  modelPins[name] = { source, record };
   const { revision, digest, description } = record;
   return { name, record, pinned: { source, revision, digest, description }, prices: { ...tariff.prices, ...offer } };
 }

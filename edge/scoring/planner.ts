@@ -17,12 +17,17 @@ export function expandScorer(scorer: Scorer): ScorerObject | undefined {
   return isScorerType(scorer) ? validate(scorerObjectSchema, { type: scorer }) : undefined;
 }
 
-export async function planScorer(root: Scorer, context: AccountContext): Promise<Plan> {
+/** With the types of all its parts. */
+export type WholePlan = Plan & { types: Set<ScorerObject["type"]> };
+
+export async function planScorer(root: Scorer, context: AccountContext): Promise<WholePlan> {
+  const types: WholePlan["types"] = new Set();
   const tariff = await context.prices.current();
   let count = 0;
   async function plan(given: Scorer, param: string, levels: number): Promise<Plan> {
     const saved = expandScorer(given) ? undefined : await context.scorers.find(given as string, param);
     const scorer = saved?.scorer ?? (expandScorer(given) as ScorerObject);
+    types.add(scorer.type);
     const isComposed = scorer.type === "recipe" || scorer.type === "switch";
     if (++count > LIMITS.scorerParts || (isComposed && levels >= LIMITS.recipeLevels)) {
       const limits = `${LIMITS.recipeLevels} levels of recipes and switches, and ${LIMITS.scorerParts} parts in all`;
@@ -46,7 +51,7 @@ export async function planScorer(root: Scorer, context: AccountContext): Promise
       },
     };
   }
-  return plan(root, "scorer", 0);
+  return { ...(await plan(root, "scorer", 0)), types };
 }
 
 function planObject(scorer: ScorerObject, planning: Planning): Plan | Promise<Plan> {

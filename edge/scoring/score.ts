@@ -6,7 +6,7 @@ import type { ScoreRequest, ScoreResponse } from "../../shared/schemas/score.ts"
 import type { AccountContext } from "../account/context.ts";
 import { runMetered } from "./meter.ts";
 import type { Plan } from "./plan.ts";
-import { planScorer } from "./planner.ts";
+import { planScorer, type WholePlan } from "./planner.ts";
 import { Work } from "./work.ts";
 
 /**
@@ -38,7 +38,7 @@ export async function prepare(
   request: ScoreRequest,
   context: AccountContext,
   hasWholeGroups: boolean,
-): Promise<{ plan: Plan; work: Work }> {
+): Promise<{ plan: WholePlan; work: Work }> {
   const completions = countCompletions(request.groups);
   if (completions > LIMITS.requestCompletions) {
     const counts = `${formatCount(completions)} completions, over the limit of ${formatCount(LIMITS.requestCompletions)}`;

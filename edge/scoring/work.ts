@@ -2,7 +2,7 @@ import { StepBudget } from "../../shared/formula/evaluate.ts";
 import { MIB } from "../../shared/limits.ts";
 import type { ScoreRequest } from "../../shared/schemas/score.ts";
 import type { ScorerInfo } from "../../shared/schemas/scorer.ts";
-import type { Answers, Call } from "../../shared/worker-protocol.ts";
+import { type Answers, type Call, inBackground } from "../../shared/worker-protocol.ts";
 import { ByteLane } from "../account/byte-lane.ts";
 import type { AccountContext } from "../account/context.ts";
 import type { Plan } from "./plan.ts";
@@ -28,10 +28,10 @@ export class Work {
   }
 
   async call<Asked extends Call>(call: Asked): Promise<Answers[Asked["type"]]> {
-    const { caller, workers, signal, transaction } = this.#context;
+    const { caller, workers, signal, transaction, shard } = this.#context;
     await this.#turns.acquire(1, signal);
     try {
-      return await workers.call(`${caller.requestId}/${this.#calls++}`, call, signal, () => transaction.renew());
+      return await workers.call(`${caller.requestId}/${this.#calls++}`, shard ? behindOthers(call) : call, signal, () => transaction.renew());
     } finally {
       transaction.renew();
       this.#turns.release(1);
@@ -57,4 +57,9 @@ export class Work {
       await Promise.all([...plans].map(async ([name, plan]) => [name, await this.settingsOf(plan)])),
     );
   }
+}
+
+function behindOthers<Asked extends Call>(call: Asked): Asked {
+  if ("endpoint" in call) return { ...call, endpoint: { ...call.endpoint, is_background: true } };
+  return "account" in call && call.account ? { ...call, account: inBackground(call.account) } : call;
 }

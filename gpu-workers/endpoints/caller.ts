@@ -58,7 +58,7 @@ export class EndpointCaller {
         const waitMs = Math.max(outcome.waitMs, backoffMs(retries, Math.random()));
         await sleep(waitMs, undefined, { signal: this.signal }).catch(() => this.signal.throwIfAborted());
       }
-    }, this.signal);
+    }, this.signal, this.endpoint.is_background);
   }
 
   /** Something that the endpoint said, without the secret. It is cut afterwards, or a part could be left. */

@@ -8,15 +8,17 @@ export class Lane {
   /** One for each request that is using the endpoint. */
   readonly users = new Set<AbortController>();
   readonly #waiting = new Set<() => void>();
+  readonly #waitingBehind = new Set<() => void>();
   #running = 0;
   #failuresInARow = 0;
 
-  /** First come, first served. */
-  async run<Done>(work: () => Promise<Done>, signal: AbortSignal): Promise<Done> {
+  /** First come, first served, but a batch's calls come after all others. */
+  async run<Done>(work: () => Promise<Done>, signal: AbortSignal, isBackground = false): Promise<Done> {
     signal.throwIfAborted();
+    const waiting = isBackground ? this.#waitingBehind : this.#waiting;
     await new Promise<void>((resolve, reject) => {
       const leave = (): void => {
-        this.#waiting.delete(enter);
+        waiting.delete(enter);
         reject(signal.reason);
       };
       const enter = (): void => {
@@ -24,7 +26,7 @@ export class Lane {
         resolve();
       };
       signal.addEventListener("abort", leave, { once: true });
-      this.#waiting.add(enter);
+      waiting.add(enter);
       this.#admit();
     });
     try {
@@ -49,11 +51,13 @@ export class Lane {
   }
 
   #admit(): void {
-    for (const enter of this.#waiting) {
-      if (this.#running >= this.limit) return;
-      this.#waiting.delete(enter);
-      this.#running++;
-      enter();
+    for (const waiting of [this.#waiting, this.#waitingBehind]) {
+      for (const enter of waiting) {
+        if (this.#running >= this.limit) return;
+        waiting.delete(enter);
+        this.#running++;
+        enter();
+      }
     }
   }
 }

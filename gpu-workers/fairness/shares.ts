@@ -1,3 +1,8 @@
+import { isBackground } from "../../shared/worker-protocol.ts";
+
+/** A batch's time counts this many times, so interactive work goes first, and still cannot stop a batch for good. */
+const BACKGROUND_WEIGHT = 20;
+
 /**
  * Says whose turn it is, from the time that each account has had. Time is counted from a floor that follows the
  * neediest account with work, so an idle account banks nothing, and a pause does not clear a debt.
@@ -7,7 +12,7 @@ export class Shares {
   readonly #leadsMs = new Map<string, number>();
 
   charge(account: string, ms: number): void {
-    if (ms > 0) this.#leadsMs.set(account, this.leadMs(account) + ms);
+    if (ms > 0) this.#leadsMs.set(account, this.leadMs(account) + (isBackground(account) ? BACKGROUND_WEIGHT * ms : ms));
   }
 
   /** How much more an account has had than the neediest. */

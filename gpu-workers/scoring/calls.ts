@@ -4,9 +4,11 @@ import type { ModelSource } from "../../shared/model-name.ts";
 import { purposeOf } from "../../shared/schemas/scorer.ts";
 import type { Answers, Call, ResolveCall, ScoreCall } from "../../shared/worker-protocol.ts";
 import type { Endpoints } from "../endpoints/endpoints.ts";
+import { notify } from "../endpoints/notify.ts";
 import { scoreByEndpoint } from "../endpoints/score-by-endpoint.ts";
 import type { Engine } from "../engine/engine.ts";
 import type { Turns } from "../fairness/turns.ts";
+import type { FileProcesses } from "../files/file-processes.ts";
 import type { TokenCounter } from "../text/token-counter.ts";
 import type { Pool } from "../verifiers/pool/pool.ts";
 import { verifyGroups } from "../verifiers/verify-groups.ts";
@@ -25,12 +27,15 @@ export interface Services {
   counter: TokenCounter;
   tokenizing: Turns;
   endpoints: Endpoints;
+  files: FileProcesses;
 }
 
 /** A refusal that has been given its model's name. */
 class NamedRefusal extends RequestError {}
 
 export function answerCall(call: Call, services: Services, signal: AbortSignal): Promise<Answers[Call["type"]]> {
+  if ("pass" in call) return services.files.answer(call, signal);
+  if (call.type === "notify") return notify(call, services.endpoints, signal);
   if (call.type === "verify") return verifyGroups(call, services.pool, signal);
   if (call.type === "endpoint") return scoreByEndpoint(call, services.endpoints, signal);
   if (call.type === "count") return naming(call.source, services.counter.count(call, signal));

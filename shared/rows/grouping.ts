@@ -16,7 +16,7 @@ export async function* rowsApart(rows: AsyncIterable<Row>): AsyncGenerator<RowGr
 export async function* rowsByPrompt(rows: AsyncIterable<Row>): AsyncGenerator<RowGroup> {
   let open: { key: string; rows: Row[] } | undefined;
   for await (const row of rows) {
-    const key = "group" in row ? keyOf(row) : open?.key;
+    const key = "group" in row ? promptKeyOf(row) : open?.key;
     if (open && key !== open.key) {
       yield joined(open.rows);
       open = undefined;
@@ -28,7 +28,7 @@ export async function* rowsByPrompt(rows: AsyncIterable<Row>): AsyncGenerator<Ro
   if (open) yield joined(open.rows);
 }
 
-function keyOf({ group, isSingle }: GoodRow): string | undefined {
+export function promptKeyOf({ group, isSingle }: GoodRow): string | undefined {
   // With an empty prompt each completion is a whole conversation, and nothing says that two belong together.
   return isSingle && group.prompt.length > 0 ? JSON.stringify([group.prompt, group.tools, group.reference]) : undefined;
 }

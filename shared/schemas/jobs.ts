@@ -22,3 +22,7 @@ export type JobError = z.infer<typeof jobErrorSchema>;
 export type PageQuery = z.infer<typeof pageQuerySchema>;
 export type RowRange = z.infer<typeof rowRangeSchema>;
 export type Deleted = z.infer<typeof deletedSchema>;
+
+export function nextPageAfter(page: { sequence: number }[], { limit = 100 }: PageQuery): number | null {
+  return page[limit - 1]?.sequence ?? null;
+}

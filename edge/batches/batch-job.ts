@@ -1,0 +1,66 @@
+import type { RequestErrorCode } from "../../shared/errors.ts";
+import type { AccountParts } from "../account/context.ts";
+import { batchBlobs, deleteBlobs, shardBlobs } from "../jobs/blob-names.ts";
+import { isPassing, type JobKind, type Stint } from "../jobs/job-runner.ts";
+import type { BatchChanges, BatchRecord } from "./batch-records.ts";
+import { planRows } from "./planning.ts";
+import { exportResults, summarised } from "./results.ts";
+import { SHARDS_A_STINT, scoreShards } from "./score-shards.ts";
+import { noticeFor, sendNotice } from "./webhook.ts";
+
+/** What its owner can put right, after which the batch can go on. */
+const PAUSING = new Set<string>([
+  "insufficient_credit", "spending_cap_reached", "max_cost_reached", "unauthorized", "account_suspended",
+] satisfies RequestErrorCode[]);
+
+export function ending(batch: BatchRecord, status: "completed" | "failed" | "cancelled"): BatchChanges {
+  return { status, ended_at: new Date().toISOString(), notice: noticeFor(batch), due_at: Date.now() };
+}
+
+/** Takes a batch through its steps: grouping, scoring, the summary, the export and the webhook. */
+export function batchJob(parts: AccountParts): JobKind {
+  const { batches, env } = parts;
+
+  async function plan(batch: BatchRecord, signal: AbortSignal): Promise<void> {
+    const { groups: groupBlobs, placement } = shardBlobs(batch);
+    const { shards, groups, warnings } = await planRows(batch, { groups: groupBlobs, placement }, parts, signal);
+    await batches.insertShards(batch, shards, { status: "running", groups, warnings, paced_at: Date.now() });
+  }
+
+  async function run(batch: BatchRecord, stint: Stint): Promise<void> {
+    const pending = await batches.pendingShards(batch.id, SHARDS_A_STINT);
+    if (pending.length > 0) return scoreShards(batch, pending, parts, stint);
+    const whole = await summarised(batch, parts, stint.signal);
+    await batches.update(batch, { summary: whole.summary, spread: whole.spread });
+    if (batch.output !== null) await exportResults(whole, batch.output, parts, stint.signal);
+    await batches.update(batch, ending(batch, "completed"));
+  }
+
+  async function afterStopping(given: BatchRecord, signal: AbortSignal): Promise<void> {
+    const batch = given.ended_at === null ? given : await summarised(given, parts, signal);
+    const { summary, spread, notice } = batch;
+    if (batch !== given) await batches.update(batch, { summary, spread });
+    const sent = notice?.status === "sending" ? await sendNotice(batch, notice, parts, signal) : { due_at: null };
+    await batches.update(batch, sent);
+  }
+
+  return {
+    async work(id, stint) {
+      const batch = await batches.get(id);
+      if (batch?.due_at == null || batch.due_at > Date.now()) return false;
+      if (batch.status === "queued") await plan(batch, stint.signal);
+      else if (batch.status === "running") await run(batch, stint);
+      else if (batch.status !== "deleting") await afterStopping(batch, stint.signal);
+      else if (await deleteBlobs(env.BLOBS, [batchBlobs(id), shardBlobs(batch).groups])) await batches.remove(id);
+      return true;
+    },
+    async giveUp(id, error) {
+      const batch = await batches.get(id);
+      // Whatever follows the end is tried for as long as it takes.
+      if (batch?.status !== "queued" && batch?.status !== "running") throw new Error(error.message);
+      const paused = { status: "paused", notice: noticeFor(batch) } as const;
+      const changes = PAUSING.has(error.code) || isPassing(error) ? paused : ending(batch, "failed");
+      await batches.update(batch, { ...changes, error });
+    },
+  };
+}

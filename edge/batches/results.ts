@@ -1,0 +1,55 @@
+import { spansGroups } from "../../shared/advantages.ts";
+import type { StoredResults } from "../../shared/file-protocol.ts";
+import type { Exported } from "../../shared/schemas/batches.ts";
+import type { RowRange } from "../../shared/schemas/jobs.ts";
+import type { AccountParts } from "../account/context.ts";
+import { batchBlobs, shardBlobs } from "../jobs/blob-names.ts";
+import { JSON_LINES } from "../jobs/file-calls.ts";
+import type { BatchRecord } from "./batch-records.ts";
+
+async function storedResults(batch: BatchRecord, { batches }: AccountParts, from?: number, end?: number): Promise<StoredResults> {
+  const names = shardBlobs(batch);
+  const shards = (await batches.shardsWithin(batch.id, from, end)).map(({ number, results }) => ({
+    placement: names.placement + number,
+    results: results === null ? null : names.results + results,
+  }));
+  return { shards, is_scattered: batch.group_by !== null, advantage: batch.advantage, spread: batch.spread };
+}
+
+/** Adds the summary, and GDPO's figures over the whole batch, to one that is no longer being scored. */
+export async function summarised(batch: BatchRecord, parts: AccountParts, signal: AbortSignal): Promise<BatchRecord> {
+  if (batch.summary !== null || batch.groups === null) return batch;
+  const call = { type: "summarise" as const, ...(await storedResults(batch, parts)), scored: batch.scored };
+  return { ...batch, ...(await parts.files.call(call, { reads: [batchBlobs(batch.id)] }, signal)) };
+}
+
+/** Until a batch has ended, only the rows before its first pending shard are final. With GDPO none is. */
+export async function streamResults(
+  given: BatchRecord,
+  { from = 0, limit = given.rows }: RowRange,
+  parts: AccountParts,
+  signal: AbortSignal,
+): Promise<Response> {
+  const isOverJob = spansGroups(given.advantage);
+  const hasEnded = given.ended_at !== null;
+  const batch = hasEnded && isOverJob ? await summarised(given, parts, signal) : given;
+  const [pending] = hasEnded ? [] : await parts.batches.pendingShards(batch.id, 1);
+  const finalRows = batch.groups === null || (isOverJob && !hasEnded) ? 0 : (pending?.first_row ?? batch.rows);
+  const end = Math.min(from + limit, finalRows);
+  const headers = { "content-type": JSON_LINES };
+  if (end <= from) return new Response("", { headers });
+  const stored = await storedResults(batch, parts, from, end);
+  const range = { from, limit: end - from };
+  return parts.files.stream({ type: "results", ...stored, range }, { reads: [batchBlobs(batch.id)] }, headers);
+}
+
+export async function exportResults(
+  given: BatchRecord,
+  output: string,
+  parts: AccountParts,
+  signal: AbortSignal,
+): Promise<Exported> {
+  const to = await parts.buckets.open(output, "output");
+  const stored = await storedResults(await summarised(given, parts, signal), parts);
+  return { output, ...(await parts.files.call({ type: "export", ...stored, to }, { reads: [batchBlobs(given.id)] }, signal)) };
+}

@@ -1,0 +1,118 @@
+import { Allowance } from "../../shared/batches/allowance.ts";
+import { nextRound } from "../../shared/batches/retry.ts";
+import { RequestError } from "../../shared/errors.ts";
+import type { ShardResults } from "../../shared/file-protocol.ts";
+import type { Group } from "../../shared/schemas/group.ts";
+import type { AccountContext, AccountParts } from "../account/context.ts";
+import { refuseDeadKey, refuseSuspended } from "../auth/authorize.ts";
+import type { Grant } from "../auth/key-records.ts";
+import { randomId } from "../db/ids.ts";
+import { written } from "../db/write.ts";
+import { shardBlobs } from "../jobs/blob-names.ts";
+import type { Stint } from "../jobs/job-runner.ts";
+import { AlreadyWritten } from "../ledger/ledger.ts";
+import { Transaction } from "../ledger/transaction.ts";
+import { score } from "../scoring/score.ts";
+import type { BatchRecord, ShardRecord } from "./batch-records.ts";
+
+/** These keep a stint within an invocation's 1,000 queries and 15 minutes. */
+export const SHARDS_A_STINT = 128;
+const STINT_MS = 120_000;
+/** One is scored while the next is read and the last is stored. */
+const SHARDS_AT_ONCE = 3;
+
+/** Scores shards in order. After a failure no more are begun, and those under way finish. */
+export async function scoreShards(
+  batch: BatchRecord,
+  shards: ShardRecord[],
+  parts: AccountParts,
+  { signal, progressed }: Stint,
+): Promise<void> {
+  const allowance = new Allowance((batch.max_cost_micros ?? Infinity) - batch.cost_micros);
+  const [waiting, endsAt] = [shards.values(), Date.now() + STINT_MS];
+  const failures: unknown[] = [];
+  async function takeTurns(): Promise<void> {
+    while (failures.length === 0 && Date.now() < endsAt) {
+      const { value: shard } = waiting.next();
+      if (!shard) return;
+      const controller = new AbortController();
+      const stop = (): void => controller.abort(signal.reason);
+      if (signal.aborted) stop();
+      signal.addEventListener("abort", stop);
+      await parts.bodies
+        .withShard(shard.bytes, controller.signal, () => scoreShard(batch, shard, allowance, parts, controller))
+        .then(progressed, (error: unknown) => failures.push(error));
+      signal.removeEventListener("abort", stop);
+    }
+  }
+  await Promise.all(Array.from({ length: SHARDS_AT_ONCE }, takeTurns));
+  if (failures.length > 0) throw failures[0];
+}
+
+/**
+ * Its results go to a blob of a new name. One commit then points the shard at that blob and enters its charge, under a
+ * reference that the ledger takes only once.
+ */
+async function scoreShard(
+  batch: BatchRecord,
+  shard: ShardRecord,
+  allowance: Allowance,
+  parts: AccountParts,
+  controller: AbortController,
+): Promise<void> {
+  const { env, keys, record, ledger, batches } = parts;
+  const [names, { request, grouping, models }] = [shardBlobs(batch), batch.pins];
+  async function authorize(): Promise<Grant> {
+    const [grant, account] = await Promise.all([keys.grantOf(batch.key_id), record.get()]);
+    refuseDeadKey(grant);
+    refuseSuspended(account);
+    return grant;
+  }
+  const transaction = new Transaction(ledger, controller);
+  const attempt = randomId(`${shard.number}`, 6);
+  let [reservedMicros, spentMicros] = [0, 0];
+  try {
+    const [grant, groups, earlier] = await Promise.all([
+      authorize(),
+      storedJson<Group[]>(env.BLOBS, names.groups + shard.number),
+      shard.results === null ? undefined : storedJson<ShardResults>(env.BLOBS, names.results + shard.results),
+    ]);
+    const round = nextRound(groups, earlier, grouping.is_scored_whole);
+    const context: AccountContext = {
+      ...parts,
+      caller: { requestId: `${batch.id}/${attempt}`, account: batch.account_id, keyId: batch.key_id },
+      ...{ grant, authorize, transaction, signal: controller.signal, bodyBytes: shard.bytes, modelPins: models },
+      ...{ inUrl: {}, origin: "", claim: undefined },
+      shard: {
+        reference: `${batch.id}/${shard.number}/${shard.round}`,
+        async reserve(mostMicros) {
+          reservedMicros = await allowance.reserve(mostMicros);
+          return reservedMicros;
+        },
+      },
+    };
+    const { fingerprint: expect_fingerprint } = batch.scorer;
+    const answer = await score({ ...request, groups: round.groups, expect_fingerprint, count_cached: "within_group" }, context);
+    const all = round.merged(answer.groups);
+    await written(env.BLOBS.put(names.results + attempt, JSON.stringify(all)), "the results");
+    const results = all.flatMap((group) => group.results);
+    const failed = results.filter(({ score }) => score === null).length;
+    // A commit that fails may still have landed, so it counts against the cap.
+    spentMicros = answer.usage.cost_micros;
+    transaction.add(batches.recordShard(shard, { results: attempt, scored: results.length - failed, failed, cost_micros: spentMicros }));
+    await transaction.commit();
+  } catch (error) {
+    // Other parts of a recipe may still be running.
+    controller.abort(error);
+    if (!(error instanceof AlreadyWritten)) throw error;
+  } finally {
+    transaction.close();
+    allowance.settle(reservedMicros, spentMicros);
+  }
+}
+
+async function storedJson<Value>(bucket: R2Bucket, name: string): Promise<Value> {
+  const blob = await bucket.get(name);
+  if (blob) return blob.json();
+  throw new RequestError("not_found", "A shard of the batch is no longer stored. Start a new batch.");
+}

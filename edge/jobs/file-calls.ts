@@ -1,0 +1,55 @@
+import type { FileAnswers, FileCall, StreamCall } from "../../shared/file-protocol.ts";
+import { randomId } from "../db/ids.ts";
+import type { Env } from "../env.ts";
+import type { WorkerCalls } from "../workers/worker-calls.ts";
+import { workerFetch } from "../workers/worker-fetch.ts";
+import { BlobPasses, type Reach } from "./blob-passes.ts";
+
+type Unsent<Call> = Call extends unknown ? Omit<Call, "account" | "pass"> : never;
+
+/** An account's calls to the worker that read or write blobs. */
+export class FileCalls {
+  readonly passes: BlobPasses;
+  readonly #env: Env;
+  readonly #account: string;
+  readonly #workers: WorkerCalls;
+
+  constructor(env: Env, account: string, workers: WorkerCalls) {
+    this.passes = new BlobPasses(env, account);
+    this.#env = env;
+    this.#account = account;
+    this.#workers = workers;
+  }
+
+  async call<Asked extends Unsent<FileCall>>(
+    call: Asked,
+    reach: Reach,
+    signal: AbortSignal,
+  ): Promise<FileAnswers[Asked["type"]]> {
+    const pass = this.passes.issue(reach);
+    try {
+      const sent = { ...call, account: this.#account, pass } as FileCall;
+      return (await this.#workers.call(randomId("files"), sent, signal)) as FileAnswers[Asked["type"]];
+    } finally {
+      this.passes.end(pass);
+    }
+  }
+
+  /** The worker's bytes pass through unread. If they break off, so does the answer. */
+  async stream(call: Unsent<StreamCall>, reach: Reach, headers: Record<string, string>): Promise<Response> {
+    const pass = this.passes.issue(reach);
+    try {
+      const body = JSON.stringify({ ...call, account: this.#account, pass });
+      const response = await workerFetch(this.#env, "/streams", { method: "POST", body });
+      const { readable, writable } = new IdentityTransformStream();
+      const end = (): void => this.passes.end(pass);
+      response.body?.pipeTo(writable).then(end, end);
+      return new Response(readable, { headers: { ...headers, "x-content-type-options": "nosniff" } });
+    } catch (error) {
+      this.passes.end(pass);
+      throw error;
+    }
+  }
+}
+
+export const JSON_LINES = "application/x-ndjson";

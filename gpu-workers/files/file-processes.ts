@@ -1,0 +1,93 @@
+import { type ChildProcess, fork } from "node:child_process";
+import { RequestError } from "../../shared/errors.ts";
+import type { FileAnswers, FileCall, StreamCall } from "../../shared/file-protocol.ts";
+import { formatBytes, MIB } from "../../shared/limits.ts";
+import { Turns } from "../fairness/turns.ts";
+import type { FromProcess, ToProcess } from "./protocol.ts";
+
+type Answer = FileAnswers[keyof FileAnswers];
+
+const HEAP_MIB = 1024;
+const WIDTH = 2;
+const IDLE_MS = 10_000;
+
+/**
+ * Runs each call on files in a process of its own. Parsing would hold up the scoring in this one, a file that takes
+ * too much memory fails alone, and a kill is all that cancelling takes.
+ */
+export class FileProcesses {
+  readonly #allowsPrivate: boolean;
+  readonly #turns = new Turns(WIDTH);
+  /** With the timer that ends each. */
+  readonly #idle = new Map<ChildProcess, NodeJS.Timeout>();
+
+  constructor(allowsPrivate: boolean) {
+    this.#allowsPrivate = allowsPrivate;
+  }
+
+  async answer(call: FileCall, signal: AbortSignal): Promise<Answer> {
+    return (await this.stream(call, signal).next()).value as Answer;
+  }
+
+  /** The process waits while its chunks are not taken. */
+  async *stream(call: FileCall | StreamCall, signal: AbortSignal): AsyncGenerator<Uint8Array, Answer | undefined> {
+    const endTurn = await this.#turns.take(call.account, signal);
+    const child = this.#take();
+    let isDone = false;
+    try {
+      let reply = await ask(child, { call, allowsPrivate: this.#allowsPrivate }, signal);
+      for (; "chunk" in reply; reply = await ask(child, "more", signal)) yield reply.chunk;
+      if ("error" in reply) throw new RequestError(reply.error.code, reply.error.message, reply.error.param);
+      isDone = true;
+      return reply.answer;
+    } finally {
+      endTurn();
+      if (isDone && this.#idle.size < WIDTH) this.#idle.set(child, setTimeout(() => this.#end(child), IDLE_MS));
+      else this.#end(child);
+    }
+  }
+
+  #take(): ChildProcess {
+    for (const [child, timer] of this.#idle) {
+      clearTimeout(timer);
+      this.#idle.delete(child);
+      if (child.connected) return child;
+    }
+    const child = fork(new URL("./files/main.js", import.meta.url), {
+      env: { ...process.env, REWARDLINE_WORKER: undefined },
+      execArgv: [`--max-old-space-size=${HEAP_MIB}`],
+      serialization: "advanced",
+    });
+    // A failure to start or to send is also an end, which `ask` reports.
+    return child.on("error", () => this.#end(child));
+  }
+
+  #end(child: ChildProcess): void {
+    this.#idle.delete(child);
+    child.kill("SIGKILL");
+  }
+}
+
+function ask(child: ChildProcess, message: ToProcess, signal: AbortSignal): Promise<FromProcess> {
+  return new Promise((resolve, reject) => {
+    signal.throwIfAborted();
+    if (!child.connected) throw stopped(child);
+    const settle = (reply: FromProcess | undefined): void => {
+      child.off("message", settle).off("close", fail);
+      signal.removeEventListener("abort", fail);
+      if (reply) resolve(reply);
+      else reject(signal.aborted ? signal.reason : stopped(child));
+    };
+    const fail = (): void => settle(undefined);
+    child.on("message", settle).on("close", fail);
+    signal.addEventListener("abort", fail);
+    child.send(message);
+  });
+}
+
+/** V8 aborts when its heap is full. */
+function stopped({ signalCode }: ChildProcess): RequestError {
+  if (signalCode !== "SIGABRT") return new RequestError("worker_unavailable", "The worker's reader stopped. Retry.");
+  const message = `It takes more than ${formatBytes(HEAP_MIB * MIB)} of memory to read. Save it as JSON Lines.`;
+  return new RequestError("limit_exceeded", message);
+}

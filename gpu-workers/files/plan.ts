@@ -1,0 +1,112 @@
+import type { PlacedGroup } from "../../shared/batches/placement.ts";
+import { RequestError } from "../../shared/errors.ts";
+import type { FileAnswers, PlanCall, PlannedShard } from "../../shared/file-protocol.ts";
+import { formatBytes, formatCount, LIMITS, MIB } from "../../shared/limits.ts";
+import type { GroupSizes } from "../../shared/schemas/batches.ts";
+import type { Group } from "../../shared/schemas/group.ts";
+import type { Blobs } from "./blobs.ts";
+import type { Bundle } from "./bundle.ts";
+import { bundlesOf } from "./bundles.ts";
+import { GroupSample } from "./group-sample.ts";
+import { adjacentGroups, groupsByValue } from "./regroup.ts";
+import { readStoredRows } from "./stored-rows.ts";
+
+interface Shard {
+  groups: Group[];
+  placement: PlacedGroup[];
+}
+
+/** Each shard is a row in D1, so shards double in size after every so many, up to the largest. */
+const SHARDS_A_DOUBLING = 4096;
+const LARGEST = { completions: 4096, bytes: MIB };
+const MAX_SHARDS = 65_536;
+const MAX_BYTES = 2 * LIMITS.datasetBytes;
+
+/** The same rows always give the same shards, and so the same bill. */
+export async function plan(call: PlanCall, blobs: Blobs): Promise<FileAnswers["plan"]> {
+  const { grouping, to } = call;
+  const rows = readStoredRows(call, blobs, { alsoRead: grouping.group_by === null ? [] : [grouping.group_by] });
+  const members = grouping.group_by === null ? adjacentGroups(rows) : groupsByValue(rows, grouping.group_by);
+  const [sizes, sample] = [new SizeTally(), new GroupSample()];
+  const shards: PlannedShard[] = [];
+  let bytes = 0;
+  for await (const { groups, placement } of shardsOf(sizes.watch(bundlesOf(members, grouping)), call.shard)) {
+    const [number, text] = [shards.length, JSON.stringify(groups)];
+    const indices = placement.flatMap((group) => group.rows.map(({ row }) => row));
+    const [first_row, last_row] = [indices[0] ?? 0, indices.reduce((a, b) => Math.max(a, b))];
+    shards.push({ first_row, last_row, rows: indices.length, bytes: Buffer.byteLength(text) });
+    bytes += text.length;
+    if (bytes > MAX_BYTES || shards.length > MAX_SHARDS) {
+      const limits = `${formatBytes(MAX_BYTES)} or ${formatCount(MAX_SHARDS)} shards`;
+      throw new RequestError("limit_exceeded", `Unpacked, the rows are over the limit of ${limits}. Split the dataset.`);
+    }
+    if (!to) sample.offer(groups);
+    else await Promise.all([blobs.put(to.groups + number, text), blobs.put(to.placement + number, JSON.stringify(placement))]);
+  }
+  const planned = shards.reduce((sum, shard) => sum + shard.rows, 0);
+  if (planned !== call.rows) {
+    const counts = `${formatCount(planned)} rows, and had ${formatCount(call.rows)}`;
+    throw new RequestError("invalid_request", `The dataset now reads as ${counts}. Give it its mapping again.`, "dataset");
+  }
+  const { groups, completions } = sizes;
+  return { shards, groups, completions, warnings: aboutLoneGroups(groups, call), sample: sample.groups };
+}
+
+async function* shardsOf(bundles: AsyncIterable<Bundle>, first: PlanCall["shard"]): AsyncGenerator<Shard> {
+  let shard: Shard = { groups: [], placement: [] };
+  let [count, completions, bytes] = [0, 0, 0];
+  for await (const bundle of bundles) {
+    const scale = 2 ** Math.floor(count / SHARDS_A_DOUBLING);
+    // A bad row has no completions, and still takes room.
+    const weight = Math.max(bundle.completions, bundle.rowCount);
+    const isFull =
+      completions + weight > Math.min(scale * first.completions, LARGEST.completions) ||
+      bytes + bundle.bytes > Math.min(scale * first.bytes, LARGEST.bytes);
+    if (isFull && completions > 0) {
+      yield shard;
+      [shard, count, completions, bytes] = [{ groups: [], placement: [] }, count + 1, 0, 0];
+    }
+    shard.placement.push(bundle.placement(shard.groups.length));
+    for (const group of bundle.groups) shard.groups.push(group);
+    completions += weight;
+    bytes += bundle.bytes;
+  }
+  if (completions > 0) yield shard;
+}
+
+class SizeTally {
+  readonly groups: GroupSizes = { count: 0, sizes: {} };
+  completions = 0;
+
+  async *watch(bundles: AsyncIterable<Bundle>): AsyncGenerator<Bundle> {
+    let open = { group: -1, size: 0 };
+    for await (const bundle of bundles) {
+      if (bundle.group !== open.group) {
+        this.#count(open.size);
+        open = { group: bundle.group, size: 0 };
+      }
+      open.size += bundle.completions;
+      yield bundle;
+    }
+    this.#count(open.size);
+  }
+
+  #count(size: number): void {
+    if (size === 0) return;
+    this.completions += size;
+    this.groups.count++;
+    this.groups.sizes[size] = (this.groups.sizes[size] ?? 0) + 1;
+  }
+}
+
+function aboutLoneGroups({ count, sizes }: GroupSizes, { grouping }: PlanCall): string[] {
+  const lone = sizes[1] ?? 0;
+  if (lone === 0 || !grouping.has_advantage) return [];
+  const remedy =
+    grouping.group_by === null
+      ? "Put rows that share a prompt next to each other, or name the column that they share as group_by."
+      : "Check group_by.";
+  const message = `In ${formatCount(lone)} of ${formatCount(count)} groups there is one completion, whose advantage is 0. ${remedy}`;
+  if (lone === count) throw new RequestError("invalid_request", message, "advantage");
+  return [message];
+}
