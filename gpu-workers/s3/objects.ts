@@ -58,7 +58,11 @@ export function partNumbers({ bytes }: S3Object): number[] {
 }
 
 /** Refuses any other version of the object, so that parts of two are never joined. */
-export async function readPart({ bucket, sdk, client }: Connection, object: S3Object, part: number): Promise<Uint8Array> {
+export async function readPart(
+  { bucket, sdk, client }: Connection,
+  object: S3Object,
+  part: number,
+): Promise<Uint8Array> {
   const failures = new Failures(bucket, "read", object.key);
   const start = part * PART_BYTES;
   const length = Math.min(PART_BYTES, object.bytes - start);

@@ -10,3 +10,6 @@ export {
   S3Client,
   UploadPartCommand,
 } from "@aws-sdk/client-s3";
+
+// On Node 20 it warns about its later releases, which a user of this bundled one can do nothing about.
+process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = "true";
