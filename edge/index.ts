@@ -49,7 +49,9 @@ for (const route of ROUTES) {
   });
 }
 
-app.on(["GET", "PUT"], `${BLOB_PATH}/:object/:name{.+}`, (c) => serveBlob(c.req.raw, c.req.param("object"), c.req.param("name"), c.env));
+app.on(["GET", "PUT"], `${BLOB_PATH}/:object/:name{.+}`, (c) =>
+  serveBlob(c.req.raw, c.req.param("object"), c.req.param("name"), c.env),
+);
 app.get("/openapi.json", (c) => c.json(openApiDocument()));
 app.get("/docs", (c) => c.html(referencePage(openApiDocument())));
 app.get("/", (c) => c.redirect("/docs"));
@@ -72,7 +74,8 @@ export default {
   fetch: app.fetch,
   /** A wake that fails is not tried again from here, since the account's alarm does that. */
   async queue({ messages }, { ACCOUNTS }) {
-    const wake = ({ account, job }: JobMessage): Promise<void> => ACCOUNTS.get(ACCOUNTS.idFromName(account)).wake(account, job);
+    const wake = ({ account, job }: JobMessage): Promise<void> =>
+      ACCOUNTS.get(ACCOUNTS.idFromName(account)).wake(account, job);
     await Promise.allSettled(messages.map(({ body }) => wake(body)));
   },
 } satisfies ExportedHandler<Env, JobMessage>;

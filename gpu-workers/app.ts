@@ -7,7 +7,14 @@ import { streamText } from "hono/streaming";
 import { messageOf, RequestError } from "../shared/errors.ts";
 import { Pacer } from "../shared/pacer.ts";
 import { countCompletions } from "../shared/schemas/group.ts";
-import { type AnswerLine, type Call, type CallLine, type CancelRequest, inBackground, type WorkerStatus } from "../shared/worker-protocol.ts";
+import {
+  type AnswerLine,
+  type Call,
+  type CallLine,
+  type CancelRequest,
+  inBackground,
+  type WorkerStatus,
+} from "../shared/worker-protocol.ts";
 import type { Backlog } from "./backlog.ts";
 import { sendStream } from "./files/stream-route.ts";
 import type { Hub } from "./hub/hub.ts";
@@ -103,6 +110,7 @@ export function workerApp(parts: WorkerParts): Hono<{ Bindings: HttpBindings }> 
 
 /** Calls that only look at a model belong to no account, and share one name. */
 function accountOf(call: Call): string {
-  if ("endpoint" in call) return call.endpoint.is_background ? inBackground(call.endpoint.account) : call.endpoint.account;
+  if ("endpoint" in call)
+    return call.endpoint.is_background ? inBackground(call.endpoint.account) : call.endpoint.account;
   return ("account" in call && call.account) || "";
 }

@@ -85,7 +85,15 @@ async function saveEdgeOptions(): Promise<void> {
   const { workerOptions } = unstable_getMiniflareWorkerOptions("wrangler.toml");
   const { compatibilityDate, compatibilityFlags, d1Databases, r2Buckets, durableObjects } = workerOptions;
   const { queueProducers, queueConsumers } = workerOptions;
-  const options = { compatibilityDate, compatibilityFlags, d1Databases, r2Buckets, durableObjects, queueProducers, queueConsumers };
+  const options = {
+    compatibilityDate,
+    compatibilityFlags,
+    d1Databases,
+    r2Buckets,
+    durableObjects,
+    queueProducers,
+    queueConsumers,
+  };
   writeFileSync("dist/edge-options.json", JSON.stringify(options, null, 2));
 }
 

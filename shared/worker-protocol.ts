@@ -104,7 +104,8 @@ export function groupsForWorker(groups: Group[]): ScoreCall["groups"] {
   return groups.map(({ prompt, completions, tools, reference }) => ({ prompt, completions, tools, reference }));
 }
 
-export type Call = ResolveCall | InspectCall | ScoreCall | VerifyCall | CountCall | EndpointCall | NotifyCall | FileCall;
+export type Call =
+  ResolveCall | InspectCall | ScoreCall | VerifyCall | CountCall | EndpointCall | NotifyCall | FileCall;
 
 export interface Answers extends FileAnswers {
   notify: { failure: string | null };

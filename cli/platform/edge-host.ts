@@ -12,7 +12,8 @@ import type { StripeBindings } from "./stripe-variables.ts";
 
 export interface EdgeHostOptions {
   storageFolder: string;
-  bindings: Record<"OPERATOR_KEY_SHA256" | "EDGE_URL" | "WORKER_URL" | "WORKER_TOKEN" | "SEALING_KEY", string> & StripeBindings;
+  bindings: Record<"OPERATOR_KEY_SHA256" | "EDGE_URL" | "WORKER_URL" | "WORKER_TOKEN" | "SEALING_KEY", string> &
+    StripeBindings;
 }
 
 const { storageFolder, bindings }: EdgeHostOptions = JSON.parse(process.env.REWARDLINE_EDGE ?? "");

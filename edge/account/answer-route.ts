@@ -77,6 +77,11 @@ export async function answerRoute(route: AccountRoute, request: Request, admitte
     await discardBody(request);
     return once(undefined, 0, "");
   }
-  const reading = { signal, isHashed: idempotencyKey !== undefined, isScoring: !!route.isScoring, isOptional: !!route.isBodyOptional };
+  const reading = {
+    signal,
+    isHashed: idempotencyKey !== undefined,
+    isScoring: !!route.isScoring,
+    isOptional: !!route.isBodyOptional,
+  };
   return parts.bodies.withJson(request, reading, ({ json, bytes, hash }) => once(validate(schema, json), bytes, hash));
 }

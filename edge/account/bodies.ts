@@ -47,11 +47,7 @@ export class Bodies {
   }
 
   /** Reads a body as JSON, and counts it until `use` is done. */
-  async withJson<Done>(
-    request: Request,
-    reading: Reading,
-    use: (body: Body) => Promise<Done>,
-  ): Promise<Done> {
+  async withJson<Done>(request: Request, reading: Reading, use: (body: Body) => Promise<Done>): Promise<Done> {
     const { signal, isScoring } = reading;
     const small = isScoring ? this.#small : this.#unscored;
     let held = { lane: small, bytes: 0 };

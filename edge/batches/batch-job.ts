@@ -10,7 +10,11 @@ import { noticeFor, sendNotice } from "./webhook.ts";
 
 /** What its owner can put right, after which the batch can go on. */
 const PAUSING = new Set<string>([
-  "insufficient_credit", "spending_cap_reached", "max_cost_reached", "unauthorized", "account_suspended",
+  "insufficient_credit",
+  "spending_cap_reached",
+  "max_cost_reached",
+  "unauthorized",
+  "account_suspended",
 ] satisfies RequestErrorCode[]);
 
 export function ending(batch: BatchRecord, status: "completed" | "failed" | "cancelled"): BatchChanges {

@@ -26,7 +26,11 @@ export class BatchRecords {
   }
 
   get(id: string): Promise<BatchRecord | undefined> {
-    return this.#db.select().from(batches).where(and(this.#own, eq(batches.id, id))).get();
+    return this.#db
+      .select()
+      .from(batches)
+      .where(and(this.#own, eq(batches.id, id)))
+      .get();
   }
 
   async find(id: string): Promise<BatchRecord> {
@@ -62,7 +66,10 @@ export class BatchRecords {
 
   /** It changes nothing unless the status is still the one that was read. */
   update({ id, status }: Pick<BatchRecord, "id" | "status">, changes: BatchChanges) {
-    return this.#db.update(batches).set(changes).where(and(this.#own, eq(batches.id, id), eq(batches.status, status)));
+    return this.#db
+      .update(batches)
+      .set(changes)
+      .where(and(this.#own, eq(batches.id, id), eq(batches.status, status)));
   }
 
   /** With one statement for many rows, since D1 binds only 100 values. */
@@ -82,9 +89,17 @@ export class BatchRecords {
   }
 
   /** Those that have any of the rows from `from` up to `end`, which is exclusive. */
-  shardsWithin(id: string, from = 0, end = Number.MAX_SAFE_INTEGER): Promise<Pick<ShardRecord, "number" | "results">[]> {
+  shardsWithin(
+    id: string,
+    from = 0,
+    end = Number.MAX_SAFE_INTEGER,
+  ): Promise<Pick<ShardRecord, "number" | "results">[]> {
     const wanted = and(eq(shards.batch_id, id), gte(shards.last_row, from), lt(shards.first_row, end));
-    return this.#db.select({ number: shards.number, results: shards.results }).from(shards).where(wanted).orderBy(shards.number);
+    return this.#db
+      .select({ number: shards.number, results: shards.results })
+      .from(shards)
+      .where(wanted)
+      .orderBy(shards.number);
   }
 
   /** Harmless when run twice, as its round has then passed. */

@@ -67,7 +67,10 @@ export async function retryBatch(context: AccountContext): Promise<Batch> {
     if (batch.ended_at === null) throw wrongStatus("batch", batch.status, "Retry it once it has ended.");
     if (batch.status === "completed" && batch.failed === 0) return undefined;
     if (!dataset || dataset.status === "deleting") {
-      throw new RequestError("wrong_status", "The batch's dataset has been deleted, so its rows cannot be scored again.");
+      throw new RequestError(
+        "wrong_status",
+        "The batch's dataset has been deleted, so its rows cannot be scored again.",
+      );
     }
     return () => batches.reopenFailedShards(batch, starting(batch, context));
   }).then(shown);

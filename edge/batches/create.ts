@@ -30,10 +30,16 @@ async function pin(request: BatchRequest, context: AccountContext) {
     throw new RequestError("limit_exceeded", message, "dataset");
   }
   const models: ModelPins = {};
-  const { plan, work } = await prepare({ scorer, advantage, params, groups: [] }, { ...context, modelPins: models }, true);
+  const { plan, work } = await prepare(
+    { scorer, advantage, params, groups: [] },
+    { ...context, modelPins: models },
+    true,
+  );
   plan.checkParams?.(work.params);
   const settings = (await plan.run([], work, expect_fingerprint ?? undefined)).scorer;
-  const reads_metadata = (["recipe", "switch", "judge", "rubric", "remote"] as const).some((type) => plan.types.has(type));
+  const reads_metadata = (["recipe", "switch", "judge", "rubric", "remote"] as const).some((type) =>
+    plan.types.has(type),
+  );
   const pins: BatchPins = {
     request: { scorer: plan.definition, params },
     ...{ models, mapping: dataset.given_mapping, files: dataset.files },

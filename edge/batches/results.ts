@@ -7,7 +7,12 @@ import { batchBlobs, shardBlobs } from "../jobs/blob-names.ts";
 import { JSON_LINES } from "../jobs/file-calls.ts";
 import type { BatchRecord } from "./batch-records.ts";
 
-async function storedResults(batch: BatchRecord, { batches }: AccountParts, from?: number, end?: number): Promise<StoredResults> {
+async function storedResults(
+  batch: BatchRecord,
+  { batches }: AccountParts,
+  from?: number,
+  end?: number,
+): Promise<StoredResults> {
   const names = shardBlobs(batch);
   const shards = (await batches.shardsWithin(batch.id, from, end)).map(({ number, results }) => ({
     placement: names.placement + number,
@@ -51,5 +56,8 @@ export async function exportResults(
 ): Promise<Exported> {
   const to = await parts.buckets.open(output, "output");
   const stored = await storedResults(await summarised(given, parts, signal), parts);
-  return { output, ...(await parts.files.call({ type: "export", ...stored, to }, { reads: [batchBlobs(given.id)] }, signal)) };
+  return {
+    output,
+    ...(await parts.files.call({ type: "export", ...stored, to }, { reads: [batchBlobs(given.id)] }, signal)),
+  };
 }

@@ -92,14 +92,24 @@ async function scoreShard(
       },
     };
     const { fingerprint: expect_fingerprint } = batch.scorer;
-    const answer = await score({ ...request, groups: round.groups, expect_fingerprint, count_cached: "within_group" }, context);
+    const answer = await score(
+      { ...request, groups: round.groups, expect_fingerprint, count_cached: "within_group" },
+      context,
+    );
     const all = round.merged(answer.groups);
     await written(env.BLOBS.put(names.results + attempt, JSON.stringify(all)), "the results");
     const results = all.flatMap((group) => group.results);
     const failed = results.filter(({ score }) => score === null).length;
     // A commit that fails may still have landed, so it counts against the cap.
     spentMicros = answer.usage.cost_micros;
-    transaction.add(batches.recordShard(shard, { results: attempt, scored: results.length - failed, failed, cost_micros: spentMicros }));
+    transaction.add(
+      batches.recordShard(shard, {
+        results: attempt,
+        scored: results.length - failed,
+        failed,
+        cost_micros: spentMicros,
+      }),
+    );
     await transaction.commit();
   } catch (error) {
     // Other parts of a recipe may still be running.

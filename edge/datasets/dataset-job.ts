@@ -30,7 +30,8 @@ export function datasetJob(parts: AccountParts): JobKind {
     async work(id, { signal }) {
       const record = await datasets.get(id);
       if (record?.due_at == null || record.due_at > Date.now()) return false;
-      if (record.status === "processing") return (record.source && record.files === 0 ? copyObjects : survey)(record, signal);
+      if (record.status === "processing")
+        return (record.source && record.files === 0 ? copyObjects : survey)(record, signal);
       if (record.status !== "deleting") {
         await datasets.update(id, record.status, { status: "deleting" });
         return true;

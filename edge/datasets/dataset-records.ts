@@ -32,7 +32,11 @@ export class DatasetRecords {
   }
 
   get(id: string): Promise<DatasetRecord | undefined> {
-    return this.#db.select().from(datasets).where(and(this.#own, eq(datasets.id, id))).get();
+    return this.#db
+      .select()
+      .from(datasets)
+      .where(and(this.#own, eq(datasets.id, id)))
+      .get();
   }
 
   async find(id: string, param = "dataset_id"): Promise<DatasetRecord> {
@@ -66,14 +70,19 @@ export class DatasetRecords {
     const totals = { datasets: count(), bytes: sql<number>`total(${datasets.bytes})` };
     const [all = { datasets: 0, bytes: 0 }] = await this.#db.select(totals).from(datasets).where(this.#own);
     if (bytes === undefined && all.datasets >= LIMITS.datasets) {
-      throw new RequestError("limit_exceeded", `An account can have ${formatCount(LIMITS.datasets)} datasets. Delete one.`);
+      throw new RequestError(
+        "limit_exceeded",
+        `An account can have ${formatCount(LIMITS.datasets)} datasets. Delete one.`,
+      );
     }
     const ofAccount = this.#account === OPERATOR ? Infinity : LIMITS.storedBytes - all.bytes;
     return Math.min(LIMITS.datasetBytes - (bytes ?? 0), ofAccount);
   }
 
   /** A record for `insert`. */
-  draft(given: Pick<DatasetRecord, "name" | "status" | "given_mapping" | "due_at"> & Changes): Omit<DatasetRecord, "sequence"> {
+  draft(
+    given: Pick<DatasetRecord, "name" | "status" | "given_mapping" | "due_at"> & Changes,
+  ): Omit<DatasetRecord, "sequence"> {
     return {
       ...{ id: randomId(DATASET_PREFIX), account_id: this.#account, created_at: new Date().toISOString() },
       ...{ error: null, source: null, mapping: null, problems: [], warnings: [] },
@@ -88,11 +97,17 @@ export class DatasetRecords {
 
   /** It changes nothing unless the status is still `from`. */
   update(id: string, from: DatasetRecord["status"], changes: Changes) {
-    return this.#db.update(datasets).set(changes).where(and(this.#own, eq(datasets.id, id), eq(datasets.status, from)));
+    return this.#db
+      .update(datasets)
+      .set(changes)
+      .where(and(this.#own, eq(datasets.id, id), eq(datasets.status, from)));
   }
 
   insertFile(dataset_id: string, file: StoredFile & Partial<Counts>) {
-    return this.#db.insert(datasetFiles).values({ ...file, dataset_id }).onConflictDoNothing();
+    return this.#db
+      .insert(datasetFiles)
+      .values({ ...file, dataset_id })
+      .onConflictDoNothing();
   }
 
   /** With one statement for many rows, since D1 binds only 100 values. */
@@ -109,22 +124,47 @@ export class DatasetRecords {
   /** The first `limit`, in the order of their rows. */
   files(id: string, limit: number): Promise<StoredFile[]> {
     const { name, blob, bytes, part_bytes, dataset_id, sequence } = datasetFiles;
-    return this.#db.select({ name, blob, bytes, part_bytes }).from(datasetFiles).where(eq(dataset_id, id)).orderBy(sequence).limit(limit);
+    return this.#db
+      .select({ name, blob, bytes, part_bytes })
+      .from(datasetFiles)
+      .where(eq(dataset_id, id))
+      .orderBy(sequence)
+      .limit(limit);
   }
 
   async remove(id: string): Promise<void> {
     const db = this.#db;
-    await db.batch([db.delete(datasetFiles).where(eq(datasetFiles.dataset_id, id)), db.delete(datasets).where(eq(datasets.id, id))]);
+    await db.batch([
+      db.delete(datasetFiles).where(eq(datasetFiles.dataset_id, id)),
+      db.delete(datasets).where(eq(datasets.id, id)),
+    ]);
   }
 }
 
 export function shownDataset(record: Omit<DatasetRecord, "sequence">, troubles: string[] = []): Dataset {
   const { id, name, error, bytes, rows, bad_rows, completions, mapping, problems, source, created_at } = record;
   const [status, warnings] = [record.status as Dataset["status"], [...record.warnings, ...troubles]];
-  return { id, name, status, error, bytes, rows, bad_rows, completions, mapping, problems, warnings, source, created_at };
+  return {
+    id,
+    name,
+    status,
+    error,
+    bytes,
+    rows,
+    bad_rows,
+    completions,
+    mapping,
+    problems,
+    warnings,
+    source,
+    created_at,
+  };
 }
 
 export function tooLarge(roomBytes: number): RequestError {
   const limits = `A dataset can have ${formatBytes(LIMITS.datasetBytes)}, and an account ${formatBytes(LIMITS.storedBytes)}`;
-  return new RequestError("limit_exceeded", `${limits}, which leaves ${formatBytes(Math.max(0, roomBytes))}. Split the file, or delete a dataset.`);
+  return new RequestError(
+    "limit_exceeded",
+    `${limits}, which leaves ${formatBytes(Math.max(0, roomBytes))}. Split the file, or delete a dataset.`,
+  );
 }

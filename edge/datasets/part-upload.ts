@@ -24,7 +24,12 @@ export async function startUpload(
 ): Promise<Dataset> {
   const room = await datasets.room();
   if (bytes > room) throw tooLarge(room);
-  const record = datasets.draft({ name, given_mapping: mapping ?? null, status: "uploading", due_at: Date.now() + PATIENCE_MS });
+  const record = datasets.draft({
+    name,
+    given_mapping: mapping ?? null,
+    status: "uploading",
+    due_at: Date.now() + PATIENCE_MS,
+  });
   const file = fileOf({ ...record, bytes });
   transaction.add(datasets.insert(record));
   transaction.add(datasets.insertFile(record.id, file));
@@ -47,7 +52,8 @@ export async function uploadOf(record: DatasetRecord, { env }: AccountParts): Pr
 
 export async function storePart(request: Request, { datasets, env, inUrl }: AccountContext): Promise<UploadedPart> {
   const record = await datasets.find(inUrl.dataset_id ?? "");
-  if (record.status !== "uploading") throw wrongStatus("dataset", record.status, "Only an unfinished upload takes parts.");
+  if (record.status !== "uploading")
+    throw wrongStatus("dataset", record.status, "Only an unfinished upload takes parts.");
   const file = fileOf(record);
   const part = /^\d{1,6}$/.test(inUrl.part ?? "") ? Number(inUrl.part) : Infinity;
   const bytes = Math.min(PART_BYTES, file.bytes - part * PART_BYTES);

@@ -53,7 +53,8 @@ export async function withUpload<Done>(
   }
   try {
     while (await bodies.withFilePart(Math.min(PART_BYTES, declared || PART_BYTES), signal, storePart));
-    if (file.bytes < declared) throw new RequestError("invalid_request", "The body stopped before its end. Send it again.");
+    if (file.bytes < declared)
+      throw new RequestError("invalid_request", "The body stopped before its end. Send it again.");
     await hashing.close();
     return await use({ record, file }, hexOf(await digest.digest));
   } finally {
@@ -80,6 +81,8 @@ function mappingIn(text: string): Mapping {
   try {
     return validate(mappingSchema, parseJson(text));
   } catch (error) {
-    throw error instanceof RequestError ? new RequestError("invalid_request", `mapping: ${error.message}`, "mapping") : error;
+    throw error instanceof RequestError
+      ? new RequestError("invalid_request", `mapping: ${error.message}`, "mapping")
+      : error;
   }
 }

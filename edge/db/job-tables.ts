@@ -41,10 +41,7 @@ export const datasets = sqliteTable(
     bad_rows: counter(),
     completions: counter(),
   },
-  (table) => [
-    index("datasets_account").on(table.account_id),
-    index("datasets_due").on(table.account_id, table.due_at),
-  ],
+  (table) => [index("datasets_account").on(table.account_id), index("datasets_due").on(table.account_id, table.due_at)],
 );
 
 /** An upload is one file, and so is each append. */
@@ -132,7 +129,10 @@ export const shards = sqliteTable(
     failed: counter(),
     cost_micros: counter(),
   },
-  (table) => [primaryKey({ columns: [table.batch_id, table.number] }), index("shards_pending").on(table.batch_id, table.number).where(sql`is_pending`)],
+  (table) => [
+    primaryKey({ columns: [table.batch_id, table.number] }),
+    index("shards_pending").on(table.batch_id, table.number).where(sql`is_pending`),
+  ],
 );
 
 export const buckets = sqliteTable(

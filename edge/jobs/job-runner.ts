@@ -29,7 +29,12 @@ const MAX_FAILURES = 20;
 const MAX_BACKOFF_MS = 300_000;
 const MAX_MESSAGES = 100;
 const PASSING = new Set<string>([
-  "worker_unavailable", "overloaded", "storage_failed", "internal", "bucket_unavailable", "download_failed",
+  "worker_unavailable",
+  "overloaded",
+  "storage_failed",
+  "internal",
+  "bucket_unavailable",
+  "download_failed",
 ] satisfies RequestErrorCode[]);
 
 export const isPassing = ({ code }: JobError): boolean => PASSING.has(code);
@@ -94,7 +99,9 @@ export class JobRunner {
     });
     if (!results[0]) return;
     await this.#alarm.ringWithin(Math.max(REDRIVE_MS, results[0].due_at - Date.now()));
-    const [first, ...others] = results.flatMap(({ id, due_at }) => (due_at <= Date.now() && this.#isIdle(id) ? id : []));
+    const [first, ...others] = results.flatMap(({ id, due_at }) =>
+      due_at <= Date.now() && this.#isIdle(id) ? id : [],
+    );
     if (first) void this.wake(first);
     if (others.length > 0) await this.#send(others.slice(0, MAX_MESSAGES));
   }
@@ -130,7 +137,10 @@ export class JobRunner {
       const failures = (this.#troubles.get(id)?.failures ?? 0) + 1;
       this.#troubles.set(id, { error, failures, retryAt: Date.now() + Math.min(500 * 2 ** failures, MAX_BACKOFF_MS) });
       if (isPassing(error) && failures < MAX_FAILURES) return false;
-      const isRecorded = await kind.giveUp(id, error).then(() => true, () => false);
+      const isRecorded = await kind.giveUp(id, error).then(
+        () => true,
+        () => false,
+      );
       if (isRecorded) progressed();
       return isRecorded;
     }

@@ -16,7 +16,13 @@ import {
   resultLineSchema,
   resumeSchema,
 } from "../../shared/schemas/batches.ts";
-import { type Deleted, deletedSchema, nextPageAfter, pageQuerySchema, rowRangeSchema } from "../../shared/schemas/jobs.ts";
+import {
+  type Deleted,
+  deletedSchema,
+  nextPageAfter,
+  pageQuerySchema,
+  rowRangeSchema,
+} from "../../shared/schemas/jobs.ts";
 import { validate } from "../../shared/schemas/validate.ts";
 import { cancelBatch, deleteBatch, pauseBatch, resumeBatch, retryBatch } from "../batches/controls.ts";
 import { createBatch, estimateBatch } from "../batches/create.ts";
@@ -39,7 +45,14 @@ const createRoute: AccountRoute<BatchRequest, Batch> = {
   body: batchRequestSchema,
   example: { dataset: "ds_...", scorer: "math", advantage: "grpo" },
   answer: batchSchema,
-  errors: [...PLANNING_ERRORS, "not_found", "wrong_status", "fingerprint_mismatch", "insufficient_credit", "spending_cap_reached"],
+  errors: [
+    ...PLANNING_ERRORS,
+    "not_found",
+    "wrong_status",
+    "fingerprint_mismatch",
+    "insufficient_credit",
+    "spending_cap_reached",
+  ],
   inAccount: createBatch,
 };
 
@@ -84,7 +97,8 @@ const getRoute: AccountRoute<undefined, Batch> = {
   access: "account",
   answer: batchSchema,
   errors: ["not_found"],
-  inAccount: async (_, { batches, jobs, inUrl: { batch_id = "" } }) => shownBatch(await batches.find(batch_id), jobs.warningsOf(batch_id)),
+  inAccount: async (_, { batches, jobs, inUrl: { batch_id = "" } }) =>
+    shownBatch(await batches.find(batch_id), jobs.warningsOf(batch_id)),
 };
 
 const resultsRoute: AccountRoute<undefined, ResultLine> = {
@@ -92,7 +106,8 @@ const resultsRoute: AccountRoute<undefined, ResultLine> = {
   method: "get",
   path: `${PATH}/results`,
   summary: "Stream a batch's results",
-  description: "JSON Lines, a line for each row, in input order. Until the batch ends, it stops at the first unfinished row.",
+  description:
+    "JSON Lines, a line for each row, in input order. Until the batch ends, it stops at the first unfinished row.",
   access: "account",
   query: rowRangeSchema,
   answer: resultLineSchema,
@@ -100,7 +115,12 @@ const resultsRoute: AccountRoute<undefined, ResultLine> = {
   errors: ["invalid_request", "not_found", "worker_unavailable"],
   async inAccount(_, context) {
     const { batch_id = "", ...query } = context.inUrl;
-    return streamResults(await context.batches.find(batch_id), validate(rowRangeSchema, query), context, context.signal);
+    return streamResults(
+      await context.batches.find(batch_id),
+      validate(rowRangeSchema, query),
+      context,
+      context.signal,
+    );
   },
 };
 
@@ -122,7 +142,12 @@ const exportRoute: AccountRoute<ExportRequest, Exported> = {
   },
 };
 
-function controlRoute(verb: string, summary: string, description: string, act: typeof pauseBatch): AccountRoute<undefined, Batch> {
+function controlRoute(
+  verb: string,
+  summary: string,
+  description: string,
+  act: typeof pauseBatch,
+): AccountRoute<undefined, Batch> {
   return {
     ...{ operation: `${verb}Batch`, method: "post", path: `${PATH}/${verb}`, summary, description, access: "account" },
     answer: batchSchema,
@@ -162,7 +187,17 @@ export const BATCH_ROUTES: Route[] = [
   ...[createRoute, estimateRoute, listRoute, getRoute, resultsRoute, exportRoute],
   controlRoute("pause", "Pause a batch", "Shards that are under way are dropped, and not charged.", pauseBatch),
   resumeRoute,
-  controlRoute("cancel", "Cancel a batch", "What has finished is kept and charged. The other rows are null.", cancelBatch),
-  controlRoute("retry", "Score what an ended batch has no score for", "Scores that exist stay, and are not charged again.", retryBatch),
+  controlRoute(
+    "cancel",
+    "Cancel a batch",
+    "What has finished is kept and charged. The other rows are null.",
+    cancelBatch,
+  ),
+  controlRoute(
+    "retry",
+    "Score what an ended batch has no score for",
+    "Scores that exist stay, and are not charged again.",
+    retryBatch,
+  ),
   deleteRoute,
 ];

@@ -84,7 +84,8 @@ const importRoute: AccountRoute<ImportRequest, Dataset> = {
   method: "post",
   path: "/v1/datasets/imports",
   summary: "Import an object or a prefix from S3",
-  description: "It is copied with the credentials that are stored for its bucket, so later changes there do not reach it.",
+  description:
+    "It is copied with the credentials that are stored for its bucket, so later changes there do not reach it.",
   access: "account",
   body: importSchema,
   example: { url: "s3://rollouts/run-7/" },
@@ -135,4 +136,12 @@ const appendRoute: AccountRoute<AppendRequest, Appended> = {
   inAccount: append,
 };
 
-export const DATASET_INPUT_ROUTES: Route[] = [uploadRoute, startUploadRoute, partRoute, completeRoute, importRoute, emptyRoute, appendRoute];
+export const DATASET_INPUT_ROUTES: Route[] = [
+  uploadRoute,
+  startUploadRoute,
+  partRoute,
+  completeRoute,
+  importRoute,
+  emptyRoute,
+  appendRoute,
+];

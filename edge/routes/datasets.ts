@@ -81,7 +81,8 @@ const downloadRoute: AccountRoute<undefined, string> = {
   method: "get",
   path: `${PATH}/file`,
   summary: "Download a dataset",
-  description: "The bytes that were uploaded. Several files or appends come as JSON Lines, with each row's own columns.",
+  description:
+    "The bytes that were uploaded. Several files or appends come as JSON Lines, with each row's own columns.",
   access: "account",
   answer: z.string(),
   mediaType: "application/octet-stream",
@@ -89,7 +90,11 @@ const downloadRoute: AccountRoute<undefined, string> = {
   async inAccount(_, context) {
     const found = await context.datasets.find(context.inUrl.dataset_id ?? "");
     const isOneFile = found.files === 1 && found.status !== "uploading";
-    const { id, files, given_mapping: mapping } = isOneFile ? found : await readyDataset(found.id, "dataset_id", context);
+    const {
+      id,
+      files,
+      given_mapping: mapping,
+    } = isOneFile ? found : await readyDataset(found.id, "dataset_id", context);
     const call = { type: "download" as const, files: await context.datasets.files(id, files), mapping };
     const headers = { "content-type": files === 1 ? "application/octet-stream" : JSON_LINES };
     return context.files.stream(call, { reads: [fileBlobs(id)] }, headers);
@@ -101,7 +106,8 @@ const mappingRoute: AccountRoute<Mapping, Dataset> = {
   method: "post",
   path: `${PATH}/mapping`,
   summary: "Read a dataset again, with another mapping",
-  description: "Nothing is uploaded again. It is refused once it has a batch, whose results stand for the rows as they were read.",
+  description:
+    "Nothing is uploaded again. It is refused once it has a batch, whose results stand for the rows as they were read.",
   access: "account",
   body: mappingSchema,
   example: { columns: { prompt: "question", completion: "answer" } },

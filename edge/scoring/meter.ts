@@ -24,9 +24,14 @@ export async function runMetered(
   const mostMicros = roundedUp(bounds.reduce((sum, bound) => sum + bound, 0n));
   const leastMicros = Math.max(0, ...bounds.map(roundedUp));
   const allowedMicros = shard ? await shard.reserve(mostMicros) : Infinity;
-  const shortfall = (micros: number): RequestError => micros > allowedMicros ? overCap(micros, allowedMicros) : ledger.shortfall(micros, grant);
+  const shortfall = (micros: number): RequestError =>
+    micros > allowedMicros ? overCap(micros, allowedMicros) : ledger.shortfall(micros, grant);
   if (leastMicros > allowedMicros) throw shortfall(leastMicros);
-  const heldMicros = await transaction.hold({ spender: grant, mostMicros: Math.min(mostMicros, allowedMicros), leastMicros });
+  const heldMicros = await transaction.hold({
+    spender: grant,
+    mostMicros: Math.min(mostMicros, allowedMicros),
+    leastMicros,
+  });
   await authorize();
   // Work that is likely to run out of credit, and be thrown away, is not begun.
   const quotedMicros = heldMicros < mostMicros ? roundedUp((await plan.quote(groups, work)).picos) : 0;
@@ -40,8 +45,7 @@ export async function runMetered(
     while (end < groups.length && roundedUp(boundPicos + (bounds[end] as bigint)) <= heldMicros) {
       boundPicos += bounds[end++] as bigint;
     }
-    if (end === start && groups.length > 0)
-      throw shortfall(roundedUp(spentPicos + (bounds[start] as bigint)));
+    if (end === start && groups.length > 0) throw shortfall(roundedUp(spentPicos + (bounds[start] as bigint)));
     const scored: Scored = await plan.run(
       groups.slice(start, end),
       work,

@@ -31,7 +31,9 @@ export class Work {
     const { caller, workers, signal, transaction, shard } = this.#context;
     await this.#turns.acquire(1, signal);
     try {
-      return await workers.call(`${caller.requestId}/${this.#calls++}`, shard ? behindOthers(call) : call, signal, () => transaction.renew());
+      return await workers.call(`${caller.requestId}/${this.#calls++}`, shard ? behindOthers(call) : call, signal, () =>
+        transaction.renew(),
+      );
     } finally {
       transaction.renew();
       this.#turns.release(1);

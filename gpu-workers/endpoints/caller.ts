@@ -45,20 +45,26 @@ export class EndpointCaller {
   /** The body of a 2xx reply, or else a ResultError is thrown. It may echo the secret: `quote` what is passed on. */
   post(post: Post): Promise<string> {
     // A call keeps its place while it waits to retry, which slows all calls to an endpoint that is limiting its rate.
-    return this.#lane.run(async () => {
-      const body = JSON.stringify(post.json, (_, value) => (typeof value === "string" ? value.toWellFormed() : value));
-      for (let retries = 0; ; retries++) {
-        const outcome = await this.#attempt(post, body);
-        if (typeof outcome === "string" || outcome.isAlive) this.#lane.noteAlive();
-        if (typeof outcome === "string") return outcome;
-        if (outcome.waitMs === undefined || retries >= this.endpoint.retries) {
-          if (!outcome.isAlive) this.#lane.noteFailure(outcome.error);
-          throw outcome.error;
+    return this.#lane.run(
+      async () => {
+        const body = JSON.stringify(post.json, (_, value) =>
+          typeof value === "string" ? value.toWellFormed() : value,
+        );
+        for (let retries = 0; ; retries++) {
+          const outcome = await this.#attempt(post, body);
+          if (typeof outcome === "string" || outcome.isAlive) this.#lane.noteAlive();
+          if (typeof outcome === "string") return outcome;
+          if (outcome.waitMs === undefined || retries >= this.endpoint.retries) {
+            if (!outcome.isAlive) this.#lane.noteFailure(outcome.error);
+            throw outcome.error;
+          }
+          const waitMs = Math.max(outcome.waitMs, backoffMs(retries, Math.random()));
+          await sleep(waitMs, undefined, { signal: this.signal }).catch(() => this.signal.throwIfAborted());
         }
-        const waitMs = Math.max(outcome.waitMs, backoffMs(retries, Math.random()));
-        await sleep(waitMs, undefined, { signal: this.signal }).catch(() => this.signal.throwIfAborted());
-      }
-    }, this.signal, this.endpoint.is_background);
+      },
+      this.signal,
+      this.endpoint.is_background,
+    );
   }
 
   /** Something that the endpoint said, without the secret. It is cut afterwards, or a part could be left. */

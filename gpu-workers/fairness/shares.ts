@@ -12,7 +12,8 @@ export class Shares {
   readonly #leadsMs = new Map<string, number>();
 
   charge(account: string, ms: number): void {
-    if (ms > 0) this.#leadsMs.set(account, this.leadMs(account) + (isBackground(account) ? BACKGROUND_WEIGHT * ms : ms));
+    if (ms > 0)
+      this.#leadsMs.set(account, this.leadMs(account) + (isBackground(account) ? BACKGROUND_WEIGHT * ms : ms));
   }
 
   /** How much more an account has had than the neediest. */

@@ -29,7 +29,7 @@ export async function* bundlesOf(members: AsyncIterable<Member>, grouping: Group
       continue;
     }
     const next = joining(row, grouping);
-    const exceeds = (bundle: Bundle, limit: typeof MOST): boolean =>
+    const exceeds = (bundle: Bundle, limit: typeof CUT): boolean =>
       bundle.completions + row.group.completions.length > limit.completions ||
       bundle.bytes + bundle.bytesToAdd(next) > limit.bytes;
     if (isCuttable && open.completions > 0 && exceeds(open, CUT)) {

@@ -42,7 +42,11 @@ export class FileProcesses {
       return reply.answer;
     } finally {
       endTurn();
-      if (isDone && this.#idle.size < WIDTH) this.#idle.set(child, setTimeout(() => this.#end(child), IDLE_MS));
+      if (isDone && this.#idle.size < WIDTH)
+        this.#idle.set(
+          child,
+          setTimeout(() => this.#end(child), IDLE_MS),
+        );
       else this.#end(child);
     }
   }

@@ -18,7 +18,10 @@ export class GroupSample {
 
   offer(groups: Group[]): void {
     for (const group of groups) {
-      const lot = createHash("md5").update(`${this.#offered++}`).digest().readUIntBE(0, 6);
+      const lot = createHash("md5")
+        .update(`${this.#offered++}`)
+        .digest()
+        .readUIntBE(0, 6);
       if (lot >= this.#bar) continue;
       const characters = JSON.stringify(group).length;
       this.#kept.push({ group, characters, lot });

@@ -54,6 +54,9 @@ function failure(error: unknown): FromProcess {
 }
 
 process.on("message", (message: ToProcess) => {
-  if (message !== "more") void answer(message).then((done): FromProcess => ({ answer: done }), failure).then(send);
+  if (message !== "more")
+    void answer(message)
+      .then((done): FromProcess => ({ answer: done }), failure)
+      .then(send);
 });
 process.on("disconnect", () => process.exit());

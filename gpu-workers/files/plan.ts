@@ -38,15 +38,26 @@ export async function plan(call: PlanCall, blobs: Blobs): Promise<FileAnswers["p
     bytes += text.length;
     if (bytes > MAX_BYTES || shards.length > MAX_SHARDS) {
       const limits = `${formatBytes(MAX_BYTES)} or ${formatCount(MAX_SHARDS)} shards`;
-      throw new RequestError("limit_exceeded", `Unpacked, the rows are over the limit of ${limits}. Split the dataset.`);
+      throw new RequestError(
+        "limit_exceeded",
+        `Unpacked, the rows are over the limit of ${limits}. Split the dataset.`,
+      );
     }
     if (!to) sample.offer(groups);
-    else await Promise.all([blobs.put(to.groups + number, text), blobs.put(to.placement + number, JSON.stringify(placement))]);
+    else
+      await Promise.all([
+        blobs.put(to.groups + number, text),
+        blobs.put(to.placement + number, JSON.stringify(placement)),
+      ]);
   }
   const planned = shards.reduce((sum, shard) => sum + shard.rows, 0);
   if (planned !== call.rows) {
     const counts = `${formatCount(planned)} rows, and had ${formatCount(call.rows)}`;
-    throw new RequestError("invalid_request", `The dataset now reads as ${counts}. Give it its mapping again.`, "dataset");
+    throw new RequestError(
+      "invalid_request",
+      `The dataset now reads as ${counts}. Give it its mapping again.`,
+      "dataset",
+    );
   }
   const { groups, completions } = sizes;
   return { shards, groups, completions, warnings: aboutLoneGroups(groups, call), sample: sample.groups };

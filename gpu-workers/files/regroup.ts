@@ -36,7 +36,7 @@ export async function* groupsByValue(rows: AsyncIterable<Row>, path: string): As
     let [isFound, columns]: [boolean, string[] | undefined] = [false, undefined];
     for await (const { cells, ...row } of rows) {
       if (isCells(cells)) columns ??= Object.keys(cells);
-      const value = "group" in row ? valueOf({ ...row, cells }, path) : undefined;
+      const value = "group" in row ? groupingValue({ ...row, cells }, path) : undefined;
       isFound ||= value !== undefined;
       const kept = "group" in row && value === undefined ? withoutValue(row, path) : row;
       const key = createHash("sha256").update(value === undefined ? `row ${row.index}` : `value ${value}`);
@@ -61,7 +61,7 @@ export async function* groupsByValue(rows: AsyncIterable<Row>, path: string): As
 }
 
 /** A column of the file, or else a field of the group. As in CSV, 7 and "7" are one value, and an empty one is none. */
-function valueOf({ cells, group }: GoodRow, path: string): string | undefined {
+function groupingValue({ cells, group }: GoodRow, path: string): string | undefined {
   const value = cellOrNone(cells, path) ?? valueAt(group, path);
   if (value == null || value === "") return undefined;
   return typeof value === "string" ? value : JSON.stringify(value);
