@@ -5,10 +5,11 @@ import { describe, expect, test } from "vitest";
 import type { AccountRoute } from "../../edge/routes/route.ts";
 import { ROUTES } from "../../edge/routes/table.ts";
 import { checks, newCustomer, withKey } from "../support/customers.ts";
+import { withJobs } from "../support/jobs.ts";
 import { KEY, startPlatform } from "../support/platform.ts";
 
 // What each narrow key may call, stated apart from the table that it checks.
-const SCORING = ["score", "openRlhfReward", "slimeReward", "classify", "pooling"];
+const SCORING = ["score", "openRlhfReward", "slimeReward", "classify", "pooling", "appendRows"];
 const FOR_ANY_KEY = ["estimate", "listPrices", "listModels"];
 const KEYLESS = ["health", "receiveStripeEvent", "thankPayer"];
 const OPERATORS = /^\/v1\/(accounts|offers|models\/)|^post \/v1\/prices$/;
@@ -26,6 +27,10 @@ await operator.ok(`/v1/accounts/${suspended.id}`, { suspended: true });
 await owner.ok("/v1/scorers", { name: "owners-scorer", scorer: "math" });
 await owner.ok("/v1/endpoints", { name: "owners-endpoint", url: "https://judge.invalid/v1" });
 await owner.ok("/v1/score", checks(3));
+await owner.ok("/v1/buckets", { name: "owners-bucket", access_key_id: "id", secret_access_key: "secret" });
+const jobs = withJobs(platform.url, owner.key);
+const dataset = await jobs.dataset(checks(3).groups);
+const batch = await jobs.completed({ dataset, scorer: "text" });
 
 /** By the word before a path's parameter: something of the owner's, and something of that form that nobody has. */
 const THINGS: Record<string, [owned: string, absent: string]> = {
@@ -33,15 +38,25 @@ const THINGS: Record<string, [owned: string, absent: string]> = {
   keys: [owners.keyId, `key_${"0".repeat(24)}`],
   scorers: ["owners-scorer", "nobody-scorer"],
   endpoints: ["owners-endpoint", "nobody-endpoint"],
+  buckets: ["owners-bucket", "nobody-bucket"],
+  datasets: [dataset, `ds_${"0".repeat(24)}`],
+  batches: [batch.id, `batch_${"0".repeat(24)}`],
   offers: ["org%2Fowned", "org%2Fabsent"],
 };
 const pathOf = ({ path }: AccountRoute, which = 0) =>
-  path.replace(/(\w+)\/\{\w+\}/g, (_, kind) => `${kind}/${THINGS[kind][which]}`);
+  path.replace("{part}", "0").replace(/(\w+)\/\{\w+\}/g, (_, kind) => `${kind}/${THINGS[kind][which]}`);
+/** A body is checked before a path's parameter is looked up, so there it must be a good one. */
+const bodyFor = ({ path, access, example }: AccountRoute) =>
+  (access === "account" && path.includes("{") && example) || { unknown_field: 1 };
 const send = (caller: ReturnType<typeof withKey>, route: AccountRoute, path = pathOf(route)) =>
-  caller.call(path, route.method === "post" ? { unknown_field: 1 } : undefined, { method: route.method.toUpperCase() });
+  caller.call(path, route.method === "post" ? bodyFor(route) : undefined, { method: route.method.toUpperCase() });
 
 const ownersState = () =>
-  Promise.all(["keys", "scorers", "endpoints", "balance", "account"].map((what) => owner.ok(`/v1/${what}`)));
+  Promise.all(
+    ["keys", "scorers", "endpoints", "buckets", "datasets", "batches", "balance", "account"].map((what) =>
+      owner.ok(`/v1/${what}`),
+    ),
+  );
 const before = await ownersState();
 
 describe.for(ROUTES.filter(({ operation }) => !KEYLESS.includes(operation)) as AccountRoute[])(
@@ -71,7 +86,8 @@ describe.for(ROUTES.filter(({ operation }) => !KEYLESS.includes(operation)) as A
         [stranger, !isOperators],
       ] as const;
       for (const [caller, isAllowed] of allowed) {
-        const { status, body } = await send(caller, route);
+        // The owner's own narrow keys could change what it has.
+        const { status, body } = await send(caller, route, pathOf(route, route.operation === "appendRows" ? 1 : 0));
         if (isAllowed) expect([200, 400, 404]).toContain(status);
         else expect([status, body.error.code]).toEqual([403, "forbidden"]);
       }
@@ -82,7 +98,7 @@ describe.for(ROUTES.filter(({ operation }) => !KEYLESS.includes(operation)) as A
       const names = new RegExp(`${Object.values(THINGS).flat().join("|")}|req_\\w+`, "g");
       expect([owned.status, owned.text.replace(names, "")]).toEqual([absent.status, absent.text.replace(names, "")]);
       if (route.path.includes("{")) expect([403, 404]).toContain(owned.status);
-      else expect(owned.text).not.toMatch(new RegExp(`owners-|${owner.id}|${owners.keyId}`));
+      else expect(owned.text).not.toMatch(new RegExp(`owners-|${owner.id}|${owners.keyId}|${dataset}|${batch.id}`));
     });
 
     test("lets a suspended account read and remove, and nothing else", async () => {
@@ -101,6 +117,14 @@ test("another account's scorers and endpoints cannot be named in a request", asy
   for (const scorer of ["owners-scorer", { type: "remote", endpoint: "owners-endpoint" }]) {
     const { status, body } = await stranger.call("/v1/score", { ...checks(1), scorer });
     expect([status, body.error.message]).toEqual([400, expect.stringMatching(/^There is no /)]);
+  }
+});
+
+test("nor can its dataset, its bucket or its endpoint in a batch", async () => {
+  const own = await withJobs(platform.url, stranger.key).dataset(checks(1).groups);
+  for (const named of [{ dataset }, { output: "s3://owners-bucket/out.jsonl" }, { webhook: "owners-endpoint" }]) {
+    const { body } = await stranger.call("/v1/batches", { dataset: own, scorer: "text", ...named });
+    expect(body.error.message).toMatch(/^There is no /);
   }
 });
 

@@ -1,6 +1,6 @@
 import { expect } from "vitest";
 import type { ScoreResponse } from "../../shared/schemas/score.ts";
-import { type Environment, isolated, startCommand } from "./command.ts";
+import { COMMAND, type Environment, isolated, startProcess } from "./command.ts";
 import { scratchFolder } from "./scratch.ts";
 
 export const KEY = "operator-key-for-tests";
@@ -12,8 +12,12 @@ export async function startPlatform({
   args = [] as string[],
   env = isolated() as Environment,
   data = scratchFolder(),
+  program = COMMAND,
 } = {}) {
-  const command = startCommand(["serve", "--port", "0", "--data", data, ...args], { ...env, REWARDLINE_API_KEY: KEY });
+  const command = startProcess(process.execPath, [program, "serve", "--port", "0", "--data", data, ...args], {
+    ...env,
+    REWARDLINE_API_KEY: KEY,
+  });
   const [url] = await command.printed(/http:\/\/[\d.:]+/);
 
   async function call(path: string, body?: unknown, { key = KEY, signal = undefined as AbortSignal | undefined } = {}) {
