@@ -60,7 +60,7 @@ export async function startServer(scorer: string, threads: number): Promise<Serv
   };
 }
 
-async function residentBytesUnder(root: number): Promise<number> {
+export async function residentBytesUnder(root: number): Promise<number> {
   const { stdout } = await promisify(execFile)("ps", ["-A", "-o", "pid=,ppid=,rss="]);
   const table = stdout.split("\n").map((line) => line.trim().split(/\s+/).map(Number));
   const family = new Set([root]);

@@ -48,8 +48,9 @@ const pathOf = ({ path }: AccountRoute, which = 0) =>
 /** A body is checked before a path's parameter is looked up, so there it must be a good one. */
 const bodyFor = ({ path, access, example }: AccountRoute) =>
   (access === "account" && path.includes("{") && example) || { unknown_field: 1 };
+/** Any body is a file, so an upload is spoiled by its query. */
 const send = (caller: ReturnType<typeof withKey>, route: AccountRoute, path = pathOf(route)) =>
-  caller.call(path, route.method === "post" ? bodyFor(route) : undefined, { method: route.method.toUpperCase() });
+  caller.call(path === "/v1/datasets" && route.method === "post" ? `${path}?unknown=1` : path, route.method === "post" ? bodyFor(route) : undefined, { method: route.method.toUpperCase() });
 
 const ownersState = () =>
   Promise.all(

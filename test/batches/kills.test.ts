@@ -12,6 +12,17 @@ const KILLS = 10;
 const CREDIT = 100_000_000;
 const ROWS = 6000;
 
+function killAll(pids: number[]) {
+  for (const pid of pids) {
+    try {
+      process.kill(pid, "SIGKILL");
+    } catch (error) {
+      // It ended with its parent.
+      expect(error.code).toBe("ESRCH");
+    }
+  }
+}
+
 test("killed ten times, with messages lost and repeated, a batch gives the results and the bill of an undisturbed one", {
   timeout: 900_000,
 }, async () => {
@@ -45,12 +56,12 @@ test("killed ten times, with messages lost and repeated, a batch gives the resul
     expect(["queued", "running"]).toContain(status);
     // Twice only the worker dies, and the edge lives to see it.
     const isWorkerOnly = kill === 3 || kill === 7;
-    const pids = isWorkerOnly ? descendants(platform.pid, "worker.js") : [platform, ...descendants(platform.pid)];
+    const pids = isWorkerOnly ? descendants(platform.pid, "worker.js") : [platform.pid, ...descendants(platform.pid)];
     await sleep(random() * 60);
-    for (const { pid } of pids) process.kill(pid, "SIGKILL");
+    killAll(pids);
     if (isWorkerOnly) continue;
     await platform.ended;
-    await expect.poll(() => stillRunning(pids.map(({ pid }) => pid)), { timeout: 60_000 }).toEqual([]);
+    await expect.poll(() => stillRunning(pids), { timeout: 60_000 }).toEqual([]);
     platform = await startPlatform({ data: platform.data, program });
     api = withJobs(platform.url, key);
   }
@@ -79,9 +90,9 @@ test("acknowledged appends, and an upload in parts, outlive a kill", async () =>
   const { id } = await api.ok("/v1/datasets/empty", { name: "run" });
   const upload = await api.ok("/v1/datasets/uploads", { name: "a.csv", bytes: 22 });
   await api.sendBytes(`/v1/datasets/${upload.id}/parts/0`, "prompt,completion\nQ,A\n");
-  const pids = [platform, ...descendants(platform.pid)];
+  const pids = [platform.pid, ...descendants(platform.pid)];
   for (const row of sums(5)) await api.ok(`/v1/datasets/${id}/rows`, { rows: [row] });
-  for (const { pid } of stillRunning(pids.map(({ pid }) => pid))) process.kill(pid, "SIGKILL");
+  killAll(pids);
   await platform.ended;
 
   platform = await startPlatform({ data: platform.data });
@@ -106,7 +117,7 @@ test("a stream that breaks is cut, and does not look whole", async () => {
   });
   const reader = response.body.getReader();
   await reader.read();
-  for (const { pid } of descendants(platform.pid, "files/main.js")) process.kill(pid, "SIGKILL");
+  killAll(descendants(platform.pid, "files/main.js"));
   await expect(async () => {
     while (!(await reader.read()).done);
   }).rejects.toThrow("terminated");
