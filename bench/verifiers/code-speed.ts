@@ -9,8 +9,10 @@ import type { Context, Report } from "./context.ts";
 export async function measure(context: Context): Promise<Report> {
   const rows = [...humanEvalRows(context), ...mbppRows(context)];
   const groups = rows.map(({ group }) => group);
-  const allPass = async (some: typeof groups): Promise<void> =>
-    assert((await context.score("code", some)).flat().every(({ passed }) => passed));
+  async function allPass(some: typeof groups): Promise<void> {
+    const results = (await context.score("code", some)).flat();
+    for (const [index, result] of results.entries()) assert(result.passed, JSON.stringify([some[index], result]));
+  }
   const ways: Record<string, () => Promise<void>> = {
     "unsandboxed, one by one": async () => {
       for (const { script, id } of rows) {

@@ -11,7 +11,7 @@ export const codeSchema = z
       .describe(
         "By default all or nothing. `true` or `share`: the share passed. `verpo`: tests weighted by difficulty.",
       ),
-    timeout_ms: timeoutSchema.describe("The time that one test may take, computing or asleep. Default 5,000."),
+    timeout_ms: timeoutSchema.describe("The time that one test may take, computing or asleep. Default 10,000."),
     total_timeout_ms: z.int().min(50).max(600_000).nullish().describe("That of all its tests. Default 60,000."),
     memory_mb: z.int().min(64).max(2048).nullish().describe("In MiB. Default 512."),
     max_processes: z.int().min(1).max(64).nullish().describe("With threads, and the program itself. Default 16."),
@@ -32,6 +32,8 @@ export const codeSchema = z
 export const CODE_DEFAULTS = {
   language: "python",
   partial_credit: false,
+  // One of MBPP's own solutions computes for 5 s on a slow core.
+  timeout_ms: 10_000,
   total_timeout_ms: 60_000,
   memory_mb: 512,
   max_processes: 16,

@@ -57,6 +57,6 @@ export type OptionsOf<Type extends VerifierType> = Type extends unknown
 
 export function withDefaults(scorer: VerifierScorer): OptionsOf<VerifierType> {
   const given = Object.entries(scorer).filter(([, value]) => value != null);
-  const options = { ...DEFAULTS[scorer.type], timeout_ms: DEFAULT_TIMEOUT_MS, ...Object.fromEntries(given) };
+  const options = { timeout_ms: DEFAULT_TIMEOUT_MS, ...DEFAULTS[scorer.type], ...Object.fromEntries(given) };
   return options as OptionsOf<VerifierType>;
 }
