@@ -23,6 +23,9 @@ export function rowMapper({ layout, columns }: ChosenMapping, isAllText: boolean
       const completions = completionsOf(cells, columns);
       partial.completions = completions;
       const prompt = columns.prompt ? cells.content(columns.prompt) : columns.prompt;
+      if (isAllText && !prompt && completions.every((each) => each === "")) {
+        throw new Error("The row has neither a prompt nor a completion, as a row of totals or units would.");
+      }
       const reference = cells.built(columns.reference);
       const tools = columns.tools ? structured(cells.optional(columns.tools), columns.tools) : undefined;
       const fields = withPromptApart(reshape({ prompt, completions, reference, tools }));

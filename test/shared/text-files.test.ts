@@ -111,6 +111,11 @@ describe("CSV", () => {
     ]);
   });
 
+  test("a row of totals is not scored", async () => {
+    const { groups } = await read("id,prompt,completion,tokens\n,a,A,5\nTotal,,,5\n");
+    expect(groups).toEqual([group("a"), expect.stringMatching(/^Line 3: .*neither a prompt nor a completion/)]);
+  });
+
   test("a list in Python's notation is named", async () => {
     expect((await read(`prompt,completions\na,"['A', 'B']"`)).groups[0]).toMatch(/^Line 2: .*json\.dumps/);
   });
