@@ -122,8 +122,9 @@ async function check(set: PublicSet): Promise<string[]> {
 try {
   const table = [["Set", "Layout", "Scorer", "Rows read right", "Results equal", "Null", "Passed"]];
   for (const set of PUBLIC_SETS.filter(({ folder }) => only?.includes(folder) ?? true)) {
-    console.error(`Checking ${set.folder}`);
-    table.push(await check(set));
+    const line = await check(set);
+    console.error(line.join("  "));
+    table.push(line);
   }
   console.log(markdown(table));
 } finally {

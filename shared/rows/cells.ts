@@ -20,6 +20,7 @@ export function splitPath(path: string, isColumn: (name: string) => boolean): [s
 /** `*` gives a list, of every item of a list or value of an object. A path goes on into a cell of JSON text. */
 export function cellAt(row: Cells, path: string): unknown {
   if (Object.hasOwn(row, path)) return row[path];
+  if (!/[.[]/.test(path)) return undefined;
   const [column, keys] = splitPath(path, (name) => Object.hasOwn(row, name));
   function descend(value: unknown, [key, ...rest]: string[]): unknown {
     if (key === undefined) return value;

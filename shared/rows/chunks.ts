@@ -9,15 +9,16 @@ export async function peek<Item>(
     head.push(next.value);
     if (isEnough(next.value)) break;
   }
-  async function* all(): AsyncGenerator<Item> {
-    try {
-      yield* head;
-      for (let next = await iterator.next(); !next.done; next = await iterator.next()) yield next.value;
-    } finally {
-      await iterator.return?.();
-    }
-  }
-  return { head, all: all() };
+  // Not a generator, which would add its own promises to every item.
+  const again = head.values();
+  const all: AsyncIterator<Item> = {
+    next() {
+      const next = again.next();
+      return next.done ? iterator.next() : Promise.resolve(next);
+    },
+    return: async () => (await iterator.return?.()) ?? { done: true, value: undefined },
+  };
+  return { head, all: { [Symbol.asyncIterator]: () => all } };
 }
 
 /** For `peek`: enough once the chunks are this long together. */

@@ -92,7 +92,10 @@ async function* readRecords(text: AsyncIterable<string>, options: Options): Asyn
     // Records are taken here because a stream drops those that it holds when it fails.
     on_record(parsed: unknown) {
       const { record: cells, raw } = parsed as { record: string[]; raw: string };
-      const lastLine = cells.reduce((sum, cell) => sum + cell.split("\n").length - 1, line);
+      const lastLine = cells.reduce(
+        (sum, cell) => (cell.includes("\n") ? sum + cell.split("\n").length - 1 : sum),
+        line,
+      );
       ready.push({ line, cells, problem: problemOf(cells, raw, lastLine) });
       line = lastLine + 1;
       heldCharacters = 0;

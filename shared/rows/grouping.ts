@@ -9,7 +9,7 @@ export interface RowGroup {
 
 /** Each row is its own group. */
 export async function* rowsApart(rows: AsyncIterable<Row>): AsyncGenerator<RowGroup> {
-  for await (const row of rows) yield joined([row]);
+  for await (const row of rows) yield { rows: [row], group: "group" in row ? row.group : undefined };
 }
 
 /** Adjacent rows of one completion each are one group when their prompt is the same. A bad row does not end it. */

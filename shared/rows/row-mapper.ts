@@ -52,7 +52,7 @@ export function rowMapper({ layout, columns }: ChosenMapping, isAllText: boolean
 function completionsOf(cells: RowCells, { completion = [], completions, steps }: ColumnMapping): unknown[] {
   if (completions !== undefined) return cells.list(completions);
   if (steps !== undefined) return [steps].flat().map((path) => ({ steps: cells.list(path) }));
-  return [completion].flat().map((path) => cells.content(path));
+  return typeof completion === "string" ? [cells.content(completion)] : completion.map((path) => cells.content(path));
 }
 
 function withMetadata(completion: unknown, metadata: Cells | undefined): unknown {

@@ -41,22 +41,24 @@ export async function* readRows(
   map: RowMapper = (value) => ({ value }),
 ): AsyncGenerator<Row> {
   let index = 0;
-  for await (const fileRow of fileRows) {
-    const placed = { index: index++, place: fileRow.place, cells: "value" in fileRow ? fileRow.value : undefined };
-    if ("problem" in fileRow) {
-      yield { ...placed, id: null, problem: fileRow.problem, completions: 1 };
-      continue;
-    }
-    const { value, problem } = map(fileRow.value);
+  for await (const fileRow of fileRows) yield rowOf(fileRow, index++, map);
+}
+
+// Fields are listed and not spread, here and below: spreading took a quarter of a small row's time.
+function rowOf(fileRow: FileRow, index: number, map: RowMapper): Row {
+  const { place } = fileRow;
+  if ("problem" in fileRow) return { index, place, id: null, problem: fileRow.problem, completions: 1 };
+  const cells = fileRow.value;
+  const { value, problem } = map(cells);
+  try {
+    if (problem !== undefined) throw new Error(problem);
+    const { group, isSingle } = groupOf(value);
+    return { index, place, cells, id: group.id ?? null, group, isSingle };
+  } catch (error) {
     const columns = (value ?? {}) as Record<string, unknown>;
     const id = groupIdSchema.safeParse(columns.id).data ?? null;
-    try {
-      if (problem !== undefined) throw new Error(problem);
-      yield { ...placed, id, ...groupOf(value) };
-    } catch (error) {
-      const completions = (Array.isArray(columns.completions) && columns.completions.length) || 1;
-      yield { ...placed, id, problem: messageOf(error), completions };
-    }
+    const completions = (Array.isArray(columns.completions) && columns.completions.length) || 1;
+    return { index, place, cells, id, problem: messageOf(error), completions };
   }
 }
 
@@ -70,6 +72,11 @@ function groupOf(value: unknown): Pick<GoodRow, "group" | "isSingle"> {
     throw new Error(`${wanted}. This one has ${filled.slice(0, 20).join(", ").slice(0, 400) || "nothing"}.`);
   }
   if (completions != null) return { group: validate(groupRowSchema, value), isSingle: false };
-  const { completion: only, ...rest } = validate(singleRowSchema, value);
-  return { group: { ...rest, completions: [only] }, isSingle: true };
+  const row = validate(singleRowSchema, value);
+  const group: Group = { prompt: row.prompt, completions: [row.completion] };
+  if (row.id !== undefined) group.id = row.id;
+  if (row.reference !== undefined) group.reference = row.reference;
+  if (row.tools !== undefined) group.tools = row.tools;
+  if (row.metadata !== undefined) group.metadata = row.metadata;
+  return { group, isSingle: true };
 }
