@@ -6,6 +6,7 @@ import { messageOf, withoutKeys } from "../shared/errors.ts";
 import { RewardlineError } from "./client/index.ts";
 import { accountsCommand } from "./commands/accounts.ts";
 import { balanceCommand } from "./commands/balance.ts";
+import { bucketsCommand } from "./commands/buckets.ts";
 import { endpointsCommand } from "./commands/endpoints.ts";
 import { keysCommand } from "./commands/keys.ts";
 import { ledgerCommand } from "./commands/ledger.ts";
@@ -34,7 +35,7 @@ if (/^[^&]*\brewardline\b[^&]*$/.test(process.env.npm_lifecycle_script ?? "")) {
 
 const { version, description } = JSON.parse(readFileSync(new URL("../package.json", import.meta.url), "utf8"));
 const program = new Command("rewardline").description(description).version(version);
-const scoring = [serveCommand, scoreCommand, scorersCommand, endpointsCommand, modelsCommand];
+const scoring = [serveCommand, scoreCommand, scorersCommand, endpointsCommand, bucketsCommand, modelsCommand];
 const billing = [
   accountsCommand,
   keysCommand,

@@ -8,6 +8,7 @@ import { Engine } from "./engine/engine.ts";
 import { InferenceProcess } from "./engine/inference-process.ts";
 import { Turns } from "./fairness/turns.ts";
 import { Hub } from "./hub/hub.ts";
+import { BucketCheckpoints } from "./s3/checkpoints.ts";
 import { ModelStore } from "./scoring/model-store.ts";
 import { TokenCounter } from "./text/token-counter.ts";
 import { Pool } from "./verifiers/pool/pool.ts";
@@ -23,8 +24,9 @@ const startProcess = (): InferenceProcess => new InferenceProcess(new URL("./inf
 const startedEarly = [startProcess()];
 
 const hub = new Hub();
+const checkpoints = new BucketCheckpoints(options.allowsPrivateEndpoints);
 const engine = new Engine({ ...options, log, startProcess: () => startedEarly.pop() ?? startProcess() });
-const models = new ModelStore(hub, engine);
+const models = new ModelStore(hub, checkpoints, engine);
 const pool = new Pool({ ...options, log });
 const backlog = new Backlog(options.maxQueuedCompletions);
 const tokenizing = new Turns(TOKENIZING_WIDTH);
@@ -34,7 +36,7 @@ const app = workerApp({
   engine,
   models,
   pool,
-  counter: new TokenCounter(hub, tokenizing),
+  counter: new TokenCounter(hub, checkpoints, tokenizing),
   tokenizing,
   endpoints: new Endpoints(options.allowsPrivateEndpoints),
   backlog,

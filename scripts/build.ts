@@ -34,11 +34,20 @@ async function bundle(): Promise<void> {
       rewardline: "cli/main.ts",
       client: "cli/client/index.ts",
       "edge-host": "cli/platform/edge-host.ts",
-      worker: "gpu-workers/main.ts",
       "text-trial": "gpu-workers/text/trial-main.ts",
       inference: "gpu-workers/inference/main.ts",
     },
     outdir: "dist",
+    external: Object.keys(dependencies),
+    ...forNode,
+  });
+  await build({
+    entryPoints: { worker: "gpu-workers/main.ts" },
+    outdir: "dist",
+    // The S3 SDK is bundled, since a user's install would take releases of its parts that need a later Node. Splitting
+    // loads it on demand, and of its ES modules only what is used is kept.
+    splitting: true,
+    mainFields: ["module", "main"],
     external: Object.keys(dependencies),
     ...forNode,
   });

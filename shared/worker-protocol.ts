@@ -1,5 +1,6 @@
 import type { RequestErrorCode } from "./errors.ts";
 import type { ModelSource } from "./model-name.ts";
+import type { OpenBucket } from "./schemas/buckets.ts";
 import type { Counts } from "./schemas/counts.ts";
 import type { EndpointInfo, EndpointScorer } from "./schemas/endpoint-scorers.ts";
 import type { Endpoint } from "./schemas/endpoints.ts";
@@ -13,8 +14,13 @@ import type { VerifierInfo, VerifierScorer } from "./schemas/verifiers/table.ts"
 
 // The edge and its workers are built together and trust each other, so these shapes are types and not schemas.
 
+interface WithBucket {
+  /** For a source in a bucket. The secret is added to each call as it leaves, since a worker keeps none. */
+  bucket?: OpenBucket;
+}
+
 /** Fetches a model if need be, loads it and reports what it is. */
-export interface ResolveCall {
+export interface ResolveCall extends WithBucket {
   type: "resolve";
   source: ModelSource;
   description: Model["description"];
@@ -25,7 +31,7 @@ export interface ResolveCall {
 }
 
 /** A model as the edge recorded it. A worker that cannot match it refuses. */
-export interface PinnedModel extends Pick<Model, "revision" | "digest" | "description"> {
+export interface PinnedModel extends Pick<Model, "revision" | "digest" | "description">, WithBucket {
   source: ModelSource;
 }
 
@@ -57,7 +63,7 @@ export interface VerifyCall extends Pick<ScoreCall, "account" | "expect_fingerpr
 }
 
 /** With nothing `pinned`, it takes the tokenizer as it is now. */
-export interface CountCall {
+export interface CountCall extends WithBucket {
   type: "count";
   /** Absent where there are no texts, and the tokenizer is only looked up. */
   account?: string;

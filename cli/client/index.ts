@@ -5,6 +5,7 @@ export type {
   NewAccount,
   UpdateAccountRequest,
 } from "../../shared/schemas/accounts.ts";
+export type { AddBucketRequest, Bucket, BucketList } from "../../shared/schemas/buckets.ts";
 export type { Description, Verifier } from "../../shared/schemas/description.ts";
 export type { EndpointInfo, JudgeScorer, RemoteScorer, RubricScorer } from "../../shared/schemas/endpoint-scorers.ts";
 export type { AddEndpointRequest, Endpoint, EndpointList } from "../../shared/schemas/endpoints.ts";

@@ -7,6 +7,7 @@ import type { ScoreRequest, ScoreResponse } from "../../shared/schemas/score.ts"
 import type { Scorer } from "../../shared/schemas/scorer.ts";
 import { AccountsClient } from "./accounts.ts";
 import { BillingClient } from "./billing.ts";
+import { BucketsClient } from "./buckets.ts";
 import type { CallOptions } from "./call-options.ts";
 import { estimateInParts } from "./estimate.ts";
 import { KeysClient } from "./keys.ts";
@@ -30,6 +31,7 @@ export interface ClientOptions {
 /** A client of the HTTP API. Its methods reject with a RewardlineError. */
 export class Rewardline {
   readonly accounts: AccountsClient;
+  readonly buckets: BucketsClient;
   readonly keys: KeysClient;
   readonly billing: BillingClient;
   readonly prices: PricesClient;
@@ -43,6 +45,7 @@ export class Rewardline {
       overloadWaitMs: options.overloadWaitMs ?? 3_600_000,
     });
     this.accounts = new AccountsClient(this.#transport);
+    this.buckets = new BucketsClient(this.#transport);
     this.keys = new KeysClient(this.#transport);
     this.billing = new BillingClient(this.#transport);
     this.prices = new PricesClient(this.#transport);

@@ -1,30 +1,16 @@
-import { addAbortSignal } from "node:stream";
-import { text } from "node:stream/consumers";
 import { Command, Option } from "commander";
 import { ENDPOINT_DEFAULTS, type Endpoint } from "../../shared/schemas/endpoints.ts";
 import { withClient } from "../platform/connect.ts";
 import { formatTable } from "../terminal/table.ts";
 import { dataOption, wholeNumber } from "./arguments.ts";
+import { readSecret, type SecretFlags } from "./secrets.ts";
 
-interface AddOptions {
+interface AddOptions extends SecretFlags {
   data: string;
-  secretEnv?: string;
-  secretStdin?: boolean;
   model?: string;
   maxConcurrency: number;
   timeoutMs: number;
   retries: number;
-}
-
-/** An argument would show in the shell's history and in the list of processes. */
-async function readSecret({ secretEnv, secretStdin }: AddOptions, signal: AbortSignal): Promise<string | undefined> {
-  if (secretEnv === undefined && !secretStdin) return undefined;
-  const given = secretEnv === undefined ? await text(addAbortSignal(signal, process.stdin)) : process.env[secretEnv];
-  if (given?.trim()) return given.trim();
-  // The name is not repeated, since it may be the secret itself by mistake.
-  throw new Error(
-    secretStdin ? "Standard input held no secret." : "--secret-env takes the name of a variable that is set.",
-  );
 }
 
 function printTable(endpoints: Endpoint[]): void {

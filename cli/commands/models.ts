@@ -18,7 +18,11 @@ export function modelsCommand(signal: AbortSignal): Command {
   models
     .command("pull")
     .description("fetch a model, or move it to its latest revision")
-    .argument("<model>", "a Hugging Face name, with @revision if wanted, or a folder", modelArgument)
+    .argument(
+      "<model>",
+      "a Hugging Face name, with @revision if wanted, a folder, or s3://BUCKET/PREFIX",
+      modelArgument,
+    )
     .option("--description <file>", "read it as this JSON file says, from now on", descriptionFile)
     .option("--no-description", "drop the description that it was pulled with")
     .option("--json", "print JSON Lines")
@@ -45,7 +49,7 @@ function print(models: Model[], isJson = false): void {
   else {
     const rows = models.map(({ name, revision, architecture, format, max_tokens, pulled_at }) => [
       name,
-      revision ?? "(folder)",
+      revision ?? (name.startsWith("s3://") ? "(bucket)" : "(folder)"),
       architecture,
       format,
       formatCount(max_tokens),

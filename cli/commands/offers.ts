@@ -30,8 +30,12 @@ export function printOffers(offers: Offer[], isJson = false): void {
 export function offerCommand(signal: AbortSignal): Command {
   return new Command("offer")
     .description("let accounts score with a model, in place of any offer of the same name")
-    .argument("<model>", "a Hugging Face name, with @revision if wanted, or a folder", modelArgument)
-    .option("--as <name>", "the org/name to sell it under, which a folder needs")
+    .argument(
+      "<model>",
+      "a Hugging Face name, with @revision if wanted, a folder, or s3://BUCKET/PREFIX",
+      modelArgument,
+    )
+    .option("--as <name>", "the org/name to sell it under, which a folder or a prefix needs")
     .option("--input-tokens <price>", "whole units for a million (default: the general price)", amount)
     .option("--cached-tokens <price>", "whole units for a million (default: the general price)", amount)
     .option("--json", "print JSON Lines")

@@ -10,17 +10,20 @@ import { models } from "../db/tables.ts";
 import { written } from "../db/write.ts";
 import { type Caller, OPERATOR } from "../env.ts";
 import type { WorkerCalls } from "../workers/worker-calls.ts";
+import type { ModelBuckets } from "./model-buckets.ts";
 
 /** Which revision each model name stands for. First use records it, and only a pull moves it. */
 export class ModelRecords {
   readonly #db: DrizzleD1Database;
   readonly #workers: WorkerCalls;
+  readonly #buckets: ModelBuckets;
   readonly #recent = new Recent<Model>(10_000);
   readonly #finding = new Map<string, Promise<Model>>();
 
-  constructor(db: D1Database, workers: WorkerCalls) {
+  constructor(db: D1Database, workers: WorkerCalls, buckets: ModelBuckets) {
     this.#db = drizzle(db);
     this.#workers = workers;
+    this.#buckets = buckets;
   }
 
   async find(source: ModelSource, purpose: Purpose, caller: Caller): Promise<Model> {
@@ -66,7 +69,8 @@ export class ModelRecords {
       const message = `Only the operator can fetch ${source.name}. Name a model from GET /v1/models.`;
       throw new RequestError("forbidden", message);
     }
-    const resolved = await this.#workers.call(`${caller.requestId}/resolve`, { type: "resolve", ...call });
+    const bucket = await this.#buckets.open(source);
+    const resolved = await this.#workers.call(`${caller.requestId}/resolve`, { type: "resolve", ...call, bucket });
     return { name: source.name, ...resolved, description, pulled_at: new Date().toISOString() };
   }
 }

@@ -7,6 +7,7 @@ import { tokenizers } from "../db/tables.ts";
 import { written } from "../db/write.ts";
 import { type Caller, OPERATOR } from "../env.ts";
 import type { WorkerCalls } from "../workers/worker-calls.ts";
+import type { ModelBuckets } from "./model-buckets.ts";
 
 export type TokenizerRecord = typeof tokenizers.$inferSelect;
 
@@ -14,17 +15,19 @@ export type TokenizerRecord = typeof tokenizers.$inferSelect;
 export class TokenizerRecords {
   readonly #db: DrizzleD1Database;
   readonly #workers: WorkerCalls;
+  readonly #buckets: ModelBuckets;
   readonly #recent = new Recent<Promise<TokenizerRecord>>(60_000);
 
-  constructor(db: D1Database, workers: WorkerCalls) {
+  constructor(db: D1Database, workers: WorkerCalls, buckets: ModelBuckets) {
     this.#db = drizzle(db);
     this.#workers = workers;
+    this.#buckets = buckets;
   }
 
   async find(source: ModelSource, caller: Caller): Promise<TokenizerRecord> {
     return this.#recent.through(source.name, async () => {
       const isOperator = caller.account === OPERATOR;
-      // A folder is the operator's own, and is taken as it is now. A change shows in the fingerprint.
+      // A folder or a bucket is the operator's own, and is taken as it is now. A change shows in the fingerprint.
       const recorded = (): Promise<TokenizerRecord | undefined> =>
         this.#db.select().from(tokenizers).where(eq(tokenizers.name, source.name)).get();
       const known = source.kind === "hub" && (await recorded());
@@ -34,7 +37,15 @@ export class TokenizerRecords {
           "forbidden",
           `Only the operator can first use the tokenizer ${source.name}. Send "token_count" instead.`,
         );
-      const call = { type: "count", source, pinned: undefined, may_download: true, texts: [] as string[] } as const;
+      const bucket = await this.#buckets.open(source);
+      const call = {
+        type: "count",
+        source,
+        bucket,
+        pinned: undefined,
+        may_download: true,
+        texts: [] as string[],
+      } as const;
       const { revision, digest } = await this.#workers.call(`${caller.requestId}/tokenizer/${source.name}`, call);
       const record = { name: source.name, revision, digest };
       if (source.kind === "hub")

@@ -26,7 +26,7 @@ export function checkPath(model: string, path: string): void {
   }
 }
 
-function staysInside(path: string): boolean {
+export function staysInside(path: string): boolean {
   // Windows drops trailing spaces and dots, so ".. " is as unsafe as "..".
   return path.isWellFormed() && !FORBIDDEN_IN_PATH.test(path) && !path.split("/").some((part) => /^[. ]*$/.test(part));
 }

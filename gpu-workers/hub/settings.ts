@@ -6,6 +6,8 @@ export type Environment = Record<string, string | undefined>;
 export interface Settings {
   endpoint: string;
   cache: string;
+  /** Where huggingface_hub has other libraries keep their files. */
+  assets: string;
   offline: boolean;
   token: string | undefined;
   token_file: string;
@@ -18,6 +20,7 @@ export function readSettings(env: Environment): Settings {
   return {
     endpoint: (env.HF_ENDPOINT || "https://huggingface.co").replace(/\/+$/, ""),
     cache: expand(env.HF_HUB_CACHE || env.HUGGINGFACE_HUB_CACHE || join(home, "hub")),
+    assets: expand(env.HF_ASSETS_CACHE || join(home, "assets")),
     offline: /^(1|true|yes|on)$/i.test(env.HF_HUB_OFFLINE ?? ""),
     token: env.HF_TOKEN?.trim() || undefined,
     token_file: expand(env.HF_TOKEN_PATH || join(home, "token")),

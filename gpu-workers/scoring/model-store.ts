@@ -1,27 +1,31 @@
 import { RequestError } from "../../shared/errors.ts";
-import type { ModelSource } from "../../shared/model-name.ts";
+import type { ModelSource, S3Source } from "../../shared/model-name.ts";
 import type { InspectCall, PinnedModel, ResolveCall } from "../../shared/worker-protocol.ts";
 import { type CheckpointFiles, openFolder } from "../checkpoint/files.ts";
 import type { Engine } from "../engine/engine.ts";
 import { engineModel } from "../engine/model.ts";
 import type { Hub } from "../hub/hub.ts";
+import type { BucketCheckpoints } from "../s3/checkpoints.ts";
 import { type OpenModel, type OpenOptions, openModel } from "./open-model.ts";
 
 type Snapshot = CheckpointFiles & { revision: string | null };
 type Description = PinnedModel["description"];
+type ReadOptions = OpenOptions & { description: Description };
 
 /** Each holds a tokenizer, of up to about 100 MB. */
 const MAX_OPEN_MODELS = 16;
 
 export class ModelStore {
   readonly #hub: Hub;
+  readonly #buckets: BucketCheckpoints;
   readonly #engine: Engine;
   /** By name, digest and description, least recently used first. */
   readonly #open = new Map<string, OpenModel>();
   readonly #opening = new Map<string, Promise<OpenModel>>();
 
-  constructor(hub: Hub, engine: Engine) {
+  constructor(hub: Hub, buckets: BucketCheckpoints, engine: Engine) {
     this.#hub = hub;
+    this.#buckets = buckets;
     this.#engine = engine;
   }
 
@@ -31,10 +35,11 @@ export class ModelStore {
       .map(({ digest }) => digest);
   }
 
-  /** The model as it is now, on the hub or in its folder. */
-  async latest({ source, description, purpose, accept_cached }: ResolveCall): Promise<OpenModel> {
+  /** The model as it is now, on the hub, in its bucket or in its folder. */
+  async latest({ source, bucket, description, purpose, accept_cached }: ResolveCall): Promise<OpenModel> {
     // A folder costs no download, so its tensors can be looked at for a head first.
-    const needsRewardHead = purpose === "reward" && source.kind === "hub";
+    const needsRewardHead = purpose === "reward" && source.kind !== "folder";
+    if (source.kind === "s3") return this.#fetch(source, bucket, { description, needsRewardHead });
     return this.#read(source, await this.#latestFiles(source, accept_cached), { description, needsRewardHead });
   }
 
@@ -57,12 +62,14 @@ export class ModelStore {
   }
 
   /** A model to look at. It is not kept, and need not fit in memory. */
-  async inspected({ source, revision, description }: InspectCall): Promise<OpenModel> {
-    const files = await this.#latestFiles(source.kind === "hub" && revision ? { ...source, revision } : source, true);
+  async inspected({ source, bucket, revision, description }: InspectCall): Promise<OpenModel> {
+    const files = await (source.kind === "s3"
+      ? this.#buckets.open(source, bucket)
+      : this.#latestFiles(source.kind === "hub" && revision ? { ...source, revision } : source, true));
     return openModel(source.name, files.revision, files, { name: nameOf(source), description });
   }
 
-  async #latestFiles(source: ModelSource, acceptCached: boolean): Promise<Snapshot> {
+  async #latestFiles(source: Exclude<ModelSource, S3Source>, acceptCached: boolean): Promise<Snapshot> {
     if (source.kind === "folder") return { ...(await openFolder(source.name)), revision: null };
     return this.#hub.open(source.repository, source.revision).catch(async (error: unknown) => {
       const isUnreachable = error instanceof RequestError && error.code === "download_failed";
@@ -72,9 +79,22 @@ export class ModelStore {
     });
   }
 
+  async #fetch(source: S3Source, bucket: PinnedModel["bucket"], options: ReadOptions): Promise<OpenModel> {
+    const files = await this.#buckets.open(source, bucket);
+    const model = await this.#read(source, files, options);
+    await files.remember(model.digest);
+    return model;
+  }
+
   async #reopen({ source, description, ...pinned }: PinnedModel, mayDownload: boolean): Promise<OpenModel> {
-    const read = (files: Snapshot): Promise<OpenModel> =>
-      this.#read(source, files, { description, provenDigest: pinned.digest });
+    const options = { description, provenDigest: pinned.digest };
+    const read = (files: Snapshot): Promise<OpenModel> => this.#read(source, files, options);
+    if (source.kind === "s3") {
+      const cached = await this.#buckets.cached(source, pinned.digest);
+      const model = cached && (await read(cached).catch(() => undefined));
+      // An account's call may fetch it too, since only an offer of the operator's can lead here.
+      return model?.digest === pinned.digest ? model : this.#fetch(source, pinned.bucket, options);
+    }
     if (source.kind === "folder") return read(await this.#latestFiles(source, false));
     const revision = pinned.revision ?? source.revision;
     const cached = await this.#hub.cached(source.repository, revision);
@@ -86,11 +106,7 @@ export class ModelStore {
     throw new RequestError("model_not_found", message);
   }
 
-  async #read(
-    source: ModelSource,
-    files: Snapshot,
-    options: OpenOptions & { description: Description },
-  ): Promise<OpenModel> {
+  async #read(source: ModelSource, files: Snapshot, options: ReadOptions): Promise<OpenModel> {
     const model = await openModel(source.name, files.revision, files, {
       ...options,
       name: nameOf(source),

@@ -6,6 +6,7 @@ import { digestOf } from "../checkpoint/digest.ts";
 import { type CheckpointFiles, openFolder } from "../checkpoint/files.ts";
 import type { Turns } from "../fairness/turns.ts";
 import type { Hub } from "../hub/hub.ts";
+import type { BucketCheckpoints } from "../s3/checkpoints.ts";
 import { Tokenizer } from "./tokenizer.ts";
 import { textFilesOf } from "./tokenizer-files.ts";
 import { tryText } from "./trial.ts";
@@ -24,13 +25,15 @@ const MAX_OPEN = 4;
 /** Counts tokens as a policy would, from its tokenizer's files alone. */
 export class TokenCounter {
   readonly #hub: Hub;
+  readonly #buckets: BucketCheckpoints;
   readonly #tokenizing: Turns;
   /** By digest, oldest first. */
   readonly #open = new Map<string, Promise<Opened>>();
 
-  constructor(hub: Hub, tokenizing: Turns) {
+  constructor(hub: Hub, buckets: BucketCheckpoints, tokenizing: Turns) {
     this.#tokenizing = tokenizing;
     this.#hub = hub;
+    this.#buckets = buckets;
   }
 
   async count(call: CountCall, signal: AbortSignal): Promise<Answers["count"]> {
@@ -85,8 +88,14 @@ export class TokenCounter {
     return { tokenizer: new Tokenizer((await readVocabulary(checkpoint)).definition, ""), revision, digest };
   }
 
-  async #files({ source, pinned, may_download }: CountCall): Promise<CheckpointFiles & { revision: string | null }> {
+  async #files({
+    source,
+    bucket,
+    pinned,
+    may_download,
+  }: CountCall): Promise<CheckpointFiles & { revision: string | null }> {
     if (source.kind === "folder") return { ...(await openFolder(source.name)), revision: null };
+    if (source.kind === "s3") return this.#buckets.open(source, bucket);
     const cached = pinned?.revision ? await this.#hub.cached(source.repository, pinned.revision) : undefined;
     if (cached) return cached;
     if (may_download) return this.#hub.open(source.repository, pinned?.revision ?? source.revision);

@@ -5,7 +5,7 @@ import { modelNameSchema } from "./scorer.ts";
 export const modelSchema = z
   .object({
     name: z.string(),
-    revision: z.string().nullable().describe("The hub commit, or null for a folder."),
+    revision: z.string().nullable().describe("The hub commit, or null for a folder or a bucket."),
     digest: z.string(),
     architecture: z.string(),
     format: z.string().describe("The format that was recognised, or `described`."),

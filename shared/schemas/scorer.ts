@@ -8,7 +8,9 @@ export const modelNameSchema = z
   .string()
   .min(1)
   .max(1024)
-  .describe("A Hugging Face name, with `@revision` if wanted, or (for the operator) a folder's absolute path.");
+  .describe(
+    "A Hugging Face name, with `@revision` if wanted, or (for the operator) a folder's absolute path or `s3://BUCKET/PREFIX`.",
+  );
 
 const aggregateSchema = z.enum(["min", "product", "last", "mean", "sum"]);
 const splitSchema = z.union([
@@ -102,7 +104,7 @@ const modelInfoSchema = z
   .object({
     name: z.string(),
     fingerprint: z.string().describe("Changes when anything that can change a score does."),
-    revision: z.string().nullable().describe("The hub commit, or null for a folder."),
+    revision: z.string().nullable().describe("The hub commit, or null for a folder or a bucket."),
     digest: z.string().describe("SHA-256 over the weights, the config, the tokenizer and the template."),
     precision: z.string(),
     template: z.string().nullable().describe("A hash of the chat template, or null when none was applied."),
