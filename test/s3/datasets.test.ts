@@ -1,5 +1,6 @@
 import { gzipSync } from "node:zlib";
 import { ListMultipartUploadsCommand } from "@aws-sdk/client-s3";
+import { parquetWriteBuffer } from "hyparquet-writer";
 import { expect, vi } from "vitest";
 import { MIB } from "../../shared/limits.ts";
 import { jsonLines } from "../support/command.ts";
@@ -13,6 +14,9 @@ const [store, platform] = await Promise.all([startSeaweed(), startPlatform({ arg
 
 const rowsOf = (...ids: string[]) => ids.map((id) => ({ id, prompt: `Say ${id}`, completions: [id, "no"], reference: id }));
 const linesOf = (rows: unknown[]) => rows.map((row) => `${JSON.stringify(row)}\n`).join("");
+
+const parquetOf = (columns: Record<string, string[]>) =>
+  Buffer.from(parquetWriteBuffer({ columnData: Object.entries(columns).map(([name, data]) => ({ name, data })) }));
 
 async function withBucket(changes = {}, on = platform) {
   const customer = await newCustomer(on);
@@ -55,7 +59,7 @@ s3Test("S3: a prefix of JSON Lines, gzip, Parquet and CSV is read in order, with
   const customer = await withBucket(READER);
   const objects = {
     "run/d/part.csv": "id,prompt,completion,reference\nf,Say f,f,f\n",
-    "run/c.parquet": PARQUET,
+    "run/c.parquet": parquetOf({ id: ["d", "e"], prompt: ["Say d", "Say e"], completion: ["d", "e"] }),
     "run/b.jsonl.gz": gzipSync(linesOf(rowsOf("b", "c"))),
     "run/a.jsonl": linesOf(rowsOf("a")),
     "run/_SUCCESS": "",

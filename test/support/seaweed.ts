@@ -1,6 +1,6 @@
 import { spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
 import { join } from "node:path";
 import { CreateBucketCommand, GetObjectCommand, PutObjectCommand, S3Client } from "@aws-sdk/client-s3";
@@ -8,6 +8,7 @@ import { afterAll, test, vi } from "vitest";
 import { isolated, startProcess } from "./command.ts";
 import { scratchFolder } from "./scratch.ts";
 
+process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = "true";
 const WEED = process.env.REWARDLINE_WEED || "weed";
 const isSkipped = spawnSync(WEED, ["server", "-h"]).error !== undefined && !process.env.REWARDLINE_REQUIRE_S3;
 if (isSkipped) console.warn('The tests named "S3: …" are skipped. Put SeaweedFS\'s weed on PATH, or set REWARDLINE_WEED.');
@@ -43,8 +44,8 @@ async function serve() {
     ip: "127.0.0.1",
     "ip.bind": "127.0.0.1",
     "master.telemetry": false,
-    "master.volumeSizeLimitMB": 256,
-    "volume.max": 32,
+    "master.peers": "none",
+    "master.volumeSizeLimitMB": 1024,
     "volume.minFreeSpace": "100MiB",
     s3: true,
     "s3.config": join(folder, "s3.json"),
@@ -53,10 +54,16 @@ async function serve() {
     "filer.localSocket": join(folder, "filer.sock"),
   };
   const args = Object.entries(flags).map(([name, value]) => `-${name}=${value}`);
-  const weed = startProcess(WEED, ["server", ...args], isolated(), folder);
+  // It would wait 15 seconds before it made a second volume.
+  const env = isolated({ WEED_MASTER_VOLUME_GROWTH_COPY_1: "1" });
+  const weed = startProcess(WEED, ["server", ...args], env, folder);
   // Its orderly stop takes many seconds, and its data is thrown away.
   const { stop } = weed;
-  weed.stop = () => stop("SIGKILL");
+  weed.stop = async () => {
+    const ended = await stop("SIGKILL");
+    for (const [, socket] of ended.stderr.matchAll(/on Unix socket (\S+)/g)) rmSync(socket, { force: true });
+    return ended;
+  };
   await weed.printed(/Start Seaweed S3 API Server/, "stderr");
   return `http://127.0.0.1:${ports[0]}`;
 }
@@ -75,8 +82,10 @@ export async function startSeaweed() {
     responseChecksumValidation: "WHEN_REQUIRED",
   });
   afterAll(() => client.destroy());
-  const put = (Key: string, Body: Buffer | string) => client.send(new PutObjectCommand({ Bucket: BUCKET, Key, Body }));
+  const put = (Key: string, Body: Buffer | string) => client.send(new PutObjectCommand({ Bucket: BUCKET, Key, Body: Buffer.from(Body) }));
   await vi.waitFor(() => client.send(new CreateBucketCommand({ Bucket: BUCKET })), { timeout: 60_000, interval: 100 });
+  // Writes that come together while it makes its first volume can fail.
+  await put("first", "write");
   return {
     client,
     put,
