@@ -92,21 +92,6 @@ s3Test("S3: a batch writes its results to its output, and an export writes the s
   expect((await store.get("out/second.jsonl")).text).toBe(text);
 });
 
-s3Test("S3: an object of several parts comes in and goes out whole", async () => {
-  const customer = await withBucket();
-  const ids = Array.from({ length: 18_000 }, (_, row) => `${row}`.padEnd(1000, "."));
-  const text = linesOf(ids.map((id, row) => ({ id, prompt: `${row}`, completions: ["a"], reference: "a" })));
-  await store.put("large.jsonl", text);
-  const batch = await scored(customer, "large.jsonl");
-  expect((await textOf(customer, `/v1/datasets/${batch.dataset}/file`)) === text).toBe(true);
-  await customer.ok(`/v1/batches/${batch.id}/export`, { output: `s3://${BUCKET}/out/large.jsonl` });
-  const written = await store.get("out/large.jsonl");
-  // A multipart upload's ETag ends in its number of parts.
-  expect(written.etag).toMatch(new RegExp(`-${Math.ceil(written.text.length / (8 * MIB))}"$`));
-  expect(jsonLines(written.text).map(({ id }) => id)).toEqual(ids);
-  expect((await store.client.send(new ListMultipartUploadsCommand({ Bucket: BUCKET }))).Uploads ?? []).toEqual([]);
-});
-
 s3Test("S3: results that cannot be written are kept, and can be exported later", async () => {
   const customer = await withBucket(READER);
   await store.put("kept.jsonl", linesOf(rowsOf("a")));
@@ -166,3 +151,20 @@ s3Test("S3: a secret that has been used is not returned, logged or stored in the
   expect(filesWith(WRITER.access_key_id, platform.data)).not.toEqual([]);
   expect(filesWith(WRITER.secret_access_key, platform.data)).toEqual([]);
 });
+
+// It is last, since SeaweedFS holds a multipart upload back for its first 15 seconds.
+s3Test("S3: an object of several parts comes in and goes out whole", async () => {
+  const customer = await withBucket();
+  const ids = Array.from({ length: 18_000 }, (_, row) => `${row}`.padEnd(1000, "."));
+  const text = linesOf(ids.map((id, row) => ({ id, prompt: `${row}`, completions: ["a"], reference: "a" })));
+  await store.put("large.jsonl", text);
+  const batch = await scored(customer, "large.jsonl");
+  expect((await textOf(customer, `/v1/datasets/${batch.dataset}/file`)) === text).toBe(true);
+  await customer.ok(`/v1/batches/${batch.id}/export`, { output: `s3://${BUCKET}/out/large.jsonl` });
+  const written = await store.get("out/large.jsonl");
+  // A multipart upload's ETag ends in its number of parts.
+  expect(written.etag).toMatch(new RegExp(`-${Math.ceil(written.text.length / (8 * MIB))}"$`));
+  expect(jsonLines(written.text).map(({ id }) => id)).toEqual(ids);
+  expect((await store.client.send(new ListMultipartUploadsCommand({ Bucket: BUCKET }))).Uploads ?? []).toEqual([]);
+});
+

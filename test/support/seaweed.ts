@@ -45,7 +45,8 @@ async function serve() {
     "ip.bind": "127.0.0.1",
     "master.telemetry": false,
     "master.peers": "none",
-    "master.volumeSizeLimitMB": 1024,
+    "master.volumeSizeLimitMB": 256,
+    "volume.max": 32,
     "volume.minFreeSpace": "100MiB",
     s3: true,
     "s3.config": join(folder, "s3.json"),
@@ -54,9 +55,7 @@ async function serve() {
     "filer.localSocket": join(folder, "filer.sock"),
   };
   const args = Object.entries(flags).map(([name, value]) => `-${name}=${value}`);
-  // It would wait 15 seconds before it made a second volume.
-  const env = isolated({ WEED_MASTER_VOLUME_GROWTH_COPY_1: "1" });
-  const weed = startProcess(WEED, ["server", ...args], env, folder);
+  const weed = startProcess(WEED, ["server", ...args], isolated(), folder);
   // Its orderly stop takes many seconds, and its data is thrown away.
   const { stop } = weed;
   weed.stop = async () => {
