@@ -18,11 +18,13 @@ import {
 import type { Backlog } from "./backlog.ts";
 import { sendStream } from "./files/stream-route.ts";
 import type { Hub } from "./hub/hub.ts";
+import type { BucketCheckpoints } from "./s3/checkpoints.ts";
 import { answerCall, type Services } from "./scoring/calls.ts";
 
 export interface WorkerParts extends Services {
   token: string;
   hub: Hub;
+  checkpoints: BucketCheckpoints;
   backlog: Backlog;
   log(message: string): void;
 }
@@ -103,7 +105,10 @@ export function workerApp(parts: WorkerParts): Hono<{ Bindings: HttpBindings }> 
   });
 
   app.get("/status", (c) =>
-    c.json<WorkerStatus>({ loaded_digests: parts.models.loadedDigests(), downloads: parts.hub.progress() }),
+    c.json<WorkerStatus>({
+      loaded_digests: parts.models.loadedDigests(),
+      downloads: [...parts.hub.progress(), ...parts.checkpoints.progress()],
+    }),
   );
   return app;
 }

@@ -34,6 +34,7 @@ const tokenizing = new Turns(TOKENIZING_WIDTH);
 const app = workerApp({
   token: options.token,
   hub,
+  checkpoints,
   engine,
   models,
   pool,

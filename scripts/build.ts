@@ -41,29 +41,16 @@ async function bundle(): Promise<void> {
     external: Object.keys(dependencies),
     ...forNode,
   });
-  await build({
-    entryPoints: { worker: "gpu-workers/main.ts" },
-    outdir: "dist",
-    // The S3 SDK is bundled, since a user's install would take releases of its parts that need a later Node. Splitting
-    // loads it on demand, and of its ES modules only what is used is kept.
-    splitting: true,
-    mainFields: ["module", "main"],
-    external: Object.keys(dependencies),
-    ...forNode,
-  });
+  // The S3 SDK is bundled, since a user's install would take releases of its parts that need a later Node. Splitting
+  // loads it on demand, and of its ES modules only what is used is kept.
+  const withS3 = { splitting: true, mainFields: ["module", "main"], external: Object.keys(dependencies), ...forNode };
+  await build({ entryPoints: { worker: "gpu-workers/main.ts" }, outdir: "dist", ...withS3 });
+  await build({ entryPoints: ["gpu-workers/files/main.ts"], outdir: "dist/files", ...withS3 });
   await build({
     entryPoints: ["gpu-workers/verifiers/pool/main.ts", "gpu-workers/verifiers/pool/watchdog.ts"],
     outdir: "dist/verifiers",
     // So that a process loads only the libraries of the verifiers that it runs.
     splitting: true,
-    external: Object.keys(dependencies),
-    ...forNode,
-  });
-  await build({
-    entryPoints: ["gpu-workers/files/main.ts"],
-    outdir: "dist/files",
-    splitting: true,
-    mainFields: ["module", "main"],
     external: Object.keys(dependencies),
     ...forNode,
   });

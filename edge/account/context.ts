@@ -17,6 +17,7 @@ import { JobRunner } from "../jobs/job-runner.ts";
 import { Ledger } from "../ledger/ledger.ts";
 import { LedgerStore } from "../ledger/ledger-store.ts";
 import type { Transaction } from "../ledger/transaction.ts";
+import { ModelBuckets } from "../models/model-buckets.ts";
 import { ModelRecords } from "../models/model-records.ts";
 import { TokenizerRecords } from "../models/tokenizer-records.ts";
 import { PriceRecords } from "../prices/price-records.ts";
@@ -45,6 +46,7 @@ export interface AccountParts {
   workers: WorkerCalls;
   models: ModelRecords;
   tokenizers: TokenizerRecords;
+  modelBuckets: ModelBuckets;
   scorers: SavedScorers;
   endpoints: EndpointRecords;
   recentSettings: Recent<ScorerInfo>;
@@ -90,6 +92,7 @@ export function accountParts(env: Env, account: string, storage: DurableObjectSt
   const entries = new LedgerStore(env.DB, account);
   const kept = new KeptAnswers(env, account);
   const alarm = new Alarm(storage, account);
+  const modelBuckets = new ModelBuckets(env);
   const parts: AccountParts = {
     env,
     account,
@@ -103,8 +106,9 @@ export function accountParts(env: Env, account: string, storage: DurableObjectSt
     idempotency: new Idempotency(kept),
     prices: new PriceRecords(env.DB),
     workers,
-    models: new ModelRecords(env.DB, workers),
-    tokenizers: new TokenizerRecords(env.DB, workers),
+    models: new ModelRecords(env.DB, workers, modelBuckets),
+    tokenizers: new TokenizerRecords(env.DB, workers, modelBuckets),
+    modelBuckets,
     scorers: new SavedScorers(env.DB, account),
     endpoints: new EndpointRecords(env, account),
     recentSettings: new Recent(10_000),

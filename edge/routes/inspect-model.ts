@@ -22,8 +22,16 @@ export const inspectModelRoute: AccountRoute<InspectRequest, Inspection> = {
   body: inspectRequestSchema,
   example: { scorer: "Qwen/Qwen2.5-Math-PRM-7B" },
   answer: inspectionSchema,
-  errors: ["model_not_found", "model_unsupported", "download_failed", "worker_unavailable", "storage_failed"],
-  async inAccount(request, { caller, models, scorers, workers, signal }) {
+  errors: [
+    "model_not_found",
+    "model_unsupported",
+    "download_failed",
+    "bucket_refused",
+    "bucket_unavailable",
+    "worker_unavailable",
+    "storage_failed",
+  ],
+  async inAccount(request, { caller, models, modelBuckets, scorers, workers, signal }) {
     const scorer = expandScorer(request.scorer) ?? (await scorers.find(request.scorer as string, "scorer")).scorer;
     if (scorer.type !== "model") throw new RequestError("invalid_request", `${scorer.type} is not a model.`, "scorer");
     const source = parseModelName(scorer.model, "scorer");
@@ -33,6 +41,7 @@ export const inspectModelRoute: AccountRoute<InspectRequest, Inspection> = {
     const call = {
       type: "inspect",
       source,
+      bucket: await modelBuckets.open(source),
       revision: recorded?.revision ?? null,
       description,
       scorer,

@@ -61,8 +61,9 @@ const offerModelRoute: AccountRoute<OfferRequest, Offer> = {
   async inAccount(given, { prices, models, caller }) {
     const source = parseModelName(given.model, "model");
     const { kind, name } = given.name == null ? source : parseModelName(given.name, "name");
-    if (kind === "folder" || !name.includes("/")) {
-      const message = "name: give one in the form org/name, which is how accounts name a model. A folder needs one.";
+    if (kind !== "hub" || !name.includes("/")) {
+      const message =
+        "name: give one in the form org/name, which is how accounts name a model. A folder or a prefix needs one.";
       throw new RequestError("invalid_request", message, "name");
     }
     if (!(await models.recorded(source))) await models.pull(source, undefined, caller);

@@ -17,6 +17,8 @@ export const pullModelRoute: AccountRoute<PullRequest, Model> = {
     "model_unsupported",
     "model_too_large",
     "download_failed",
+    "bucket_refused",
+    "bucket_unavailable",
     "worker_unavailable",
     "storage_failed",
   ],

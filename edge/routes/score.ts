@@ -16,6 +16,8 @@ export const PLANNING_ERRORS: RequestErrorCode[] = [
   "model_too_large",
   "sandbox_unavailable",
   "download_failed",
+  "bucket_refused",
+  "bucket_unavailable",
   "worker_unavailable",
   "storage_failed",
 ];

@@ -7,7 +7,7 @@ import type { Model } from "../../shared/schemas/models.ts";
 import type { Prices } from "../../shared/schemas/prices.ts";
 import { type ModelScorer, purposeOf } from "../../shared/schemas/scorer.ts";
 import { type Answers, groupsForWorker, type PinnedModel, type ScoreCall } from "../../shared/worker-protocol.ts";
-import { OPERATOR } from "../env.ts";
+import { type Caller, OPERATOR } from "../env.ts";
 import { type Planner, type Planning, usesOf } from "./plan.ts";
 import type { Work } from "./work.ts";
 
@@ -23,7 +23,7 @@ interface Found {
 }
 
 export const planModel: Planner<"model"> = async (given, planning) => {
-  const { caller, forModels } = planning.context;
+  const { caller, forModels, modelBuckets } = planning.context;
   const scorer = forModels?.adapt(given) ?? given;
   const model = await findModel(scorer.model, scorer, planning);
   const referenceName = scorer.implicit?.reference_model;
@@ -50,14 +50,21 @@ export const planModel: Planner<"model"> = async (given, planning) => {
         ),
       );
     });
-  const ask = (groups: Group[], work: Work, more: Partial<ScoreCall>): Promise<Answers["score"]> =>
-    work.call({ ...call, expect_fingerprint: undefined, ...more, groups: groupsForWorker(groups) }).then(
-      (answer) => underOfferedNames(answer, used),
-      (error: unknown) => {
-        if (error instanceof RequestError) error.message = renamed(error.message, used);
-        throw error;
-      },
-    );
+  // Credentials join the call only as it leaves, so that they are in neither the plan's key nor a batch's pins.
+  const withBucket = async ({ pinned }: Found): Promise<PinnedModel> => ({
+    ...pinned,
+    bucket: await modelBuckets.ifStored(pinned.source),
+  });
+  async function ask(groups: Group[], work: Work, more: Partial<ScoreCall>): Promise<Answers["score"]> {
+    const models = { model: await withBucket(model), reference_model: reference && (await withBucket(reference)) };
+    try {
+      const asked = { ...call, ...models, expect_fingerprint: undefined, ...more, groups: groupsForWorker(groups) };
+      return underOfferedNames(await work.call(asked), used);
+    } catch (error) {
+      if (error instanceof RequestError) error.message = shownMessage(error, used, caller);
+      throw error;
+    }
+  }
   return {
     definition: scorer,
     needsWholeGroups: false,
@@ -99,6 +106,13 @@ function underOfferedNames(answer: Answers["score"], used: Found[]): Answers["sc
   if (answer.scorer.implicit && reference) answer.scorer.implicit.name = reference.name;
   for (const { error } of answer.results.flat()) if (error) error.message = renamed(error.message, used);
   return answer;
+}
+
+/** What went wrong with the operator's bucket names the bucket. */
+function shownMessage({ code, message }: RequestError, used: Found[], caller: Caller): string {
+  if (caller.account === OPERATOR || !code.startsWith("bucket_")) return renamed(message, used);
+  const names = used.map(({ name }) => name).join(" or ");
+  return `The worker could not fetch the files of ${names}. If this goes on, tell the operator.`;
 }
 
 function renamed(message: string, used: Found[]): string {

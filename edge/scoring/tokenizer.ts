@@ -17,7 +17,7 @@ interface Counter {
 
 export async function planTokenizer(
   name: string,
-  { context: { caller, tokenizers }, param, tariff }: Planning,
+  { context: { caller, tokenizers, modelBuckets }, param, tariff }: Planning,
 ): Promise<Counter> {
   const source = parseModelName(name, `${param}.tokenizer`);
   const record = await tokenizers.find(source, caller);
@@ -39,6 +39,7 @@ export async function planTokenizer(
         type: "count",
         account: caller.account,
         source,
+        bucket: await modelBuckets.ifStored(source),
         pinned: record,
         may_download: caller.account === OPERATOR,
         texts: sendable,

@@ -16,6 +16,8 @@ export const TRAINER_ERRORS: RequestErrorCode[] = [
   "model_too_large",
   "unscorable",
   "download_failed",
+  "bucket_refused",
+  "bucket_unavailable",
   "worker_unavailable",
   "scoring_failed",
   "storage_failed",

@@ -32,7 +32,11 @@ const CAUSES = new Map([
 const REGION_CODES = ["PermanentRedirect", "AuthorizationHeaderMalformed", "InvalidRegionName", "InvalidRegion"];
 /** An upload is also gone when the answer to its completion was lost. */
 const PASSING_CODES = ["RequestTimeout", "SlowDown", "InternalError", "OperationAborted", "NoSuchUpload"];
-const PERMISSIONS = { read: "s3:GetObject", list: "s3:ListBucket", write: "s3:PutObject" };
+const PERMISSIONS = {
+  read: "s3:GetObject",
+  list: "s3:ListBucket, without which a mistyped key gets this answer too",
+  write: "s3:PutObject",
+};
 
 /** What went wrong with one place in a bucket. The store's own text is never repeated, since it can quote a token. */
 export class Failures {

@@ -4,9 +4,11 @@ import { expect } from "vitest";
 import { checkpoint, floats, model, published, withTensors } from "../support/checkpoints.ts";
 import { isolated } from "../support/command.ts";
 import { newCustomer, withKey } from "../support/customers.ts";
+import { withJobs } from "../support/jobs.ts";
 import { expectParity } from "../support/parity.ts";
 import { KEY, startPlatform, type TestPlatform } from "../support/platform.ts";
-import { BUCKET, filesIn, filesWith, READER, s3Test, startSeaweed } from "../support/seaweed.ts";
+import { filesIn, filesWith } from "../support/scratch.ts";
+import { BUCKET, READER, s3Test, startSeaweed } from "../support/seaweed.ts";
 
 const args = ["--allow-private-endpoints"];
 const groups = [{ prompt: "Hi", completions: ["Hello"] }];
@@ -75,7 +77,7 @@ s3Test("S3: an offer keeps its weights through restarts and lost caches, and sho
     return answer.body;
   }
   async function restart({ keepsCache = false } = {}) {
-    seen.push((await own.stop()).stderr.replaceAll(url, ""));
+    seen.push((await own.stop()).stderr);
     if (!keepsCache) rmSync(join(env.HF_HOME, "assets"), { recursive: true, force: true });
     own = await startPlatform({ args, env, data: own.data });
   }
@@ -85,7 +87,10 @@ s3Test("S3: an offer keeps its weights through restarts and lost caches, and sho
 
   await store.put("hidden-name/README.md", "A file that scoring does not read.");
   await restart();
-  expect(await ask()).toMatchObject(same);
+  const jobs = withJobs(own.url, key);
+  const batch = await jobs.completed({ dataset: await jobs.dataset(groups), scorer: "acme/reward" });
+  expect([batch.scorer, batch.lines[0].results]).toEqual([first.scorer, same.groups[0].results]);
+  seen.push(JSON.stringify(batch));
 
   const retrained = withTensors("llama", (tensors) => {
     tensors["score.weight"] = floats([1, 32], Array(32).fill(0.25));

@@ -4,7 +4,12 @@ import { STORE_SECRET, STORE_TOKEN, startFakeStore } from "../support/fake-store
 import { KEY, startPlatform } from "../support/platform.ts";
 
 const platform = await startPlatform({ args: ["--allow-private-endpoints"] });
-const env = isolated({ REWARDLINE_URL: platform.url, REWARDLINE_API_KEY: KEY, SECRET: STORE_SECRET, TOKEN: STORE_TOKEN });
+const env = isolated({
+  REWARDLINE_URL: platform.url,
+  REWARDLINE_API_KEY: KEY,
+  SECRET: STORE_SECRET,
+  TOKEN: STORE_TOKEN,
+});
 const run = (...args: string[]) => runCommand(args, env);
 
 test("a bucket is added, used, replaced, listed and removed, and no secret is printed", async () => {

@@ -1,15 +1,16 @@
 import { randomBytes } from "node:crypto";
-import { mkdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { afterEach, expect, test, vi } from "vitest";
+import { BucketCheckpoints } from "../../gpu-workers/s3/checkpoints.ts";
 import { connected } from "../../gpu-workers/s3/connection.ts";
 import { importObjects } from "../../gpu-workers/s3/import-objects.ts";
 import { findObject, readPart } from "../../gpu-workers/s3/objects.ts";
 import { equalParts, writeObject } from "../../gpu-workers/s3/write-object.ts";
 import { LIMITS, MIB } from "../../shared/limits.ts";
 import { type Fault, STORE_SECRET, STORE_TOKEN, startFakeStore, storeError } from "../support/fake-store.ts";
-import { scratchFolder } from "../support/scratch.ts";
+import { filesIn, scratchFolder } from "../support/scratch.ts";
 
 const LARGE = randomBytes(17 * MIB);
 
@@ -92,13 +93,13 @@ test("an object that is replaced meanwhile is refused, even by a store that igno
   await expect(imported(store, "large")).rejects.toMatchObject(refusal("changed while"));
 });
 
-test.for<[string, Fault]>([
-  ["before its headers", ({ operation }) => operation === "get"],
-  ["in its body", ({ operation }, response) => operation === "get" && [response.writeHead(206).write("a")]],
-])("a store that stalls %s is given up", async ([, fault]) => {
+test.for<[string, Fault, object]>([
+  ["before its headers", ({ operation }) => operation === "get", { attempt_ms: 200 }],
+  ["in its body", ({ operation }, out) => operation === "get" && [out.writeHead(206).write("a")], { stall_ms: 200 }],
+])("a store that stalls %s is given up", async ([, fault, limit]) => {
   const { bucket } = await startFakeStore({ a: "abc" }, fault);
   const read = async (connection) => readPart(connection, await findObject(connection, "a"), 0);
-  const reading = connected(bucket, true, read, { stall_ms: 600_000, attempt_ms: 200 });
+  const reading = connected(bucket, true, read, { stall_ms: 600_000, attempt_ms: 600_000, ...limit });
   await expect(reading).rejects.toMatchObject({ code: "bucket_unavailable" });
 });
 
@@ -200,4 +201,25 @@ test("an upload is aborted when its source fails, or the store refuses a part", 
   const writing = writeObject({ bucket: refusing.bucket, key: "a" }, chunks(LARGE), true);
   await expect(writing).rejects.toMatchObject(refusal("s3:PutObject"));
   expect(refusing.operations()).toEqual(["create", "part", "part", "part", "abort"]);
+});
+
+test("a checkpoint's file is cached whole or not at all, once, and only under a plain path", async () => {
+  let isRefusing = true;
+  const store = await startFakeStore(
+    { "m/weights": LARGE, "m/../outside": "a", "m//absolute": "a", "m/folder/": "" },
+    ({ headers }, response) =>
+      isRefusing && headers.range?.startsWith(`bytes=${16 * MIB}`) && storeError(response, 403, "AccessDenied"),
+  );
+  const HF_HOME = scratchFolder();
+  const checkpoints = new BucketCheckpoints(true, { HF_HOME });
+  const snapshot = await checkpoints.open({ kind: "s3", name: "s3://fake/m", prefix: "m" }, store.bucket);
+  expect(snapshot.files).toEqual(["weights"]);
+  await expect(snapshot.fetch(["weights"])).rejects.toMatchObject({ code: "bucket_refused" });
+  expect(filesIn(HF_HOME).filter((path) => !path.endsWith(".lock"))).toEqual([]);
+
+  isRefusing = false;
+  store.received.length = 0;
+  await Promise.all([snapshot.fetch(["weights"]), snapshot.fetch(["weights"])]);
+  expect(readFileSync(join(snapshot.folder, "weights")).equals(LARGE)).toBe(true);
+  expect([store.operations(), checkpoints.progress()]).toEqual([["get", "get", "get"], []]);
 });

@@ -1,17 +1,18 @@
 import { spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
 import { join } from "node:path";
 import { CreateBucketCommand, GetObjectCommand, PutObjectCommand, S3Client } from "@aws-sdk/client-s3";
 import { afterAll, test, vi } from "vitest";
 import { isolated, startProcess } from "./command.ts";
-import { scratchFolder } from "./scratch.ts";
+import { filesIn, scratchFolder } from "./scratch.ts";
 
 process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = "true";
 const WEED = process.env.REWARDLINE_WEED || "weed";
 const isSkipped = spawnSync(WEED, ["server", "-h"]).error !== undefined && !process.env.REWARDLINE_REQUIRE_S3;
-if (isSkipped) console.warn('The tests named "S3: …" are skipped. Put SeaweedFS\'s weed on PATH, or set REWARDLINE_WEED.');
+if (isSkipped)
+  console.warn('The tests named "S3: …" are skipped. Put SeaweedFS\'s weed on PATH, or set REWARDLINE_WEED.');
 
 export const s3Test = test.skipIf(isSkipped);
 
@@ -81,7 +82,8 @@ export async function startSeaweed() {
     responseChecksumValidation: "WHEN_REQUIRED",
   });
   afterAll(() => client.destroy());
-  const put = (Key: string, Body: Buffer | string) => client.send(new PutObjectCommand({ Bucket: BUCKET, Key, Body: Buffer.from(Body) }));
+  const put = (Key: string, Body: Buffer | string) =>
+    client.send(new PutObjectCommand({ Bucket: BUCKET, Key, Body: Buffer.from(Body) }));
   await vi.waitFor(() => client.send(new CreateBucketCommand({ Bucket: BUCKET })), { timeout: 60_000, interval: 100 });
   // Writes that come together while it makes its first volume can fail.
   await put("first", "write");
@@ -99,15 +101,4 @@ export async function startSeaweed() {
       return `s3://${BUCKET}/${prefix}`;
     },
   };
-}
-
-export function filesIn(folder: string) {
-  const paths = readdirSync(folder, { recursive: true }) as string[];
-  return paths.filter((path) => statSync(join(folder, path), { throwIfNoEntry: false })?.isFile());
-}
-
-/** The files under these folders that hold the text. */
-export function filesWith(text: string, ...folders: string[]) {
-  const paths = folders.flatMap((folder) => filesIn(folder).map((path) => join(folder, path)));
-  return paths.filter((path) => readFileSync(path).includes(text));
 }
