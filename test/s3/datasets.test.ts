@@ -148,7 +148,6 @@ s3Test("S3: a secret that has been used is not returned, logged or stored in the
   expect(filesWith(WRITER.secret_access_key, platform.data)).toEqual([]);
 });
 
-// It is last, since SeaweedFS holds a multipart upload back for its first 15 seconds.
 s3Test("S3: an object of several parts comes in and goes out whole", async () => {
   const customer = await withBucket();
   const ids = Array.from({ length: 18_000 }, (_, row) => `${row}`.padEnd(1000, "."));

@@ -85,7 +85,7 @@ export async function startSeaweed() {
   const put = (Key: string, Body: Buffer | string) =>
     client.send(new PutObjectCommand({ Bucket: BUCKET, Key, Body: Buffer.from(Body) }));
   await vi.waitFor(() => client.send(new CreateBucketCommand({ Bucket: BUCKET })), { timeout: 60_000, interval: 100 });
-  // Writes that come together while it makes its first volume can fail.
+  // Writes that come together while it makes its first volume can fail. Later ones may wait 15 seconds for more.
   await put("first", "write");
   return {
     client,
