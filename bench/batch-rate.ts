@@ -13,12 +13,19 @@ const GROUP_SIZE = 8;
 /** No two completions are alike. Their answers are fractions and roots, in several forms, and half of them are wrong. */
 function groupAt(index: number): Group {
   const [a, b] = [3 + (index % 97), 101 + index];
-  const answers = [`\\frac{${2 * a}\\sqrt{2}}{${2 * b}}`, `\\frac{${a}}{${b}}`, `\\frac{\\sqrt{${2 * a * a}}}{${b}}`, `${a}/${b} + 1`];
+  const answers = [
+    `\\frac{${2 * a}\\sqrt{2}}{${2 * b}}`,
+    `\\frac{${a}}{${b}}`,
+    `\\frac{\\sqrt{${2 * a * a}}}{${b}}`,
+    `${a}/${b} + 1`,
+  ];
   return {
     prompt: `A square has a side of ${a}/${b} metres. How long is its diagonal?`,
     reference: `\\frac{${a}\\sqrt{2}}{${b}}`,
     completions: Array.from({ length: GROUP_SIZE }, (_, nth) => {
-      const steps = "The diagonal cuts the square into two right triangles, so Pythagoras applies. ".repeat(1 + (nth >> 1));
+      const steps = "The diagonal cuts the square into two right triangles, so Pythagoras applies. ".repeat(
+        1 + (nth >> 1),
+      );
       return `Attempt ${nth}. ${steps}So it is $\\boxed{${answers[nth % answers.length]}}$.`;
     }),
   };

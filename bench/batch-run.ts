@@ -2,7 +2,11 @@ import assert from "node:assert";
 import { type BatchRequest, type ResultLine, Rewardline } from "../cli/client/index.ts";
 
 /** From a batch's creation to the last line of its results. */
-export async function runBatch(client: Rewardline, request: BatchRequest, take: (line: ResultLine) => void): Promise<void> {
+export async function runBatch(
+  client: Rewardline,
+  request: BatchRequest,
+  take: (line: ResultLine) => void,
+): Promise<void> {
   const { id } = await client.batches.create(request);
   const { status, error } = await client.batches.wait(id);
   assert.equal(status, "completed", error?.message);

@@ -19,7 +19,10 @@ const GROUPINGS = {
 };
 
 /** From the upload to the last result, on a new platform. `text` is the quickest scorer, so it hides the least. */
-async function measure(rows: number, { group_by, taskOf }: (typeof GROUPINGS)["`group_by`" | "adjacent"]): Promise<number[]> {
+async function measure(
+  rows: number,
+  { group_by, taskOf }: (typeof GROUPINGS)["`group_by`" | "adjacent"],
+): Promise<number[]> {
   const folder = mkdtempSync(join(tmpdir(), "rewardline-bench-"));
   const path = join(folder, "rows.jsonl");
   await pipeline(function* () {
@@ -38,7 +41,12 @@ async function measure(rows: number, { group_by, taskOf }: (typeof GROUPINGS)["`
   try {
     const client = await customerOf(server);
     const startedAt = performance.now();
-    const request = { dataset: await storedDataset(client, path), scorer: "text", advantage: "grpo", group_by } as const;
+    const request = {
+      dataset: await storedDataset(client, path),
+      scorer: "text",
+      advantage: "grpo",
+      group_by,
+    } as const;
     await runBatch(client, request, ({ row, results }) => {
       assert.deepEqual([row, results[0]?.score], [next, Number(next++ % 3 > 0)]);
     });
@@ -58,7 +66,10 @@ export async function measureBatchScale(): Promise<Table> {
     for (const rows of ROWS) {
       const figures = await measure(rows, grouping);
       first ??= figures;
-      const cells = figures.flatMap((value, index) => [value.toFixed(0), (value / (first?.[index] ?? Number.NaN)).toFixed(2)]);
+      const cells = figures.flatMap((value, index) => [
+        value.toFixed(0),
+        (value / (first?.[index] ?? Number.NaN)).toFixed(2),
+      ]);
       table.push([name, formatCount(rows), ...cells]);
     }
   }

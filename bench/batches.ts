@@ -6,7 +6,10 @@ import { measureBatchRate } from "./batch-rate.ts";
 import { measureBatchScale } from "./batch-scale.ts";
 import { markdown } from "./table.ts";
 
-const { values, positionals } = parseArgs({ allowPositionals: true, options: { runs: { type: "string", default: "5" } } });
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: { runs: { type: "string", default: "5" } },
+});
 const isWanted = (part: string): boolean => positionals.length === 0 || positionals.includes(part);
 
 console.log(`${cpus()[0]?.model}, ${cpus().length} cores, Node ${process.version}\n`);

@@ -3,9 +3,11 @@ import { RequestError } from "../shared/errors.ts";
 import { forwardToAccount, idempotencyKeyOf } from "./account/forward.ts";
 import { authenticate, keyOf } from "./auth/authenticate.ts";
 import { type Env, OPERATOR } from "./env.ts";
+import { endingInError } from "./http/broken-stream.ts";
 import { discardBody } from "./http/discard-body.ts";
 import { errorResponse } from "./http/error-response.ts";
 import { BLOB_PATH, serveBlob } from "./jobs/blob-passes.ts";
+import { ROWS_HEADER } from "./jobs/file-calls.ts";
 import type { JobMessage } from "./jobs/job-runner.ts";
 import { openApiDocument } from "./reference/openapi.ts";
 import { referencePage } from "./reference/page.ts";
@@ -45,7 +47,8 @@ for (const route of ROUTES) {
       origin: c.req.url.slice(0, c.req.url.indexOf("/", "https://".length)),
       idempotencyKey: idempotencyKeyOf(c.req.raw),
     };
-    return forwardToAccount(c.req.raw, forwarded, c.env, (work) => c.executionCtx.waitUntil(work));
+    const answer = await forwardToAccount(c.req.raw, forwarded, c.env, (work) => c.executionCtx.waitUntil(work));
+    return route.mediaType && answer.headers.has(ROWS_HEADER) ? endingInError(answer, requestId) : answer;
   });
 }
 

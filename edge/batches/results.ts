@@ -4,7 +4,7 @@ import type { Exported } from "../../shared/schemas/batches.ts";
 import type { RowRange } from "../../shared/schemas/jobs.ts";
 import type { AccountParts } from "../account/context.ts";
 import { batchBlobs, shardBlobs } from "../jobs/blob-names.ts";
-import { JSON_LINES } from "../jobs/file-calls.ts";
+import { linesHeaders } from "../jobs/file-calls.ts";
 import type { BatchRecord } from "./batch-records.ts";
 
 async function storedResults(
@@ -41,11 +41,14 @@ export async function streamResults(
   const [pending] = hasEnded ? [] : await parts.batches.pendingShards(batch.id, 1);
   const finalRows = batch.groups === null || (isOverJob && !hasEnded) ? 0 : (pending?.first_row ?? batch.rows);
   const end = Math.min(from + limit, finalRows);
-  const headers = { "content-type": JSON_LINES };
-  if (end <= from) return new Response("", { headers });
+  if (end <= from) return new Response("", { headers: linesHeaders(0) });
   const stored = await storedResults(batch, parts, from, end);
   const range = { from, limit: end - from };
-  return parts.files.stream({ type: "results", ...stored, range }, { reads: [batchBlobs(batch.id)] }, headers);
+  return parts.files.stream(
+    { type: "results", ...stored, range },
+    { reads: [batchBlobs(batch.id)] },
+    { rows: range.limit },
+  );
 }
 
 export async function exportResults(

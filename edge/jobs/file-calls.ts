@@ -35,16 +35,23 @@ export class FileCalls {
     }
   }
 
-  /** The worker's bytes pass through unread. If they break off, so does the answer. */
-  async stream(call: Unsent<StreamCall>, reach: Reach, headers: Record<string, string>): Promise<Response> {
+  /** The worker's bytes pass through unread. The answer says how much is to come, so that a reader can tell a break. */
+  async stream(
+    call: Unsent<StreamCall>,
+    reach: Reach,
+    length: { rows: number } | { bytes: number },
+  ): Promise<Response> {
     const pass = this.passes.issue(reach);
     try {
       const body = JSON.stringify({ ...call, account: this.#account, pass });
       const response = await workerFetch(this.#env, "/streams", { method: "POST", body });
-      const { readable, writable } = new IdentityTransformStream();
+      const { readable, writable } =
+        "rows" in length ? new IdentityTransformStream() : new FixedLengthStream(length.bytes);
       const end = (): void => this.passes.end(pass);
       response.body?.pipeTo(writable).then(end, end);
-      return new Response(readable, { headers: { ...headers, "x-content-type-options": "nosniff" } });
+      return new Response(readable, {
+        headers: "rows" in length ? linesHeaders(length.rows) : { "content-type": "application/octet-stream" },
+      });
     } catch (error) {
       this.passes.end(pass);
       throw error;
@@ -53,3 +60,8 @@ export class FileCalls {
 }
 
 export const JSON_LINES = "application/x-ndjson";
+export const ROWS_HEADER = "x-rewardline-rows";
+
+export function linesHeaders(rows: number): Record<string, string> {
+  return { "content-type": JSON_LINES, [ROWS_HEADER]: `${rows}` };
+}

@@ -69,10 +69,11 @@ const rowsRoute: AccountRoute<undefined, DatasetRow> = {
   async inAccount(_, context) {
     const { dataset_id = "", ...query } = context.inUrl;
     const { columns, ...range } = validate(rowsQuerySchema, query);
-    const { id, files, given_mapping: mapping } = await readyDataset(dataset_id, "dataset_id", context);
+    const { id, files, rows, given_mapping: mapping } = await readyDataset(dataset_id, "dataset_id", context);
     const stored = { files: await context.datasets.files(id, files), mapping };
     const call = { type: "rows" as const, ...stored, range, with_columns: columns === "true" };
-    return context.files.stream(call, { reads: [fileBlobs(id)] }, { "content-type": JSON_LINES });
+    const coming = Math.max(0, Math.min(range.limit ?? rows, rows - (range.from ?? 0)));
+    return context.files.stream(call, { reads: [fileBlobs(id)] }, { rows: coming });
   },
 };
 
@@ -93,11 +94,12 @@ const downloadRoute: AccountRoute<undefined, string> = {
     const {
       id,
       files,
+      rows,
+      bytes,
       given_mapping: mapping,
     } = isOneFile ? found : await readyDataset(found.id, "dataset_id", context);
     const call = { type: "download" as const, files: await context.datasets.files(id, files), mapping };
-    const headers = { "content-type": files === 1 ? "application/octet-stream" : JSON_LINES };
-    return context.files.stream(call, { reads: [fileBlobs(id)] }, headers);
+    return context.files.stream(call, { reads: [fileBlobs(id)] }, files === 1 ? { bytes } : { rows });
   },
 };
 

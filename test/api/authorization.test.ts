@@ -50,7 +50,11 @@ const bodyFor = ({ path, access, example }: AccountRoute) =>
   (access === "account" && path.includes("{") && example) || { unknown_field: 1 };
 /** Any body is a file, so an upload is spoiled by its query. */
 const send = (caller: ReturnType<typeof withKey>, route: AccountRoute, path = pathOf(route)) =>
-  caller.call(path === "/v1/datasets" && route.method === "post" ? `${path}?unknown=1` : path, route.method === "post" ? bodyFor(route) : undefined, { method: route.method.toUpperCase() });
+  caller.call(
+    path === "/v1/datasets" && route.method === "post" ? `${path}?unknown=1` : path,
+    route.method === "post" ? bodyFor(route) : undefined,
+    { method: route.method.toUpperCase() },
+  );
 
 const ownersState = () =>
   Promise.all(

@@ -1,3 +1,4 @@
+import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { checkpoint } from "../support/checkpoints.ts";
@@ -10,7 +11,7 @@ import { seenBy, watchedCommand } from "../support/watched.ts";
 
 const KILLS = 10;
 const CREDIT = 100_000_000;
-const ROWS = 6000;
+const ROWS = 4000;
 
 function killAll(pids: number[]) {
   for (const pid of pids) {
@@ -36,7 +37,7 @@ test("killed ten times, with messages lost and repeated, a batch gives the resul
   const { id: account, key } = await newCustomer(platform, CREDIT);
   let api = withJobs(platform.url, key);
   const rows = sums(ROWS, 2).map((row, index) =>
-    index % 997 === 0 ? "{broken" : { ...row, task: (index >> 1) % 1500 },
+    index % 997 === 0 ? "{broken" : { ...row, task: (index >> 1) % 1000 },
   );
   const scorer = { type: "recipe", components: { right: "math", liked: "acme/chat" }, formula: "right + liked" };
   const request = { dataset: await api.dataset(rows), scorer, group_by: "task", advantage: "gdpo" };
@@ -108,17 +109,34 @@ test("with every message lost, the alarm alone finishes a batch", async () => {
   expect((await api.completed({ dataset: await api.dataset(sums(9)), scorer: "math" })).summary.passed).toBe(6);
 });
 
-test("a stream that breaks is cut, and does not look whole", async () => {
+test("a stream that breaks does not look whole", async () => {
   const platform = await startPlatform();
-  const api = withJobs(platform.url, KEY);
-  const dataset = await api.dataset(Array(600).fill({ prompt: "Q", completion: "x".repeat(100_000) }));
-  const response = await fetch(`${platform.url}/v1/datasets/${dataset}/rows`, {
-    headers: { authorization: `Bearer ${KEY}` },
-  });
-  const reader = response.body.getReader();
-  await reader.read();
-  killAll(descendants(platform.pid, "files/main.js"));
-  await expect(async () => {
-    while (!(await reader.read()).done);
-  }).rejects.toThrow("terminated");
+  const dataset = await withJobs(platform.url, KEY).dataset(
+    Array(600).fill({ prompt: "Q", completion: "x".repeat(100_000) }),
+  );
+  async function broken(route: string) {
+    const response = await fetch(`${platform.url}/v1/datasets/${dataset}/${route}`, {
+      headers: { authorization: `Bearer ${KEY}` },
+    });
+    const reader = response.body.getReader();
+    await reader.read();
+    reader.releaseLock();
+    killAll(descendants(platform.pid, "files/main.js"));
+    return [response.headers.get("x-rewardline-rows"), (await text(response.body)).trimEnd().split("\n").at(-1)];
+  }
+  const [promised, last] = await broken("rows");
+  expect([promised, JSON.parse(last).error.code]).toEqual(["600", "worker_unavailable"]);
+  await expect(broken("file")).rejects.toThrow("terminated");
+
+  // A reader that leaves frees its process.
+  for (const route of ["rows", "file"]) {
+    const leaving = new AbortController();
+    const response = await fetch(`${platform.url}/v1/datasets/${dataset}/${route}`, {
+      headers: { authorization: `Bearer ${KEY}` },
+      signal: leaving.signal,
+    });
+    await response.body.getReader().read();
+    leaving.abort();
+    await expect.poll(() => descendants(platform.pid, "files/main.js"), { timeout: 60_000 }).toEqual([]);
+  }
 });

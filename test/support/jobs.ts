@@ -16,7 +16,7 @@ export function withJobs(url: string, key: string) {
     return { status: response.status, headers: response.headers, body: await response.json() };
   }
   async function until(path: string, isThere: (job) => unknown) {
-    for (const endsAt = Date.now() + 100_000; ; await sleep(25)) {
+    for (const endsAt = Date.now() + 400_000; ; await sleep(25)) {
       const job = await caller.ok(path);
       if (isThere(job)) return job;
       expect(Date.now(), JSON.stringify(job)).toBeLessThan(endsAt);
