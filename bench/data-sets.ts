@@ -58,8 +58,8 @@ function contentOf({ prompt, completions, reference, tools }: Group): unknown {
 }
 
 /** Not `details`, where a program's time is. */
-function outcomeOf({ score, passed, steps, advantage, truncated, error }: Result): unknown {
-  return { score, passed, steps, advantage, truncated, code: error?.code };
+function outcomeOf({ score, passed, advantage, truncated, error }: Result): unknown {
+  return { score, passed, advantage, truncated, code: error?.code };
 }
 
 /** Each row's results from /v1/score. Rows with the same key are sent as one group. */

@@ -21,8 +21,7 @@ export interface PublicSet<Row = never> {
 type Texts<Names extends string> = Record<Names, string>;
 type Lists<Names extends string> = Record<Names, string[]>;
 
-const model = (path: string): Scorer => ({ type: "model", model: resolve(path), truncate: true });
-const CHAT_MODEL = model("test/fixtures/checkpoints/qwen3");
+const CHAT_MODEL: Scorer = { type: "model", model: resolve("test/fixtures/checkpoints/qwen3"), truncate: true };
 const GSM8K_MODELS = ["6b_finetuning", "6b_verification", "175b_finetuning", "175b_verification"] as const;
 const HUMANEVAL_TESTS = { tests: "test", entry_point: "entry_point" };
 
@@ -201,7 +200,7 @@ export const PUBLIC_SETS: PublicSet[] = [
   },
   {
     folder: "steps-processbench",
-    scorer: model("examples/toy-prm"),
+    scorer: CHAT_MODEL,
     group: (row: Texts<"problem"> & Lists<"steps">) => ({ prompt: row.problem, completions: [{ steps: row.steps }] }),
   },
   toolRl("rows.jsonl"),

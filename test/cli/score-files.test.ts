@@ -70,6 +70,12 @@ describe("with a heap of 96 MiB", () => {
     (start: string, unit: string, end: string, bytes = 2 ** 27) =>
     () =>
       savedAs("rows", Buffer.concat([Buffer.from(start), Buffer.alloc(bytes, unit), Buffer.from(end)]));
+  /** Filler before the footer makes a file large enough for its ratio. */
+  const padded = (name: string) => () => {
+    const file = readFileSync(parquet(name));
+    const footer = file.length - 8 - file.readUInt32LE(file.length - 8);
+    return savedAs("rows", Buffer.concat([file.subarray(0, footer), Buffer.alloc(2 ** 20), file.subarray(footer)]));
+  };
 
   test.for<[string, () => string, string]>([
     ["a gzip bomb of one line", bomb('{"prompt": "', "x"), "200 times"],
@@ -82,7 +88,7 @@ describe("with a heap of 96 MiB", () => {
     ["a line of commas", long("prompt,completion\n", ",", ""), "8 MiB"],
     ["deep nesting", () => fileOf(`{"prompt": ${"[".repeat(1e6)}${"]".repeat(1e6)}}\n`), "64 deep"],
     ["a row of empty objects", () => fileOf(`{"prompt": [${"{},".repeat(2e6)}{}]}\n`), "500,000 values"],
-    ["a Parquet bomb of one page", () => parquet("bomb-page"), "512 MiB"],
+    ["a Parquet bomb of one page", padded("bomb-page"), "512 MiB"],
     ["a Parquet bomb of rows", () => parquet("bomb-rows"), "2,000 times"],
     ["a Parquet bomb in a dictionary", () => parquet("bomb-dictionary"), "2,000 times"],
     ["a Parquet bomb of repeated prefixes", () => parquet("bomb-prefixes"), "512 MiB"],
