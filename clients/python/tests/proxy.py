@@ -25,6 +25,13 @@ class Reply(NamedTuple):
 HANG_UP = Reply(0)
 
 
+class Cut(NamedTuple):
+    """As a fault, it passes on only some bytes of a stream. A clean one hides that more were due."""
+
+    bytes: int
+    is_clean: bool = False
+
+
 def lose_the_answer(_: object) -> None:
     """As a fault, it hangs up once the platform has answered."""
 
@@ -41,7 +48,7 @@ class Proxy(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.platform = httpx.Client(base_url=platform_url, timeout=None, trust_env=False)
         self.seen: list[Seen] = []
-        self.faults: list[Reply | Callable[[Any], object]] = []
+        self.faults: list[Reply | Cut | Callable[[Any], object] | None] = []
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
 
@@ -50,13 +57,19 @@ class Handler(BaseHTTPRequestHandler):
 
     def answer(self) -> None:
         body = self.rfile.read(int(self.headers.get("content-length", 0)))
-        self.server.seen.append(Seen(self.command, self.path, self.headers["idempotency-key"], json.loads(body or "0")))
+        if len(body) < int(self.headers.get("content-length", 0)):
+            return
+        is_file = self.headers["content-type"] == "application/octet-stream"
+        shown = len(body) if is_file else json.loads(body or "0")
+        self.server.seen.append(Seen(self.command, self.path, self.headers["idempotency-key"], shown))
         reply = self.server.faults.pop(0) if self.server.faults else None
         if not isinstance(reply, Reply):
             headers = {
                 name: self.headers[name] for name in ("authorization", "idempotency-key") if name in self.headers
             }
             real = self.server.platform.request(self.command, self.path, content=body, headers=headers)
+            if not real.headers["content-type"].startswith("application/json"):
+                return self.pass_stream(real, reply)
             edit, reply = reply, Reply(real.status_code, real.json(), real.headers.get("retry-after", "0"))
             if edit is lose_the_answer:
                 reply = HANG_UP
@@ -67,6 +80,17 @@ class Handler(BaseHTTPRequestHandler):
             self.send_header("retry-after", reply.retry_after)
             self.end_headers()
             self.wfile.write(b"" if reply.body is None else json.dumps(reply.body).encode())
+
+    def pass_stream(self, real: httpx.Response, fault: Any) -> None:
+        """An edit returns the bytes to send."""
+        content = fault(real.content) if callable(fault) else real.content
+        cut = fault if isinstance(fault, Cut) else Cut(len(content))
+        self.send_response(real.status_code)
+        self.send_header("content-type", real.headers["content-type"])
+        if not cut.is_clean:
+            self.send_header("content-length", str(len(content)))
+        self.end_headers()
+        self.wfile.write(content[: cut.bytes])
 
     do_GET = do_POST = do_DELETE = answer
 

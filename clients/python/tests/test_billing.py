@@ -5,7 +5,7 @@ from __future__ import annotations
 import datetime
 import pickle
 import random
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 import httpx
@@ -13,29 +13,9 @@ import pytest
 
 from proxy import Proxy, lose_the_answer
 from rewardline import Rewardline, RewardlineError, attempts
-from samples import ABOVE_MEAN, CHECKPOINT, GROUP, KEY, Call, values_of
+from samples import ABOVE_MEAN, CHECKPOINT, GROUP, Call, Customer, values_of
 
-Customer = Callable[..., str]
 TRANSIENT = {"score": None, "error": {"code": "verifier_failed", "message": "It crashed.", "fault": "platform"}}
-
-
-@pytest.fixture
-def operator(url: str) -> Iterator[httpx.Client]:
-    with httpx.Client(base_url=url, headers={"authorization": f"Bearer {KEY}"}, timeout=None, trust_env=False) as http:
-        yield http
-
-
-@pytest.fixture
-def customer(operator: httpx.Client, environment: None, monkeypatch: pytest.MonkeyPatch) -> Customer:
-    """Creates an account whose key the clients then use, and gives its id."""
-
-    def create(amount_micros: int, **limits: int) -> str:
-        account = operator.post("/v1/accounts", json={"name": "Customer", **limits}).json()
-        operator.post(f"/v1/accounts/{account['id']}/credits", json={"amount_micros": amount_micros}).raise_for_status()
-        monkeypatch.setenv("REWARDLINE_API_KEY", account["key"])
-        return account["id"]
-
-    return create
 
 
 def lose_scores(*rows: int) -> Callable[[Any], None]:

@@ -2,6 +2,7 @@
 
 from rewardline.client import AsyncRewardline, Rewardline
 from rewardline.errors import RewardlineError, UnscoredError
+from rewardline.job_wire import Batch, Dataset, DatasetRow, ResultLine
 from rewardline.trl import async_reward_func, reward_func
 from rewardline.verl import async_compute_score, compute_score
 from rewardline.wire import Advantage, Completion, Group, GroupResults, Message, Result, Scorer, ScoreResponse
@@ -9,11 +10,15 @@ from rewardline.wire import Advantage, Completion, Group, GroupResults, Message,
 __all__ = [
     "Advantage",
     "AsyncRewardline",
+    "Batch",
     "Completion",
+    "Dataset",
+    "DatasetRow",
     "Group",
     "GroupResults",
     "Message",
     "Result",
+    "ResultLine",
     "Rewardline",
     "RewardlineError",
     "ScoreResponse",

@@ -5,9 +5,8 @@ from __future__ import annotations
 import datetime
 from collections.abc import Mapping, Sequence
 from typing import Any, cast
-from urllib.parse import urlencode
 
-from rewardline.calls import Call, Request, summed
+from rewardline.calls import Call, Request, get, summed
 from rewardline.parts import Parts
 from rewardline.wire import Balance, Counts, Estimate, Group, PriceList, Scorer, UsageReport
 
@@ -26,19 +25,15 @@ def estimate(scorer: Scorer, groups: Sequence[Group], params: Mapping[str, Any] 
 
 
 def balance() -> Call[Balance]:
-    (answer,) = yield [Request("GET", "/v1/balance")]
-    return cast(Balance, answer)
+    return get("/v1/balance")
 
 
 def prices() -> Call[PriceList]:
-    (answer,) = yield [Request("GET", "/v1/prices")]
-    return cast(PriceList, answer)
+    return get("/v1/prices")
 
 
 def usage(
     first_day: datetime.date | str | None, last_day: datetime.date | str | None, by: Sequence[str] | None
 ) -> Call[UsageReport]:
     given = {"from": first_day, "to": last_day, "by": by if by is None or isinstance(by, str) else ",".join(by)}
-    query = urlencode({name: value for name, value in given.items() if value is not None})
-    (answer,) = yield [Request("GET", f"/v1/usage?{query}".rstrip("?"))]
-    return cast(UsageReport, answer)
+    return get("/v1/usage", **given)

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar, cast
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 
 from rewardline.advantages import retake_gdpo, retake_within_group
 from rewardline.encoding import encode
@@ -15,13 +15,29 @@ from rewardline.resends import merged, narrowed, rows_to_resend
 from rewardline.wire import Advantage, CountCached, Group, GroupResults, SavedScorer, Scorer, ScoreResponse, Usage
 
 
+class Chunks(NamedTuple):
+    """A body that is read anew for each attempt. httpx keeps one of plain bytes until the garbage collector runs."""
+
+    size: int
+    read: Callable[[], Iterator[bytes]]
+    content_type: str = "application/octet-stream"
+
+
 class Request(NamedTuple):
     method: str
     path: str
-    body: bytes | None = None
+    body: bytes | Chunks | None = None
     group_indices: Sequence[int] = ()
     # Its 402 is handed to the call as its answer, since raising it would lose the paid answers beside it.
     is_charged: bool = False
+    idempotency_key: str | None = None
+    delay_s: float = 0
+    # For work that goes on without its caller: an outage uses up time and not retries.
+    is_patient: bool = False
+    # Its answer is the response, with the body unread.
+    is_stream: bool = False
+    # Called in the caller's thread, without waiting for the requests beside it.
+    on_answer: Callable[[], object] = lambda: None
 
     def renumbered(self, text: str) -> str:
         """An error counts groups within its request, and the caller counts them within the call."""
@@ -33,13 +49,26 @@ class Request(NamedTuple):
 
 T = TypeVar("T")
 # A call yields requests that may be sent side by side, is given their answers in order, and returns its value.
+# A request's error is raised in the call.
 Call = Generator[list[Request], list[Any], T]
 
 
-def post(path: str, **fields: object) -> Call[dict[str, Any]]:
+def answer_to(request: Request) -> Call[Any]:
+    (answer,) = yield [request]
+    return answer
+
+
+def get(path: str, **query: object) -> Call[Any]:
+    return answer_to(Request("GET", with_query(path, query)))
+
+
+def post(path: str, idempotency_key: str | None = None, /, **fields: object) -> Call[T]:
     given = {name: value for name, value in fields.items() if value is not None}
-    (answer,) = yield [Request("POST", path, encode(given, "body"))]
-    return dict(answer)
+    return answer_to(Request("POST", path, encode(given, "body"), idempotency_key=idempotency_key))
+
+
+def delete(path: str) -> Call[None]:
+    yield [Request("DELETE", path)]
 
 
 def list_of(things: str) -> Call[list[Any]]:
@@ -48,16 +77,15 @@ def list_of(things: str) -> Call[list[Any]]:
 
 
 def save_scorer(name: str, scorer: Scorer) -> Call[SavedScorer]:
-    return cast(SavedScorer, (yield from post("/v1/scorers", name=name, scorer=scorer)))
+    return post("/v1/scorers", name=name, scorer=scorer)
 
 
 def get_scorer(name: str) -> Call[SavedScorer]:
-    (answer,) = yield [Request("GET", f"/v1/scorers/{_segment(name)}")]
-    return cast(SavedScorer, answer)
+    return get(f"/v1/scorers/{segment(name)}")
 
 
 def delete_endpoint(name: str) -> Call[None]:
-    yield [Request("DELETE", f"/v1/endpoints/{_segment(name)}")]
+    return delete(f"/v1/endpoints/{segment(name)}")
 
 
 def score(
@@ -134,8 +162,16 @@ def _check_answer(answer: Any, sizes: list[int]) -> None:
         raise RewardlineError("unexpected_answer", "The answer lacks a result for each completion. Check the URL.")
 
 
-def _segment(name: str) -> str:
+def segment(name: str, param: str = "name") -> str:
+    if not isinstance(name, str):
+        raise RewardlineError("invalid_request", f"{param}: expected a string, not a {type(name).__name__}.", param)
     # Dots alone would move to another route, however they were escaped.
     if not name.strip("."):
-        raise RewardlineError("invalid_request", f"name: {name!r} cannot be a name.", "name")
+        raise RewardlineError("invalid_request", f"{param}: {name!r} cannot be a name.", param)
     return quote(name, safe="")
+
+
+def with_query(path: str, query: Mapping[str, object]) -> str:
+    # A file's name need not be UTF-8.
+    text = urlencode({name: value for name, value in query.items() if value is not None}, errors="replace")
+    return f"{path}?{text}" if text else path

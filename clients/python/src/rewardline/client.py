@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 from rewardline import billing, calls
+from rewardline.subjects import AsyncBatches, AsyncBuckets, AsyncDatasets, Batches, Buckets, Datasets
 from rewardline.transport import AsyncTransport, SyncTransport
 from rewardline.wire import (
     Advantage,
@@ -31,6 +32,18 @@ class Rewardline(SyncTransport):
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    @property
+    def datasets(self) -> Datasets:
+        return Datasets(self)
+
+    @property
+    def batches(self) -> Batches:
+        return Batches(self)
+
+    @property
+    def buckets(self) -> Buckets:
+        return Buckets(self)
 
     def score(
         self,
@@ -113,6 +126,18 @@ class AsyncRewardline(AsyncTransport):
 
     async def __aexit__(self, *_: object) -> None:
         await self.close()
+
+    @property
+    def datasets(self) -> AsyncDatasets:
+        return AsyncDatasets(self)
+
+    @property
+    def batches(self) -> AsyncBatches:
+        return AsyncBatches(self)
+
+    @property
+    def buckets(self) -> AsyncBuckets:
+        return AsyncBuckets(self)
 
     async def score(
         self,

@@ -10,9 +10,11 @@ class RewardlineError(Exception):
 
     `code` is one of the API's, or `unreachable` or `unexpected_answer`. `status` is None when there was no answer.
     `partial` is set when `score` ran out of credit after some of its parts were answered.
+    `appended_rows` is set by `datasets.append`, and counts the rows that are known to be stored.
     """
 
     partial: PartialScores | None = None
+    appended_rows: int | None = None
 
     def __init__(
         self,
@@ -38,4 +40,4 @@ class UnscoredError(RewardlineError):
 
 
 class OverLimitError(RewardlineError):
-    """A group that no request can hold. It is raised before anything is sent."""
+    """A group or a row that no request can hold. It is raised before that is sent."""

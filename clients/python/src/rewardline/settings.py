@@ -8,6 +8,7 @@ import httpx
 
 DEFAULT_URL = "http://127.0.0.1:8787"
 CONNECT_TIMEOUT_S = 30
+OUTAGE_WAIT_S = 600
 # httpx's pool slows with the square of its size, so further requests wait their turn.
 MAX_CONNECTIONS = 64
 
@@ -21,6 +22,7 @@ class Settings:
     retries: int
     overload_wait_s: float
     timeout_s: float | None
+    outage_wait_s: float = OUTAGE_WAIT_S
 
     def http_options(self) -> dict[str, Any]:
         return {
