@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import _thread
+import asyncio
 import json
 import uuid
 from collections.abc import Callable, Iterator
@@ -13,7 +14,7 @@ from typing import Any
 import pytest
 
 from proxy import HANG_UP, Cut, Proxy, lose_the_answer, refusal
-from rewardline import Rewardline, RewardlineError
+from rewardline import AsyncRewardline, Rewardline, RewardlineError, settings
 from samples import GROUP, Call, Customer, as_lines, numbered_rows
 from servers import Outside, served
 
@@ -105,9 +106,8 @@ def test_pause_cancel_and_retry(call: Call, start: Call, outside: Outside) -> No
     outside.held_from = 16
     id = start()
     until_done(call, id, 16)
-    assert [call(f"batches.{verb}", id)["status"] for verb in ("pause", "resume", "cancel")] == [
-        *("paused", "running", "cancelled")
-    ]
+    for verb, status in {"pause": "paused", "resume": "running", "cancel": "cancelled"}.items():
+        assert call(f"batches.{verb}", id)["status"] == status
     assert scores_of(call("batches.results", id)) == NUMBERS[:16] + ["not_scored"] * 24
     outside.released.set()
     call("batches.retry", id)
@@ -115,9 +115,11 @@ def test_pause_cancel_and_retry(call: Call, start: Call, outside: Outside) -> No
 
 
 def test_a_batch_that_fails_before_it_is_grouped_is_not_an_empty_one(call: Call) -> None:
-    dataset = call("datasets.upload", as_lines(ROWS))["id"]
+    # One of 8 MiB or less would be refused at once.
+    dataset = call("datasets.upload", as_lines([{**row, "notes": "x" * 2**18} for row in ROWS]))["id"]
+    call("datasets.wait", dataset)
     id = call("batches.create", dataset, "text", group_by="id", advantage="grpo")["id"]
-    with pytest.raises(RewardlineError, match="has no results. .") as caught:
+    with pytest.raises(RewardlineError, match="has no results. .*one completion") as caught:
         call("batches.results", id)
     assert caught.value.code == "wrong_status"
 
@@ -183,16 +185,22 @@ def test_ctrl_c_leaves_the_batch_running(client: Rewardline, start: Call, outsid
     assert scores_of([*lines, *client.batches.results(id, start=len(lines))]) == NUMBERS
 
 
-def test_an_iterator_that_is_left_gives_its_connection_back(client: Rewardline, start: Call) -> None:
-    id = client.batches.wait(start())["id"]
-    # The pool has 64.
-    assert [next(client.batches.results(id))["row"] for _ in range(70)] == [0] * 70
+def test_an_iterator_that_is_left_gives_its_connection_back(start: Call, monkeypatch: pytest.MonkeyPatch) -> None:
+    async def first_rows() -> list[int]:
+        async with AsyncRewardline() as client:
+            return [(await asyncio.wait_for(client.batches.results(id).__anext__(), 60))["row"] for _ in range(3)]
+
+    monkeypatch.setattr(settings, "MAX_CONNECTIONS", 1)
+    with Rewardline() as client:
+        id = client.batches.wait(start())["id"]
+        assert [next(client.batches.results(id))["row"] for _ in range(3)] == asyncio.run(first_rows()) == [0] * 3
 
 
 def test_results_outlast_a_killed_platform(start: Call, outside: Outside, tmp_path: Path) -> None:
     outside.held_from = 16
     with served(tmp_path) as first, Rewardline(first.url, retries=1, outage_wait_s=100) as client:
-        results = client.batches.results(start(first.url))
+        id = start(first.url)
+        results = client.batches.results(id)
         lines = [next(results) for _ in range(16)]
         first.process.kill()
         first.process.wait()
@@ -200,6 +208,8 @@ def test_results_outlast_a_killed_platform(start: Call, outside: Outside, tmp_pa
             rest = threads.submit(list, results)
             outside.released.set()
             with served(tmp_path, first.url.split(":")[-1]):
+                # A new cap wakes it sooner than the alarm would.
+                client.batches.resume(id, max_cost_micros=1000)
                 assert scores_of(lines + rest.result()) == NUMBERS
 
 

@@ -49,7 +49,8 @@ def test_appends_keep_their_order_and_are_stored_once(call: Call, proxy: Proxy, 
     proxy.faults = [None, lose_the_answer]
     added = call("datasets.append", empty, iter(rows))
     assert [len(seen.body["rows"]) for seen in proxy.seen] == [10, 10, 10, 10, 10, 1]
-    assert (added["rows"], added["bad_rows"], len(added["problems"])) == (41, 1, 1)
+    assert (added["rows"], added["bad_rows"]) == (41, 1)
+    assert [problem.split(":")[0] for problem in added["problems"]] == ["rows[25]"]
     assert columns_of(call, empty) == rows
     assert [json.loads(line) for line in b"".join(call("datasets.download", empty)).splitlines()] == rows
     assert [row["row"] for row in call("datasets.rows", empty, start=np.int64(39), limit=5)] == [39, 40]

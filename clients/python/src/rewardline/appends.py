@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
@@ -23,9 +24,10 @@ def append(id: str, rows: Iterable[Any]) -> Call[Appended]:
         _check(rows)
         for part in _split(rows):
             (added,) = yield [Request("POST", path, _body(part))]
+            problems = [_renumbered(problem, total["rows"]) for problem in added["problems"]]
             total["rows"] += added["rows"]
             total["bad_rows"] += added["bad_rows"]
-            total["problems"] = [*total["problems"], *added["problems"]][:MAX_PROBLEMS]
+            total["problems"] = [*total["problems"], *problems][:MAX_PROBLEMS]
     except RewardlineError as error:
         error.appended_rows = total["rows"]
         raise
@@ -79,6 +81,13 @@ def _measured(row: object, index: int) -> tuple[bytes, float]:
         return text, max((len(text) + 1) / parts.MAX_BYTES, shape.values / parts.MAX_VALUES)
     message = f"{param}: The row is over the limit of {limit}. Make it smaller, or several rows."
     raise OverLimitError("limit_exceeded", message, param)
+
+
+def _renumbered(problem: str, first_row: int) -> str:
+    """The platform counts lines within its request, and the caller counts rows within the call."""
+    return re.sub(
+        r"^Line ([\d,]+)(?=: )", lambda line: f"rows[{first_row + int(line[1].replace(',', '')) - 1}]", problem
+    )
 
 
 def _body(part: list[bytes]) -> Chunks:

@@ -53,12 +53,12 @@ T = TypeVar("T")
 Call = Generator[list[Request], list[Any], T]
 
 
-def answer_to(request: Request) -> Call[Any]:
+def answer_to(request: Request) -> Call[T]:
     (answer,) = yield [request]
-    return answer
+    return cast(T, answer)
 
 
-def get(path: str, **query: object) -> Call[Any]:
+def get(path: str, **query: object) -> Call[T]:
     return answer_to(Request("GET", with_query(path, query)))
 
 
