@@ -30,6 +30,8 @@ class Cut(NamedTuple):
 
     bytes: int
     is_clean: bool = False
+    # It then ends as the platform ends one whose worker has died.
+    ends_in_error: bool = False
 
 
 def lose_the_answer(_: object) -> None:
@@ -86,11 +88,15 @@ class Handler(BaseHTTPRequestHandler):
         content = fault(real.content) if callable(fault) else real.content
         cut = fault if isinstance(fault, Cut) else Cut(len(content))
         self.send_response(real.status_code)
-        self.send_header("content-type", real.headers["content-type"])
+        for name in real.headers.keys() & {"content-type", "x-request-id", "x-rewardline-rows"}:
+            self.send_header(name, real.headers[name])
         if not cut.is_clean:
             self.send_header("content-length", str(len(content)))
         self.end_headers()
         self.wfile.write(content[: cut.bytes])
+        if cut.ends_in_error:
+            error = {"code": "worker_unavailable", "message": "It broke.", "request_id": real.headers["x-request-id"]}
+            self.wfile.write(f"\n{json.dumps({'error': error})}\n".encode())
 
     do_GET = do_POST = do_DELETE = answer
 

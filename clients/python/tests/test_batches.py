@@ -74,7 +74,7 @@ def test_a_batch_scores_as_a_request_does(call: Call, proxy: Proxy, customer: Cu
     assert call("batches.list") == {"batches": [], "next": None}
 
 
-def test_results_follow_a_running_batch(call: Call, start: Call, outside: Outside) -> None:
+def test_results_follow_a_running_batch(call: Call, start: Call, outside: Outside, proxy: Proxy) -> None:
     class Releasing(list):
         def append(self, line: Any) -> None:
             super().append(line)
@@ -83,6 +83,7 @@ def test_results_follow_a_running_batch(call: Call, start: Call, outside: Outsid
     outside.held_from = 16
     id = start()
     until_done(call, id, 16)
+    proxy.faults = [None, without_line(15), Cut(30, is_clean=True, ends_in_error=True)]
     assert scores_of(call("batches.results", id, follow=False)) == NUMBERS[:16]
     assert scores_of(call("batches.results", id, start=3, limit=4)) == [3, 4, 5, 6]
     assert scores_of(call("batches.results", id, into=Releasing())) == NUMBERS

@@ -125,8 +125,10 @@ def test_a_group_that_counts_as_a_whole_is_resent_whole(call: Call, proxy: Proxy
 )
 def test_advantages_after_a_resend_are_the_platforms(proxy: Proxy, kind: str, fields: Any) -> None:
     rng, scorer = random.Random(0), {"type": "recipe", **fields}
+    # The platform refuses a component's weight, except with GDPO.
+    weights = {"weights": {"a": 0.5}} if kind == "gdpo" or "channels" in fields else {}
     with Rewardline() as client:
-        for options in [{}, {"epsilon": 0.1, "weights": {"a": 0.5}}] * 4:
+        for options in [{}, {"epsilon": 0.1, **weights}] * 4:
             rows = [{"a": rng.choice([None, 0, 2, 2, 3.5]), "b": rng.choice([0, 1])} for _ in range(7)]
             completions = [{"text": "", "metadata": row} for row in rows]
             groups = [{"prompt": "", "completions": some} for some in (completions[:4], completions[4:])]

@@ -12,7 +12,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from proxy import Proxy, lose_the_answer, refusal
+from proxy import Cut, Proxy, lose_the_answer, refusal
 from rewardline import AsyncRewardline, Rewardline, RewardlineError, parts
 from rewardline.streams import Lines
 from samples import Call, as_lines, numbered_rows
@@ -110,6 +110,19 @@ def test_a_failed_append_says_how_far_it_came(call: Call, proxy: Proxy, empty: s
     with pytest.raises(ZeroDivisionError):
         call("datasets.append", empty, failing())
     assert columns_of(call, empty) == ROWS
+
+
+@pytest.mark.usefixtures("small_parts")
+def test_a_download_of_appends_never_passes_on_a_break(call: Call, proxy: Proxy, empty: str) -> None:
+    own_error = {"error": {"code": "worker_unavailable", "message": "It broke.", "request_id": "req_1"}}
+    rows = [*ROWS[:11], own_error]
+    call("datasets.append", empty, rows)
+    lines = [json.dumps(row, separators=(",", ":")).encode() + b"\n" for row in rows]
+    whole, ten, eleven = (b"".join(lines[:count]) for count in (12, 10, 11))
+    # With ten whole lines, half a line and the error make up the number that was promised.
+    for size, ends_in_error in [(len(ten) + 5, True), (len(ten), True), (len(eleven), False), (len(whole) - 1, False)]:
+        proxy.faults = [None, Cut(size, is_clean=True, ends_in_error=ends_in_error)]
+        assert b"".join(call("datasets.download", empty)) == whole
 
 
 def test_a_failed_dataset_is_remapped_and_deleted(call: Call) -> None:

@@ -7,11 +7,12 @@ from typing import Any
 
 from rewardline import calls
 from rewardline.calls import Call, Request, segment
+from rewardline.downloads import stream_file
 from rewardline.encoding import encode
 from rewardline.errors import RewardlineError
 from rewardline.job_wire import Dataset, DatasetList, DatasetRow
 from rewardline.polling import poll_until
-from rewardline.streams import Stream, check_range, stream_file, stream_rows
+from rewardline.streams import Stream, check_range, stream_rows
 
 
 def _path(id: str, route: str = "") -> str:

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import json
-import zlib
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, Union
 
 from rewardline.calls import Request, T, with_query
 from rewardline.errors import RewardlineError
+
+# How many lines are to come. A broken answer can end as a whole one does, so they are counted.
+ROWS_HEADER = "x-rewardline-rows"
 
 
 class Open(NamedTuple):
@@ -69,12 +71,13 @@ def stream_rows(
     """Gives rows once each and in order, and returns the next. If `is_whole`, all that come before `end` exist."""
     row, breaks = start, 0
     while row < end:
-        yield Open(with_query(path, {**query, "from": row, "limit": end - row}))
+        headers = yield Open(with_query(path, {**query, "from": row, "limit": end - row}))
+        promised = end if is_whole else row + int(headers.get(ROWS_HEADER, 0))
         reached, cause = yield from _rows_until_break(row, end)
         row, breaks = reached, 1 if reached > row else breaks + 1
-        if row == end or (cause is None and not is_whole):
+        if row == end or (cause is None and row >= promised):
             break
-        yield Break(_broken(f"row {row:,}", cause), breaks)
+        yield Break(broken(f"row {row:,}", cause), breaks)
     return row
 
 
@@ -83,53 +86,29 @@ def _rows_until_break(row: int, end: int) -> Generator[Step[Any], Any, tuple[int
     while isinstance(chunk := (yield Read()), bytes):
         parsed, cause = [], None
         for text in lines.ended_by(chunk):
-            line = _json_of(text)
+            line = json_of(text)
             if row == end or not isinstance(line, dict) or line.get("row") != row:
-                cause = "another line came in its place"
+                cause = "something else came in its place"
                 break
             parsed.append(line)
             row += 1
         yield Give(parsed)
         if cause:
             return row, cause
-    return row, _cause_of(chunk) or ("it ended within a line" if lines.unfinished else None)
+    return row, cause_of(chunk) or ("it ended within a line" if lines.unfinished else None)
 
 
-def stream_file(path: str, stored_bytes: int) -> Stream[bytes]:
-    """The route has no ranges, so after a break the bytes that were given are read again, checked and dropped."""
-    given = given_sum = breaks = 0
-    while True:
-        headers = yield Open(path)
-        read = read_sum = 0
-        while isinstance(chunk := (yield Read()), bytes):
-            again, fresh = chunk[: given - read], chunk[given - read :]
-            read += len(chunk)
-            read_sum = zlib.crc32(again, read_sum)
-            if read >= given and read_sum != given_sum:
-                raise RewardlineError("file_changed", "The dataset changed while it was downloaded. Begin again.")
-            if fresh:
-                given, breaks = read, 0
-                given_sum = read_sum = zlib.crc32(fresh, read_sum)
-                yield Give([fresh])
-        # Only a file that comes as it was stored has a size that is known.
-        least = stored_bytes if headers.get("content-type") == "application/octet-stream" else 0
-        if chunk is None and read >= max(given, least):
-            return
-        breaks += 1
-        yield Break(_broken(f"byte {given:,}", _cause_of(chunk)), breaks)
-
-
-def _json_of(text: bytes) -> object:
+def json_of(text: bytes) -> object:
     try:
         return json.loads(text)
     except ValueError:
         return None
 
 
-def _cause_of(error: Exception | None) -> str | None:
+def cause_of(error: Exception | None) -> str | None:
     return None if error is None else f"{type(error).__name__}: {error}"
 
 
-def _broken(place: str, cause: str | None) -> RewardlineError:
+def broken(place: str, cause: str | None) -> RewardlineError:
     message = f"The answer keeps breaking off at {place} ({cause or 'it ended early'}). Ask for it again."
     return RewardlineError("unexpected_answer", message)

@@ -13,7 +13,7 @@ from rewardline import calls
 from rewardline.calls import Call, Chunks, Request, segment, with_query
 from rewardline.encoding import encode
 from rewardline.errors import RewardlineError
-from rewardline.job_wire import Dataset, UploadProgress
+from rewardline.job_wire import Dataset, Upload, UploadProgress
 
 MAX_DATASET_BYTES = 10 * 2**30
 ONE_REQUEST_BYTES = 8 * 2**20
@@ -97,7 +97,7 @@ def upload(
             message = f"resume: {resume} is of {dataset['bytes']:,} bytes, and {name} has {size:,}. Upload it afresh."
             raise RewardlineError("invalid_request", message, "resume")
 
-    unfinished = dataset.get("upload") or {"part_bytes": size, "missing_parts": []}
+    unfinished: Upload = dataset.get("upload") or {"part_bytes": size, "missing_parts": []}
     part_bytes, path = unfinished["part_bytes"], f"/v1/datasets/{dataset['id']}"
     bodies = {
         part: chunks(part * part_bytes, min((part + 1) * part_bytes, size)) for part in unfinished["missing_parts"]
