@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 import json
+import sys
 import threading
 from collections.abc import Callable
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -52,6 +53,11 @@ class Proxy(ThreadingHTTPServer):
         self.seen: list[Seen] = []
         self.faults: list[Reply | Cut | Callable[[Any], object] | None] = []
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+    def handle_error(self, *details: Any) -> None:
+        # A call that has failed hangs up on its other requests.
+        if not isinstance(sys.exc_info()[1], ConnectionError):
+            super().handle_error(*details)
 
 
 class Handler(BaseHTTPRequestHandler):
