@@ -71,6 +71,7 @@ export interface PlanCall extends WithBlobs, StoredRows {
 }
 
 export interface PlannedShard {
+  /** No row before it is in this shard or in a later one. */
   first_row: number;
   last_row: number;
   rows: number;

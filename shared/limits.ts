@@ -25,6 +25,7 @@ export const LIMITS = {
   datasetBytes: 10_240 * MIB,
   /** An upload is one file, and so is each append and each imported object. */
   datasetFiles: 50_000,
+  reportedProblems: 10,
   batchCompletions: 50_000_000,
   /** These five are for each account. The operator's has no limit on bytes. */
   storedBytes: 102_400 * MIB,

@@ -75,8 +75,9 @@ export class Account extends DurableObject<Env> {
     return transfer({ ...order, kind: "credit" }, parts, new AbortController().signal);
   }
 
-  wake(account: string, job: string): Promise<void> {
-    return this.#partsOf(account).jobs.wake(job);
+  /** It does not wait for the stint, or one account's job would hold up the queue for all. */
+  wake(account: string, job: string): void {
+    this.ctx.waitUntil(this.#partsOf(account).jobs.wake(job));
   }
 
   allowsBlob(token: string, use: keyof Reach, name: string): boolean {

@@ -5,7 +5,7 @@ import { sha256 } from "../db/ids.ts";
 import { ByteLane } from "./byte-lane.ts";
 
 const SMALL_BODY_BYTES = MIB / 4;
-const SHARDS_AT_ONCE = 6;
+const LEAST_SHARD_BYTES = MIB / 8;
 const STALL_MS = 60_000;
 const UTF_8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: false });
 
@@ -33,17 +33,17 @@ export class Bodies {
   readonly #unscored = new ByteLane(2 * MIB);
   readonly #large = new ByteLane(LIMITS.requestBytes);
   readonly #fileParts = new ByteLane(12 * MIB);
-  readonly #shards = new ByteLane(SHARDS_AT_ONCE);
+  readonly #shards = new ByteLane(4 * MIB);
 
   /** Counts a part of a file that is on its way to R2. */
   withFilePart<Done>(bytes: number, signal: AbortSignal, use: () => Promise<Done>): Promise<Done> {
     return this.#fileParts.during(bytes, signal, use);
   }
 
-  /** An account's batches take turns. A shard is over a mebibyte only for one large group, which counts as a body. */
+  /** A shard is over a mebibyte only for one large group, which counts as a body. */
   withShard<Done>(bytes: number, signal: AbortSignal, use: () => Promise<Done>): Promise<Done> {
     const counted = bytes <= MIB ? use : () => this.#large.during(Math.min(bytes, LIMITS.requestBytes), signal, use);
-    return this.#shards.during(1, signal, counted);
+    return this.#shards.during(Math.min(Math.max(bytes, LEAST_SHARD_BYTES), MIB), signal, counted);
   }
 
   /** Reads a body as JSON, and counts it until `use` is done. */

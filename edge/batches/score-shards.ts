@@ -15,7 +15,7 @@ import { Transaction } from "../ledger/transaction.ts";
 import { score } from "../scoring/score.ts";
 import type { BatchRecord, ShardRecord } from "./batch-records.ts";
 
-/** These keep a stint within an invocation's 1,000 queries and 15 minutes. */
+/** These keep a stint within an invocation's 1,000 queries and 30 s of CPU time. */
 export const SHARDS_A_STINT = 128;
 const STINT_MS = 120_000;
 /** One is scored while the next is read and the last is stored. */

@@ -27,6 +27,10 @@ export async function append({ rows: given }: AppendRequest, context: AccountCon
     const { rows, bad_rows, completions, problems, mapping } = await files.call(call, { reads: [blob] }, signal);
     transaction.add(datasets.insertFile(record.id, { ...file, rows, bad_rows, completions }));
     if (record.mapping === null) transaction.add(datasets.update(record.id, "ready", { mapping }));
+    if (problems.length > 0 && record.problems.length < LIMITS.reportedProblems) {
+      const all = [...record.problems, ...problems.map((problem) => `${name}: ${problem}`)];
+      transaction.add(datasets.update(record.id, "ready", { problems: all.slice(0, LIMITS.reportedProblems) }));
+    }
     return { rows, bad_rows, problems };
   } catch (error) {
     await env.BLOBS.delete(`${blob}/0`);

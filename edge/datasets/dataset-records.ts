@@ -45,7 +45,7 @@ export class DatasetRecords {
     throw notFound("dataset", id, param);
   }
 
-  /** Until the transaction ends, the dataset can be neither deleted nor given another mapping. */
+  /** Until the transaction ends, the dataset cannot be deleted, completed or given another mapping. */
   use(id: string, transaction: Transaction): void {
     this.#users.set(id, (this.#users.get(id) ?? 0) + 1);
     transaction.afterwards(() => {

@@ -50,7 +50,11 @@ export async function uploadOf(record: DatasetRecord, { env }: AccountParts): Pr
   return { part_bytes: PART_BYTES, missing_parts: partsOf(file).filter((part) => !stored.has(`${file.blob}/${part}`)) };
 }
 
-export async function storePart(request: Request, { datasets, env, inUrl }: AccountContext): Promise<UploadedPart> {
+export async function storePart(
+  request: Request,
+  { datasets, env, inUrl, transaction }: AccountContext,
+): Promise<UploadedPart> {
+  datasets.use(inUrl.dataset_id ?? "", transaction);
   const record = await datasets.find(inUrl.dataset_id ?? "");
   if (record.status !== "uploading")
     throw wrongStatus("dataset", record.status, "Only an unfinished upload takes parts.");
@@ -62,11 +66,7 @@ export async function storePart(request: Request, { datasets, env, inUrl }: Acco
     const message = `Part ${part} must have ${formatCount(bytes)} bytes, and a Content-Length that says so.`;
     throw new RequestError("invalid_request", message, "Content-Length");
   }
-  const name = `${file.blob}/${part}`;
-  await written(env.BLOBS.put(name, request.body), "the part");
-  // The dataset may have been deleted while the part arrived.
-  const now = await datasets.get(record.id);
-  if (!now || now.status === "deleting") await env.BLOBS.delete(name);
+  await written(env.BLOBS.put(`${file.blob}/${part}`, request.body), "the part");
   return { part, bytes };
 }
 
@@ -80,7 +80,9 @@ export async function completeUpload(context: AccountContext): Promise<Dataset> 
     const some = missing.slice(0, 10).join(", ") + (missing.length > 10 ? " and more" : "");
     throw wrongStatus("dataset", record.status, `Send its missing parts first: ${some}.`);
   }
-  transaction.add(datasets.update(record.id, "uploading", { status: "processing", due_at: Date.now() }));
   await jobs.wakeAfter(transaction, record.id);
+  // It would replace bytes that have been read.
+  if (datasets.isInUse(record.id)) throw wrongStatus("dataset", record.status, "A part is still arriving. Retry.");
+  await written(datasets.update(record.id, "uploading", { status: "processing", due_at: Date.now() }), "the dataset");
   return shownDataset({ ...record, status: "processing" });
 }

@@ -196,7 +196,7 @@ export const BATCH_ROUTES: Route[] = [
   controlRoute(
     "retry",
     "Score what an ended batch has no score for",
-    "Scores that exist stay, and are not charged again.",
+    "Only a scorer that compares completions scores, and charges for, the rest of their groups again.",
     retryBatch,
   ),
   deleteRoute,

@@ -7,9 +7,10 @@ import {
   datasetRowSchema,
   datasetSchema,
   rowsQuerySchema,
+  storedMappingSchema,
 } from "../../shared/schemas/datasets.ts";
 import { type Deleted, deletedSchema, nextPageAfter, pageQuerySchema } from "../../shared/schemas/jobs.ts";
-import { type Mapping, mappingSchema } from "../../shared/schemas/mapping.ts";
+import type { Mapping } from "../../shared/schemas/mapping.ts";
 import { validate } from "../../shared/schemas/validate.ts";
 import { shownDataset } from "../datasets/dataset-records.ts";
 import { uploadOf } from "../datasets/part-upload.ts";
@@ -111,7 +112,7 @@ const mappingRoute: AccountRoute<Mapping, Dataset> = {
   description:
     "Nothing is uploaded again. It is refused once it has a batch, whose results stand for the rows as they were read.",
   access: "account",
-  body: mappingSchema,
+  body: storedMappingSchema,
   example: { columns: { prompt: "question", completion: "answer" } },
   answer: datasetSchema,
   errors: ["not_found", "wrong_status", "storage_failed"],

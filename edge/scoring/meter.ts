@@ -31,6 +31,7 @@ export async function runMetered(
     spender: grant,
     mostMicros: Math.min(mostMicros, allowedMicros),
     leastMicros,
+    isBackground: shard !== undefined,
   });
   await authorize();
   // Work that is likely to run out of credit, and be thrown away, is not begun.

@@ -1,5 +1,6 @@
 import type { PlacedGroup, PlacedRow } from "../../shared/batches/placement.ts";
 import type { Grouping } from "../../shared/file-protocol.ts";
+import { joinedGroup } from "../../shared/rows/grouping.ts";
 import type { GoodRow, Row } from "../../shared/rows/row.ts";
 import type { Group } from "../../shared/schemas/group.ts";
 import { problemOf } from "./stored-rows.ts";
@@ -12,11 +13,15 @@ export interface Joining {
   completionBytes: number;
 }
 
-export function joining(row: GoodRow, { reads_metadata, is_scored_whole }: Grouping): Joining {
+export function joining(given: GoodRow, { reads_metadata, is_scored_whole }: Grouping): Joining {
+  const row = reads_metadata ? given : { ...given, group: { ...given.group, metadata: undefined } };
   const { prompt, tools, reference, metadata, completions } = row.group;
-  const context = JSON.stringify([prompt, tools, reference, reads_metadata && !is_scored_whole ? metadata : null]);
-  return { row, context, completionBytes: Buffer.byteLength(JSON.stringify(completions)) };
+  const context = JSON.stringify([prompt, tools, reference, is_scored_whole ? null : metadata]);
+  const metadataBytes = is_scored_whole && metadata ? completions.length * bytesOf(metadata) : 0;
+  return { row, context, completionBytes: bytesOf(completions) + metadataBytes };
 }
+
+const bytesOf = (value: unknown): number => Buffer.byteLength(JSON.stringify(value));
 
 /** Rows of one group that go into one shard together, and the groups that a scorer is given for them. */
 export class Bundle {
@@ -24,7 +29,7 @@ export class Bundle {
   completions = 0;
   bytes = 0;
   readonly #rows: { placed: PlacedRow; place: string }[] = [];
-  readonly #groups = new Map<string, { index: number; group: Group }>();
+  readonly #groups = new Map<string, { index: number; completions: number; parts: Group[] }>();
 
   constructor(group: number) {
     this.group = group;
@@ -34,21 +39,33 @@ export class Bundle {
     return this.#rows.length;
   }
 
+  get groupCount(): number {
+    return this.#groups.size;
+  }
+
   get groups(): Group[] {
-    return [...this.#groups.values()].map(({ group }) => group);
+    return [...this.#groups.values()].map(({ parts }) => joinedGroup(parts as [Group, ...Group[]]));
   }
 
   bytesToAdd({ row, context, completionBytes }: Joining): number {
-    return this.#groups.has(context) ? completionBytes : Buffer.byteLength(JSON.stringify(row.group));
+    return completionBytes + (this.#groups.has(context) ? 0 : bytesOf({ ...row.group, completions: [] }));
   }
 
   add({ row, context }: Joining, bytes: number): void {
-    const own = this.#groups.get(context) ?? { index: this.#groups.size, group: { ...row.group, completions: [] } };
+    const own = this.#groups.get(context) ?? { index: this.#groups.size, completions: 0, parts: [] };
     this.#groups.set(context, own);
     const count = row.group.completions.length;
-    const at: [number, number] = [own.index, own.group.completions.length];
-    this.#rows.push({ placed: { row: row.index, id: row.id, count, at }, place: row.place });
-    for (const completion of row.group.completions) own.group.completions.push(completion);
+    this.#rows.push({
+      placed: { row: row.index, id: row.id, count, at: [own.index, own.completions] },
+      place: row.place,
+    });
+    // Each row has its own copy of the prompt, which is let go.
+    own.parts.push({
+      ...(own.parts[0] ?? row.group),
+      completions: row.group.completions,
+      metadata: row.group.metadata,
+    });
+    own.completions += count;
     this.completions += count;
     this.bytes += bytes;
   }

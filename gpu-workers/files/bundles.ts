@@ -46,7 +46,7 @@ export async function* bundlesOf(members: AsyncIterable<Member>, grouping: Group
 }
 
 function checked(bundle: Bundle, { is_scored_whole }: Grouping): Bundle {
-  if (is_scored_whole && bundle.groups.length > 1) bundle.fail(UNLIKE);
+  if (is_scored_whole && bundle.groupCount > 1) bundle.fail(UNLIKE);
   try {
     // The edge will parse it. A value takes at least two bytes.
     if (bundle.bytes > 2 * LIMITS.jsonValues) scanJson(JSON.stringify(bundle.groups));

@@ -17,7 +17,8 @@ const IDLE_MS = 10_000;
  */
 export class FileProcesses {
   readonly #allowsPrivate: boolean;
-  readonly #turns = new Turns(WIDTH);
+  /** Streams go at their readers' pace, so they must not keep appends and batches waiting. */
+  readonly #turns = { calls: new Turns(WIDTH), streams: new Turns(2 * WIDTH) };
   /** With the timer that ends each. */
   readonly #idle = new Map<ChildProcess, NodeJS.Timeout>();
 
@@ -26,12 +27,20 @@ export class FileProcesses {
   }
 
   async answer(call: FileCall, signal: AbortSignal): Promise<Answer> {
-    return (await this.stream(call, signal).next()).value as Answer;
+    return (await this.#run(call, this.#turns.calls, signal).next()).value as Answer;
   }
 
   /** The process waits while its chunks are not taken. */
-  async *stream(call: FileCall | StreamCall, signal: AbortSignal): AsyncGenerator<Uint8Array, Answer | undefined> {
-    const endTurn = await this.#turns.take(call.account, signal);
+  stream(call: StreamCall, signal: AbortSignal): AsyncIterable<Uint8Array> {
+    return this.#run(call, this.#turns.streams, signal);
+  }
+
+  async *#run(
+    call: FileCall | StreamCall,
+    turns: Turns,
+    signal: AbortSignal,
+  ): AsyncGenerator<Uint8Array, Answer | undefined> {
+    const endTurn = await turns.take(call.account, signal);
     const child = this.#take();
     let isDone = false;
     try {

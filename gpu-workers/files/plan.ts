@@ -33,7 +33,7 @@ export async function plan(call: PlanCall, blobs: Blobs): Promise<FileAnswers["p
   for await (const { groups, placement } of shardsOf(sizes.watch(bundlesOf(members, grouping)), call.shard)) {
     const [number, text] = [shards.length, JSON.stringify(groups)];
     const indices = placement.flatMap((group) => group.rows.map(({ row }) => row));
-    const [first_row, last_row] = [indices[0] ?? 0, indices.reduce((a, b) => Math.max(a, b))];
+    const [first_row, last_row] = [indices.reduce((a, b) => Math.min(a, b)), indices.reduce((a, b) => Math.max(a, b))];
     shards.push({ first_row, last_row, rows: indices.length, bytes: Buffer.byteLength(text) });
     bytes += text.length;
     if (bytes > MAX_BYTES || shards.length > MAX_SHARDS) {
@@ -50,6 +50,11 @@ export async function plan(call: PlanCall, blobs: Blobs): Promise<FileAnswers["p
         blobs.put(to.placement + number, JSON.stringify(placement)),
       ]);
   }
+  // The end of a group that was cut can lie past rows of later shards.
+  shards.reduceRight((later, shard) => {
+    shard.first_row = Math.min(shard.first_row, later);
+    return shard.first_row;
+  }, Infinity);
   const planned = shards.reduce((sum, shard) => sum + shard.rows, 0);
   if (planned !== call.rows) {
     const counts = `${formatCount(planned)} rows, and had ${formatCount(call.rows)}`;

@@ -5,7 +5,6 @@ import type { Mapping } from "../../shared/schemas/mapping.ts";
 import type { Blobs } from "./blobs.ts";
 import { problemOf, readStoredRows } from "./stored-rows.ts";
 
-const MAX_REPORTED = 10;
 const MAX_CHARACTERS = 2000;
 
 /** Reads a dataset through once, to count it and to show how it is read. */
@@ -13,7 +12,7 @@ export async function survey(call: SurveyCall, blobs: Blobs): Promise<Survey> {
   const found: Survey = { rows: 0, bad_rows: 0, completions: 0, mapping: null, problems: [], warnings: [] };
   function report(list: string[], message: string): void {
     const cut = message.slice(0, MAX_CHARACTERS);
-    if (list.length < MAX_REPORTED && !list.includes(cut)) list.push(cut);
+    if (list.length < LIMITS.reportedProblems && !list.includes(cut)) list.push(cut);
   }
   let chosen: Mapping | undefined;
   const rows = readStoredRows(call, blobs, {
@@ -30,7 +29,7 @@ export async function survey(call: SurveyCall, blobs: Blobs): Promise<Survey> {
       throw new RequestError("limit_exceeded", `It has over ${formatCount(LIMITS.batchCompletions)} rows. Split it.`);
     }
     if ("group" in row) found.completions += row.group.completions.length;
-    else if (found.bad_rows++ < MAX_REPORTED) report(found.problems, problemOf(row, row.problem));
+    else if (found.bad_rows++ < LIMITS.reportedProblems) report(found.problems, problemOf(row, row.problem));
   }
   if (found.rows === found.bad_rows) {
     const [first] = found.problems;

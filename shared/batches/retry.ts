@@ -11,6 +11,7 @@ export interface Round {
 /**
  * What is left to score of a shard: at first all of it, and in a retry the completions with no score. Where scores
  * depend on the group, all of it is scored and charged again, and so only after a fault that can pass.
+ * It keeps its earlier scores if fewer come back.
  */
 export function nextRound(groups: Group[], earlier: ShardResults | undefined, isScoredWhole: boolean): Round {
   if (!earlier) return { groups, merged: (scored) => scored.map(({ results, details }) => ({ results, details })) };
@@ -30,10 +31,15 @@ export function nextRound(groups: Group[], earlier: ShardResults | undefined, is
         const places = asked[index] ?? [];
         if (places.length === 0) return before;
         const again = fresh.next().value as ShardResults[number];
+        if (isScoredWhole && countScored(again) < countScored(before)) return before;
         const results = [...before.results];
         for (const [nth, place] of places.entries()) results[place] = again.results[nth] as Result;
         return { results, details: places.length === results.length ? again.details : before.details };
       });
     },
   };
+}
+
+function countScored({ results }: ShardResults[number]): number {
+  return results.filter(({ score }) => score !== null).length;
 }

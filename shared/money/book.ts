@@ -3,6 +3,7 @@ import { formatCount } from "../limits.ts";
 
 /** Running work renews its hold about every ten seconds. */
 export const HOLD_LIFETIME_MS = 60_000;
+const SPARED_SHARE = 0.1;
 
 /** The key that spends. */
 export interface Spender {
@@ -16,6 +17,8 @@ export interface Ask {
   mostMicros: number;
   /** With less than this, the work could not begin. */
   leastMicros: number;
+  /** It waits for all others, and leaves them some of the credit. */
+  isBackground?: boolean;
   onExpiry(): void;
 }
 
@@ -117,15 +120,15 @@ export class Book {
   /** First come, first served, so that a large request is not starved. One that waits on its key's cap holds up no other key. */
   admit(): void {
     const fullKeys = new Set<string>();
-    for (const waiter of this.#waiting) {
+    for (const waiter of this.#inTurn()) {
       const { id } = waiter.spender;
       if (fullKeys.has(id)) continue;
       const refusal = this.refusalOf(waiter);
       const allowance = this.allowanceOf(waiter.spender);
-      const micros = Math.min(waiter.mostMicros, this.#creditMicros, allowance);
+      const [micros, spared] = sizeOf(waiter, Math.min(this.#creditMicros, allowance), this.#heldMicros > 0);
       if (refusal) waiter.refuse(refusal);
-      else if (micros > allowance - (this.#heldByKey.get(id) ?? 0)) fullKeys.add(id);
-      else if (micros > this.#creditMicros - this.#heldMicros) return;
+      else if (micros + spared > allowance - (this.#heldByKey.get(id) ?? 0)) fullKeys.add(id);
+      else if (micros + spared > this.#creditMicros - this.#heldMicros) return;
       else waiter.grant(this.#open(waiter, micros));
       if (!fullKeys.has(id)) this.#waiting.delete(waiter);
     }
@@ -135,6 +138,11 @@ export class Book {
     return shortfall(leastMicros, this.#creditMicros, this.allowanceOf(spender));
   }
 
+  *#inTurn(): Generator<Waiter> {
+    for (const waiter of this.#waiting) if (!waiter.isBackground) yield waiter;
+    for (const waiter of this.#waiting) if (waiter.isBackground) yield waiter;
+  }
+
   #open({ spender, onExpiry }: Ask, micros: number): Hold {
     const hold = { spender, micros, onExpiry, expiresAt: Date.now() + HOLD_LIFETIME_MS };
     this.#holds.add(hold);
@@ -142,6 +150,17 @@ export class Book {
     add(this.#heldByKey, spender.id, micros);
     return hold;
   }
+}
+
+/** What to hold, and what must still be free beside it. Alone, a background hold that fits is whole, so credit can be used up. */
+function sizeOf(
+  { mostMicros, leastMicros, isBackground }: Ask,
+  roomMicros: number,
+  isAnyHeld: boolean,
+): [number, number] {
+  const spared = isBackground ? Math.floor(roomMicros * SPARED_SHARE) : 0;
+  const micros = mostMicros <= roomMicros ? mostMicros : Math.max(leastMicros, roomMicros - spared);
+  return [micros, isAnyHeld ? spared : 0];
 }
 
 export function shortfall(micros: number, creditMicros: number, allowanceMicros: number): RequestError | undefined {

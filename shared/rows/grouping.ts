@@ -1,4 +1,4 @@
-import type { Group } from "../schemas/group.ts";
+import type { Completion, Group } from "../schemas/group.ts";
 import type { GoodRow, Row } from "./row.ts";
 
 /** Adjacent rows, with the group that the good ones among them make. */
@@ -35,5 +35,26 @@ export function promptKeyOf({ group, isSingle }: GoodRow): string | undefined {
 
 function joined(rows: Row[]): RowGroup {
   const groups = rows.flatMap((row) => ("group" in row ? [row.group] : []));
-  return { rows, group: groups[0] && { ...groups[0], completions: groups.flatMap(({ completions }) => completions) } };
+  return { rows, group: groups[0] && joinedGroup(groups as [Group, ...Group[]]) };
+}
+
+/** Metadata in which the groups differ moves to their completions, so that no row is scored by another's. */
+export function joinedGroup(groups: [Group, ...Group[]]): Group {
+  const [first] = groups;
+  const shared = Object.entries(first.metadata ?? {}).filter(([key, value]) => {
+    const text = JSON.stringify(value);
+    return groups.every(({ metadata }) => JSON.stringify(metadata?.[key]) === text);
+  });
+  const sharedKeys = new Set(shared.map(([key]) => key));
+  const completions = groups.flatMap(({ completions, metadata }) => {
+    const own = Object.entries(metadata ?? {}).filter(([key]) => !sharedKeys.has(key));
+    return own.length === 0 ? completions : completions.map((each) => withDefaults(each, Object.fromEntries(own)));
+  });
+  return { ...first, completions, ...(first.metadata && { metadata: Object.fromEntries(shared) }) };
+}
+
+function withDefaults(completion: Completion, metadata: Record<string, unknown>): Completion {
+  if (typeof completion === "string") return { text: completion, metadata };
+  if (Array.isArray(completion)) return { messages: completion, metadata };
+  return { ...completion, metadata: { ...metadata, ...completion.metadata } };
 }

@@ -5,11 +5,18 @@ import { jobErrorSchema, nextPageSchema, rowRangeSchema } from "./jobs.ts";
 import { mappingSchema } from "./mapping.ts";
 
 const nameSchema = z.string().min(1).max(1024).describe("A file's name. Its extension helps to tell JSON from CSV.");
-const named = { name: nameSchema, mapping: mappingSchema.nullish() };
+const MAPPING_CHARACTERS = 16_384;
+export const storedMappingSchema = mappingSchema.refine(
+  (mapping) => JSON.stringify(mapping).length <= MAPPING_CHARACTERS,
+  {
+    error: "a mapping can have 16,384 characters",
+  },
+);
+const named = { name: nameSchema, mapping: storedMappingSchema.nullish() };
 
 export const uploadQuerySchema = z.strictObject({
   name: nameSchema.optional(),
-  mapping: z.string().max(16_384).optional().describe("A mapping, as JSON."),
+  mapping: z.string().max(MAPPING_CHARACTERS).optional().describe("A mapping, as JSON."),
 });
 
 export const startUploadSchema = z

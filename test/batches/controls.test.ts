@@ -1,8 +1,8 @@
 import { Webhook } from "standardwebhooks";
 import { expect, test } from "vitest";
 import { isolated } from "../support/command.ts";
-import { newCustomer } from "../support/customers.ts";
-import { failing, inTurn, startFakeEndpoints } from "../support/fake-endpoint.ts";
+import { checks, newCustomer } from "../support/customers.ts";
+import { failing, inTurn, stalling, startFakeEndpoints } from "../support/fake-endpoint.ts";
 import { withJobs } from "../support/jobs.ts";
 import { startPlatform } from "../support/platform.ts";
 
@@ -132,6 +132,25 @@ test("an interactive request passes a batch's queued calls", async () => {
   release();
   await Promise.all([answer, api.stopped(id)]);
   expect(asked().indexOf(99)).toBe(1);
+});
+
+test("batches that wait leave credit for a request, and room for another batch", async () => {
+  const poor = withJobs(platform.url, (await newCustomer(platform, 240)).key);
+  const endpoint = fake.serve(stalling);
+  await poor.ok("/v1/endpoints", { name: endpoint.name, url: endpoint.url, timeout_ms: 600_000 });
+  const rows = await poor.dataset(NUMBERS.map((row) => ({ prompt: `${row}`, completion: "a" })));
+  const { id } = await poor.ok("/v1/batches", { dataset: rows, scorer: { type: "remote", endpoint: endpoint.name } });
+  await fake.until(() => endpoint.received.length >= 16);
+  expect((await poor.ok("/v1/score", checks(3))).usage.cost_micros).toBe(6);
+  expect(await poor.balance()).toEqual({ balance_micros: 74, held_micros: 160 });
+  await poor.post(`/v1/batches/${id}/cancel`);
+
+  const { scorer, release } = await verifier(() => "wait");
+  const slow = await Promise.all([1, 2, 3].map(() => api.ok("/v1/batches", { dataset, scorer })));
+  await api.until("/v1/balance", ({ held_micros }) => held_micros >= 720);
+  await api.completed({ dataset, scorer: "text" });
+  release();
+  for (const batch of slow) await api.stopped(batch.id);
 });
 
 test("the webhook is signed, and sent again under the same id until it is taken", async () => {

@@ -1,4 +1,6 @@
 import { randomBytes } from "node:crypto";
+import { once } from "node:events";
+import { request } from "node:http";
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { MIB } from "../../shared/limits.ts";
@@ -107,6 +109,25 @@ test("parts come in any order, and the missing ones are named", async () => {
   expect((await send(1, LARGE.subarray(16 * MIB))).status).toBe(409);
 });
 
+test("an upload cannot be completed while a part is arriving, which would change rows that were read", async () => {
+  const { id } = await api.ok("/v1/datasets/uploads", { name: "a.csv", bytes: 22 });
+  const path = `/v1/datasets/${id}/parts/0`;
+  await api.sendBytes(path, "prompt,completion\nQ,A\n");
+  const slow = request(platform.url + path, {
+    method: "POST",
+    headers: { authorization: `Bearer ${api.key}`, "content-length": 22 },
+  });
+  slow.write("prompt,completion\n");
+  // A remap is refused either way, and says when the part has begun.
+  await expect
+    .poll(async () => (await api.call(`/v1/datasets/${id}/mapping`, {})).body.error.message, { timeout: 30_000 })
+    .toContain("Another request");
+  expect((await api.call(`/v1/datasets/${id}/complete`, {})).body.error.message).toContain("still arriving");
+  (await once(slow.end("Q,B\n"), "response"))[0].resume();
+  await api.post(`/v1/datasets/${id}/complete`);
+  expect((await api.lines(`/v1/datasets/${id}/rows`))[0].group.completions).toEqual(["B"]);
+});
+
 test("a file past the limit is refused before any of it is sent", async () => {
   const { status, body } = await api.call("/v1/datasets/uploads", { name: "huge", bytes: 10 * 2 ** 30 + 1 });
   expect([status, body.error.message]).toEqual([413, expect.stringContaining("10,240 MiB")]);
@@ -132,7 +153,12 @@ test("appends add up, each once, and a batch sees only those before it", async (
     progress: { rows: 13 },
     groups: { sizes: { 4: 3 } },
   });
-  expect(await api.ok(`/v1/datasets/${id}`)).toMatchObject({ rows: 25, bad_rows: 1, completions: 24 });
+  expect(await api.ok(`/v1/datasets/${id}`)).toMatchObject({
+    rows: 25,
+    bad_rows: 1,
+    completions: 24,
+    problems: [expect.stringContaining(": Line 7")],
+  });
   expect((await download(id)).toString().startsWith(asLines([...rows, { prompt: 1 }]))).toBe(true);
 });
 

@@ -82,6 +82,7 @@ test("a retry of a scorer that compares completions takes whole groups, and only
   expect(round.groups).toEqual([groups[1]]);
   const again = { results: [scored(3), scored(4)] };
   expect(round.merged([again])).toEqual([earlier[0], again, earlier[2]]);
+  expect(round.merged([{ results: [scored(null), scored(null)] }])).toEqual(earlier);
 });
 
 test("shards that run at once never spend more than the cap between them", async () => {

@@ -11,7 +11,7 @@ import { seenBy, watchedCommand } from "../support/watched.ts";
 
 const KILLS = 10;
 const CREDIT = 100_000_000;
-const ROWS = 4000;
+const ROWS = 3000;
 
 function killAll(pids: number[]) {
   for (const pid of pids) {
@@ -37,7 +37,7 @@ test("killed ten times, with messages lost and repeated, a batch gives the resul
   const { id: account, key } = await newCustomer(platform, CREDIT);
   let api = withJobs(platform.url, key);
   const rows = sums(ROWS, 2).map((row, index) =>
-    index % 997 === 0 ? "{broken" : { ...row, task: (index >> 1) % 1000 },
+    index % 997 === 0 ? "{broken" : { ...row, task: (index >> 1) % 750 },
   );
   const scorer = { type: "recipe", components: { right: "math", liked: "acme/chat" }, formula: "right + liked" };
   const request = { dataset: await api.dataset(rows), scorer, group_by: "task", advantage: "gdpo" };

@@ -106,6 +106,32 @@ test("it spends under its key's cap, and goes on under another key", async () =>
   expect(await api.stopped(id)).toMatchObject({ status: "completed", cost_micros: 640 });
 });
 
+test("when a scattered group is cut into several shards, only rows that are final are given", async () => {
+  const { api } = await customerWith(1e6);
+  const rows = Array.from({ length: 12 }, (_, row) => ({
+    task: row === 1 || row === 2 ? row : 0,
+    prompt: "Q",
+    completion: "a".repeat(row === 1 || row === 2 ? 1 : 110_000),
+    reference: "a",
+  }));
+  const { id } = await api.ok("/v1/batches", {
+    dataset: await api.dataset(rows),
+    scorer: "text",
+    group_by: "task",
+    max_cost_micros: 19,
+  });
+  expect(await api.stopped(id)).toMatchObject({ status: "paused" });
+  const early = await api.results(id);
+  await api.ok(`/v1/batches/${id}/resume`, { max_cost_micros: 100 });
+  await api.stopped(id);
+  const lines = await api.results(id);
+  expect([lines.length, early, await api.results(id, "limit=5")]).toEqual([
+    12,
+    lines.slice(0, early.length),
+    lines.slice(0, 5),
+  ]);
+});
+
 test("a start that is sent twice under one Idempotency-Key makes one batch", async () => {
   const { api, request } = await customerWith(1e6);
   const [first, second] = await Promise.all(

@@ -124,6 +124,13 @@ test("adjacent rows keep their own metadata for a scorer that reads it", async (
   ]);
 });
 
+test("and so do those of a group that is scored whole", async () => {
+  const rows = [1, 5, 9].map((cost) => ({ prompt: "P", completion: "c", metadata: { cost, base: 100 } }));
+  const scorer = { type: "recipe", formula: "metadata.base + metadata.cost - group_min(metadata.cost)" };
+  const { lines } = await api.completed({ dataset: await api.dataset(rows), scorer });
+  expect(lines.map(({ results }) => results[0].score)).toEqual([100, 104, 108]);
+});
+
 test("bad rows fail alone with their lines, and the summary counts by kind", async () => {
   const rows: unknown[] = sums(12, 4);
   rows.splice(2, 0, "{not json", "", { prompt: "No completion" });
