@@ -18,6 +18,7 @@ CREATE TABLE `batches` (
 	`webhook` text,
 	`notice` text,
 	`groups` text,
+	`copied_bytes` integer DEFAULT 0 NOT NULL,
 	`rows` integer NOT NULL,
 	`rows_done` integer DEFAULT 0 NOT NULL,
 	`scored` integer DEFAULT 0 NOT NULL,

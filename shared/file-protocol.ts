@@ -89,7 +89,9 @@ export interface Spread {
 
 export interface StoredResults {
   /** In the order of their first rows. `results` is null for one that was not scored. */
-  shards: { placement: string; results: string | null }[];
+  shards: [number: number, results: string | null][];
+  /** What the names of their blobs start with. */
+  prefixes: { placement: string; results: string };
   /** Whether a shard's rows can lie between another's. */
   is_scattered: boolean;
   advantage: Advantage | null;

@@ -1,4 +1,5 @@
-import type { RequestErrorCode } from "../../shared/errors.ts";
+import { RequestError, type RequestErrorCode } from "../../shared/errors.ts";
+import type { JobError } from "../../shared/schemas/jobs.ts";
 import type { AccountParts } from "../account/context.ts";
 import { batchBlobs, deleteBlobs, shardBlobs } from "../jobs/blob-names.ts";
 import { isPassing, type JobKind, type Stint } from "../jobs/job-runner.ts";
@@ -17,6 +18,18 @@ const PAUSING = new Set<string>([
   "account_suspended",
 ] satisfies RequestErrorCode[]);
 
+/** For errors whose own remedy, their last sentence, is for a single request. */
+const REMEDIES: Partial<Record<RequestErrorCode, string>> = {
+  insufficient_credit: "Add credit, and resume the batch.",
+  spending_cap_reached: "Resume the batch with another key.",
+  fingerprint_mismatch: "Restore them and retry the batch, or start a new one.",
+};
+
+function forBatch({ code, message }: JobError): JobError {
+  const remedy = REMEDIES[code as RequestErrorCode];
+  return { code, message: remedy ? message.replace(/(?<=\. )[^.]+\.$/, remedy) : message };
+}
+
 export function ending(batch: BatchRecord, status: "completed" | "failed" | "cancelled"): BatchChanges {
   return { status, ended_at: new Date().toISOString(), notice: noticeFor(batch), due_at: Date.now() };
 }
@@ -28,7 +41,15 @@ export function batchJob(parts: AccountParts): JobKind {
   async function plan(batch: BatchRecord, signal: AbortSignal): Promise<void> {
     const { groups: groupBlobs, placement } = shardBlobs(batch);
     const { shards, groups, warnings } = await planRows(batch, { groups: groupBlobs, placement }, parts, signal);
-    await batches.insertShards(batch, shards, { status: "running", groups, warnings, paced_at: Date.now() });
+    const copied_bytes = shards.reduce((sum, { bytes }) => sum + bytes, 0);
+    await parts.datasets.refuseOverflow(copied_bytes);
+    await batches.insertShards(batch, shards, {
+      status: "running",
+      groups,
+      warnings,
+      copied_bytes,
+      paced_at: Date.now(),
+    });
   }
 
   async function run(batch: BatchRecord, stint: Stint): Promise<void> {
@@ -40,12 +61,23 @@ export function batchJob(parts: AccountParts): JobKind {
     await batches.update(batch, ending(batch, "completed"));
   }
 
+  /** A batch whose summary cannot be made does without, so that its webhook is still sent. */
+  async function withSummary(given: BatchRecord, signal: AbortSignal): Promise<BatchRecord> {
+    const batch = await summarised(given, parts, signal).catch((error: unknown) => {
+      if (!(error instanceof RequestError) || isPassing(error) || signal.aborted) throw error;
+      return given;
+    });
+    if (batch !== given) await batches.update(batch, { summary: batch.summary, spread: batch.spread });
+    return batch;
+  }
+
   async function afterStopping(given: BatchRecord, signal: AbortSignal): Promise<void> {
-    const batch = given.ended_at === null ? given : await summarised(given, parts, signal);
-    const { summary, spread, notice } = batch;
-    if (batch !== given) await batches.update(batch, { summary, spread });
+    const batch = given.ended_at === null ? given : await withSummary(given, signal);
+    const { notice } = batch;
     const sent = notice?.status === "sending" ? await sendNotice(batch, notice, parts, signal) : { due_at: null };
-    await batches.update(batch, sent);
+    const needsNoCopy = batch.groups === null || (batch.status === "completed" && batch.failed === 0);
+    const isFreed = needsNoCopy && (await deleteBlobs(env.BLOBS, [shardBlobs(batch).groups]));
+    await batches.update(batch, { ...sent, ...(isFreed && { copied_bytes: 0 }) });
   }
 
   return {
@@ -64,7 +96,7 @@ export function batchJob(parts: AccountParts): JobKind {
       if (batch?.status !== "queued" && batch?.status !== "running") throw new Error(error.message);
       const paused = { status: "paused", notice: noticeFor(batch) } as const;
       const changes = PAUSING.has(error.code) || isPassing(error) ? paused : ending(batch, "failed");
-      await batches.update(batch, { ...changes, error });
+      await batches.update(batch, { ...changes, error: forBatch(error) });
     },
   };
 }

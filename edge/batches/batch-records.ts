@@ -1,7 +1,7 @@
 import { and, count, desc, eq, gt, gte, inArray, lt, ne, type SQL, sql } from "drizzle-orm";
 import { type DrizzleD1Database, drizzle } from "drizzle-orm/d1";
 import { RequestError } from "../../shared/errors.ts";
-import type { PlannedShard } from "../../shared/file-protocol.ts";
+import type { PlannedShard, StoredResults } from "../../shared/file-protocol.ts";
 import { formatCount, LIMITS } from "../../shared/limits.ts";
 import type { PageQuery } from "../../shared/schemas/jobs.ts";
 import { batches, shards } from "../db/job-tables.ts";
@@ -52,10 +52,11 @@ export class BatchRecords {
     return (await this.#db.select({ id: batches.id }).from(batches).where(wanted).limit(1).get())?.id;
   }
 
-  async refuseTooMany(): Promise<void> {
+  /** Before a batch is created, or with `added` 0, before one that has ended is started again. */
+  async refuseTooMany(added = 1): Promise<void> {
     const counts = { all: count(), unended: sql<number>`count(*) FILTER (WHERE ${IS_UNENDED})` };
     const [{ all = 0, unended = 0 } = {}] = await this.#db.select(counts).from(batches).where(this.#own);
-    if (all < LIMITS.batches && unended < LIMITS.unendedBatches) return;
+    if (all + added <= LIMITS.batches && unended < LIMITS.unendedBatches) return;
     const limits = `${formatCount(LIMITS.batches)} batches, of which ${LIMITS.unendedBatches} have not ended`;
     throw new RequestError("limit_exceeded", `An account can have ${limits}. Cancel or delete one.`);
   }
@@ -89,17 +90,10 @@ export class BatchRecords {
   }
 
   /** Those that have any of the rows from `from` up to `end`, which is exclusive. */
-  shardsWithin(
-    id: string,
-    from = 0,
-    end = Number.MAX_SAFE_INTEGER,
-  ): Promise<Pick<ShardRecord, "number" | "results">[]> {
+  shardsWithin(id: string, from = 0, end = Number.MAX_SAFE_INTEGER): Promise<StoredResults["shards"]> {
     const wanted = and(eq(shards.batch_id, id), gte(shards.last_row, from), lt(shards.first_row, end));
-    return this.#db
-      .select({ number: shards.number, results: shards.results })
-      .from(shards)
-      .where(wanted)
-      .orderBy(shards.number);
+    const query = this.#db.select({ number: shards.number, results: shards.results }).from(shards).where(wanted);
+    return this.#db.values(query.orderBy(shards.number));
   }
 
   /** Harmless when run twice, as its round has then passed. */

@@ -61,6 +61,7 @@ export function cancelBatch(context: AccountContext): Promise<Batch> {
 export async function retryBatch(context: AccountContext): Promise<Batch> {
   const { batches, datasets, transaction, inUrl } = context;
   const { dataset_id } = await batches.find(inUrl.batch_id ?? "");
+  await batches.refuseTooMany(0);
   datasets.use(dataset_id, transaction);
   const dataset = await datasets.get(dataset_id);
   return control(context, (batch) => {

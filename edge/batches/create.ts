@@ -62,18 +62,18 @@ export async function createBatch(request: BatchRequest, context: AccountContext
     const message = `A batch's scorer and params can have ${formatCount(LIMITS.savedScorerCharacters)} characters. Shorten them.`;
     throw new RequestError("limit_exceeded", message, "scorer");
   }
+  const mayBeRefused = group_by !== null || advantage !== null;
+  const rehearsed = mayBeRefused && dataset.bytes <= REHEARSED_BYTES ? await rehearse() : undefined;
   if (caller.account !== OPERATOR && plan.mostPicos({ prompt: "", completions: [""] }) > 0n) {
     await transaction.hold({ spender: grant, mostMicros: 1, leastMicros: 1 });
   }
-  const mayBeRefused = group_by !== null || advantage !== null;
-  const rehearsed = mayBeRefused && dataset.bytes <= REHEARSED_BYTES ? await rehearse() : undefined;
   const record: Parameters<typeof batches.insert>[0] = {
     ...{ id: randomId(BATCH_PREFIX), account_id: caller.account, key_id: caller.keyId, dataset_id: dataset.id },
     ...{ status: "queued", due_at: Date.now(), created_at: new Date().toISOString() },
     ...{ scorer: settings, pins, group_by, advantage, max_cost_micros, output, webhook },
     ...{ rows: dataset.rows, rows_done: 0, scored: 0, failed: 0, cost_micros: 0, paced_at: null, paced_rows: 0 },
     ...{ warnings: rehearsed?.warnings ?? [], error: null, notice: null, groups: null },
-    ...{ summary: null, spread: null, ended_at: null },
+    ...{ summary: null, spread: null, copied_bytes: 0, ended_at: null },
   };
   transaction.add(batches.insert(record));
   await jobs.wakeAfter(transaction, record.id);

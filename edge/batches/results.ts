@@ -5,6 +5,7 @@ import type { RowRange } from "../../shared/schemas/jobs.ts";
 import type { AccountParts } from "../account/context.ts";
 import { batchBlobs, shardBlobs } from "../jobs/blob-names.ts";
 import { linesHeaders } from "../jobs/file-calls.ts";
+import { wrongStatus } from "../jobs/refusals.ts";
 import type { BatchRecord } from "./batch-records.ts";
 
 async function storedResults(
@@ -13,12 +14,9 @@ async function storedResults(
   from?: number,
   end?: number,
 ): Promise<StoredResults> {
-  const names = shardBlobs(batch);
-  const shards = (await batches.shardsWithin(batch.id, from, end)).map(({ number, results }) => ({
-    placement: names.placement + number,
-    results: results === null ? null : names.results + results,
-  }));
-  return { shards, is_scattered: batch.group_by !== null, advantage: batch.advantage, spread: batch.spread };
+  const { advantage, spread, group_by } = batch;
+  const shards = await batches.shardsWithin(batch.id, from, end);
+  return { shards, prefixes: shardBlobs(batch), is_scattered: group_by !== null, advantage, spread };
 }
 
 /** Adds the summary, and GDPO's figures over the whole batch, to one that is no longer being scored. */
@@ -57,6 +55,7 @@ export async function exportResults(
   parts: AccountParts,
   signal: AbortSignal,
 ): Promise<Exported> {
+  if (given.groups === null) throw wrongStatus("batch", given.status, "It ended before it had any results.");
   const to = await parts.buckets.open(output, "output");
   const stored = await storedResults(await summarised(given, parts, signal), parts);
   return {

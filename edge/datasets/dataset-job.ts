@@ -13,6 +13,7 @@ export function datasetJob(parts: AccountParts): JobKind {
     const [from, max_bytes] = await Promise.all([buckets.open(source ?? "", "url"), datasets.room(0)]);
     const to = `${fileBlobs(id)}imported`;
     const copied = await files.call({ type: "import", from, to, max_bytes }, { writes: [to] }, signal);
+    await datasets.refuseOverflow(copied.files.reduce((sum, { bytes }) => sum + bytes, 0));
     await datasets.insertFiles(id, copied.files, copied.warnings);
     return true;
   }
@@ -41,6 +42,7 @@ export function datasetJob(parts: AccountParts): JobKind {
       return false;
     },
     async giveUp(id, error) {
+      if ((await datasets.get(id))?.files === 0) await deleteBlobs(env.BLOBS, [fileBlobs(id)]);
       await datasets.update(id, "processing", { status: "failed", error, due_at: null });
     },
   };

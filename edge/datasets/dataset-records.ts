@@ -1,4 +1,4 @@
-import { and, count, desc, eq, lt, notInArray, type SQL, sql } from "drizzle-orm";
+import { and, desc, eq, lt, notInArray, type SQL, sql } from "drizzle-orm";
 import { type DrizzleD1Database, drizzle } from "drizzle-orm/d1";
 import { RequestError } from "../../shared/errors.ts";
 import type { StoredFile, Survey } from "../../shared/file-protocol.ts";
@@ -65,18 +65,31 @@ export class DatasetRecords {
     return this.#db.select().from(datasets).where(wanted).orderBy(desc(datasets.sequence)).limit(limit);
   }
 
-  /** The bytes that a new dataset, or one that has `bytes` already, can take. Refuses when there is no room at all. */
+  /** The bytes that a new dataset, or one that has `bytes` already, can take. Refuses a dataset too many. */
   async room(bytes?: number): Promise<number> {
-    const totals = { datasets: count(), bytes: sql<number>`total(${datasets.bytes})` };
-    const [all = { datasets: 0, bytes: 0 }] = await this.#db.select(totals).from(datasets).where(this.#own);
-    if (bytes === undefined && all.datasets >= LIMITS.datasets) {
+    if (bytes === undefined && (await this.#db.$count(datasets, this.#own)) >= LIMITS.datasets) {
       throw new RequestError(
         "limit_exceeded",
         `An account can have ${formatCount(LIMITS.datasets)} datasets. Delete one.`,
       );
     }
-    const ofAccount = this.#account === OPERATOR ? Infinity : LIMITS.storedBytes - all.bytes;
-    return Math.min(LIMITS.datasetBytes - (bytes ?? 0), ofAccount);
+    return Math.min(LIMITS.datasetBytes - (bytes ?? 0), await this.#accountRoom());
+  }
+
+  /** For bytes that have been written and not yet recorded. Others may have taken the room meanwhile. */
+  async refuseOverflow(bytes: number): Promise<void> {
+    const room = await this.#accountRoom();
+    if (bytes > room) throw tooLarge(room);
+  }
+
+  async #accountRoom(): Promise<number> {
+    if (this.#account === OPERATOR) return Infinity;
+    const copies = sql`(SELECT total(copied_bytes) FROM batches WHERE dataset_id = datasets.id)`;
+    const [stored] = await this.#db
+      .select({ bytes: sql<number>`total(bytes + ${copies})` })
+      .from(datasets)
+      .where(this.#own);
+    return LIMITS.storedBytes - (stored?.bytes ?? 0);
   }
 
   /** A record for `insert`. */
@@ -165,6 +178,6 @@ export function tooLarge(roomBytes: number): RequestError {
   const limits = `A dataset can have ${formatBytes(LIMITS.datasetBytes)}, and an account ${formatBytes(LIMITS.storedBytes)}`;
   return new RequestError(
     "limit_exceeded",
-    `${limits}, which leaves ${formatBytes(Math.max(0, roomBytes))}. Split the file, or delete a dataset.`,
+    `${limits}, which leaves ${formatBytes(Math.max(0, roomBytes))}. Split the file, or delete a dataset or a batch.`,
   );
 }

@@ -92,6 +92,8 @@ export const batches = sqliteTable(
     notice: json<Notice>(),
     /** Null until its shards have been written. */
     groups: json<GroupSizes>(),
+    /** Of its shards' copy of the rows, which is kept while there may be something to retry. */
+    copied_bytes: counter(),
     rows: integer().notNull(),
     rows_done: counter(),
     scored: counter(),

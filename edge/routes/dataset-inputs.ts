@@ -34,6 +34,7 @@ const uploadRoute: AccountRoute<Received, Dataset> = {
   errors: ["invalid_request", "limit_exceeded", "idempotency_conflict", "storage_failed"],
   receive: withUpload,
   async inAccount({ record, file }, { datasets, transaction }) {
+    await datasets.refuseOverflow(file.bytes);
     transaction.add(datasets.insertFile(record.id, file));
     transaction.add(datasets.update(record.id, "receiving", { status: "processing", due_at: Date.now() }));
     return shownDataset({ ...record, status: "processing", bytes: file.bytes });

@@ -1,9 +1,10 @@
-import { Agent, type Dispatcher, request } from "undici";
+import { Agent, type Dispatcher, RetryAgent, request } from "undici";
 import { messageOf, RequestError } from "../../shared/errors.ts";
 import type { BlobPass, StoredFile } from "../../shared/file-protocol.ts";
 import type { RandomAccess } from "../../shared/rows/table.ts";
 
-const dispatcher = new Agent();
+/** A large file takes tens of thousands of calls, and one that fails would start them all again. */
+const dispatcher = new RetryAgent(new Agent(), { maxRetries: 3 });
 
 /** The platform's blobs, as far as a pass reaches. */
 export class Blobs {

@@ -1,5 +1,6 @@
 import type { PlacedGroup, PlacedRow } from "../../shared/batches/placement.ts";
 import type { Grouping } from "../../shared/file-protocol.ts";
+import { LIMITS } from "../../shared/limits.ts";
 import { joinedGroup } from "../../shared/rows/grouping.ts";
 import type { GoodRow, Row } from "../../shared/rows/row.ts";
 import type { Group } from "../../shared/schemas/group.ts";
@@ -39,6 +40,11 @@ export class Bundle {
     return this.#rows.length;
   }
 
+  /** With those of bad rows, which take room among the results. */
+  get resultCount(): number {
+    return this.#rows.reduce((sum, { placed }) => sum + placed.count, 0);
+  }
+
   get groupCount(): number {
     return this.#groups.size;
   }
@@ -71,7 +77,8 @@ export class Bundle {
   }
 
   addBad(row: Row, problem: string): void {
-    const count = "group" in row ? row.group.completions.length : row.completions;
+    // Each of its results repeats the problem.
+    const count = Math.min("group" in row ? row.group.completions.length : row.completions, LIMITS.requestCompletions);
     const placed = { row: row.index, id: row.id, count, problem: problemOf(row, problem) };
     this.#rows.push({ placed, place: row.place });
   }

@@ -101,6 +101,6 @@ function ask(child: ChildProcess, message: ToProcess, signal: AbortSignal): Prom
 /** V8 aborts when its heap is full. */
 function stopped({ signalCode }: ChildProcess): RequestError {
   if (signalCode !== "SIGABRT") return new RequestError("worker_unavailable", "The worker's reader stopped. Retry.");
-  const message = `It takes more than ${formatBytes(HEAP_MIB * MIB)} of memory to read. Save it as JSON Lines.`;
+  const message = `It takes more than ${formatBytes(HEAP_MIB * MIB)} of memory. Split the dataset, or save it as JSON Lines.`;
   return new RequestError("limit_exceeded", message);
 }

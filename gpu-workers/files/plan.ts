@@ -73,8 +73,7 @@ async function* shardsOf(bundles: AsyncIterable<Bundle>, first: PlanCall["shard"
   let [count, completions, bytes] = [0, 0, 0];
   for await (const bundle of bundles) {
     const scale = 2 ** Math.floor(count / SHARDS_A_DOUBLING);
-    // A bad row has no completions, and still takes room.
-    const weight = Math.max(bundle.completions, bundle.rowCount);
+    const weight = bundle.resultCount;
     const isFull =
       completions + weight > Math.min(scale * first.completions, LARGEST.completions) ||
       bytes + bundle.bytes > Math.min(scale * first.bytes, LARGEST.bytes);

@@ -13,10 +13,10 @@ async function* linesByShard(stored: StoredResults, blobs: Blobs): AsyncGenerato
   const reading: Promise<[PlacedGroup[], ShardResults | undefined]>[] = [];
   const next = async (): Promise<ResultLine[]> =>
     linesOfShard(...(await (reading.shift() as (typeof reading)[number])), stored);
-  for (const { placement, results } of stored.shards) {
+  for (const [number, results] of stored.shards) {
     const both = Promise.all([
-      blobs.json<PlacedGroup[]>(placement),
-      results === null ? undefined : blobs.json<ShardResults>(results),
+      blobs.json<PlacedGroup[]>(stored.prefixes.placement + number),
+      results === null ? undefined : blobs.json<ShardResults>(stored.prefixes.results + results),
     ]);
     // It is awaited in its turn, and must not count as unhandled until then.
     both.catch(() => {});

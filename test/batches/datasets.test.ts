@@ -179,6 +179,9 @@ test("deleting is refused while a batch needs the rows, and then removes their b
   await api.ok(`/v1/batches/${id}/resume`, { max_cost_micros: 1000 });
   await api.stopped(id);
   const lines = await api.results(id);
+  await expect
+    .poll(async () => (await storedBlobs()).filter((name) => name.includes(`shards/${id}`)), { timeout: 30_000 })
+    .toEqual([]);
 
   expect((await remove(`/v1/datasets/${dataset}`)).body).toEqual({ id: dataset, deleted: true });
   expect((await storedBlobs()).filter((name) => name.includes(dataset))).toEqual([]);

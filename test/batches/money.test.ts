@@ -65,7 +65,10 @@ test("a batch pauses when credit runs out, shows what it has, and resumes", asyn
   const paused = await api.stopped(id);
   expect(paused).toMatchObject({
     status: "paused",
-    error: { code: "insufficient_credit" },
+    error: {
+      code: "insufficient_credit",
+      message: expect.stringMatching(/has 10. Add credit, and resume the batch.$/),
+    },
     cost_micros: 240,
     progress: { rows_done: 120 },
   });
