@@ -47,6 +47,8 @@ export interface ImportCall extends WithBlobs {
 
 export interface SurveyCall extends WithBlobs, StoredRows {
   type: "survey";
+  /** Its dataset has good rows already, so these may all be bad. */
+  is_addition?: boolean;
 }
 
 export type Survey = Pick<Dataset, "rows" | "bad_rows" | "completions" | "mapping" | "problems" | "warnings">;

@@ -31,7 +31,7 @@ export async function survey(call: SurveyCall, blobs: Blobs): Promise<Survey> {
     if ("group" in row) found.completions += row.group.completions.length;
     else if (found.bad_rows++ < LIMITS.reportedProblems) report(found.problems, problemOf(row, row.problem));
   }
-  if (found.rows === found.bad_rows) {
+  if (found.rows === found.bad_rows && !call.is_addition) {
     const [first] = found.problems;
     throw new RequestError("invalid_request", first ? `No row can be scored. ${first}` : "It has no rows.");
   }

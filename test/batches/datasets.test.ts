@@ -162,6 +162,14 @@ test("appends add up, each once, and a batch sees only those before it", async (
   expect((await download(id)).toString().startsWith(asLines([...rows, { prompt: 1 }]))).toBe(true);
 });
 
+test("a bad row that is appended alone fails alone, unless it would be the first", async () => {
+  const { id } = await api.ok("/v1/datasets/empty", { name: "run" });
+  const bad = { rows: [{ prompt: 1, completion: "a" }] };
+  expect((await api.call(`/v1/datasets/${id}/rows`, bad)).status).toBe(400);
+  await api.ok(`/v1/datasets/${id}/rows`, { rows: sums(1) });
+  expect(await api.ok(`/v1/datasets/${id}/rows`, bad)).toMatchObject({ rows: 1, bad_rows: 1 });
+});
+
 test("a list goes page by page, the newest first", async () => {
   const all = (await api.ok("/v1/datasets")).datasets;
   const first = await api.ok("/v1/datasets?limit=2");
