@@ -47,6 +47,8 @@ export interface ImportCall extends WithBlobs {
 
 export interface SurveyCall extends WithBlobs, StoredRows {
   type: "survey";
+  /** Its dataset has good rows already, so these may all be bad. */
+  is_addition?: boolean;
 }
 
 export type Survey = Pick<Dataset, "rows" | "bad_rows" | "completions" | "mapping" | "problems" | "warnings">;
@@ -71,6 +73,7 @@ export interface PlanCall extends WithBlobs, StoredRows {
 }
 
 export interface PlannedShard {
+  /** No row before it is in this shard or in a later one. */
   first_row: number;
   last_row: number;
   rows: number;
@@ -88,7 +91,9 @@ export interface Spread {
 
 export interface StoredResults {
   /** In the order of their first rows. `results` is null for one that was not scored. */
-  shards: { placement: string; results: string | null }[];
+  shards: [number: number, results: string | null][];
+  /** What the names of their blobs start with. */
+  prefixes: { placement: string; results: string };
   /** Whether a shard's rows can lie between another's. */
   is_scattered: boolean;
   advantage: Advantage | null;

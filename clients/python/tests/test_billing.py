@@ -5,7 +5,7 @@ from __future__ import annotations
 import datetime
 import pickle
 import random
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 import httpx
@@ -13,29 +13,9 @@ import pytest
 
 from proxy import Proxy, lose_the_answer
 from rewardline import Rewardline, RewardlineError, attempts
-from samples import ABOVE_MEAN, CHECKPOINT, GROUP, KEY, Call, values_of
+from samples import ABOVE_MEAN, CHECKPOINT, GROUP, Call, Customer, values_of
 
-Customer = Callable[..., str]
 TRANSIENT = {"score": None, "error": {"code": "verifier_failed", "message": "It crashed.", "fault": "platform"}}
-
-
-@pytest.fixture
-def operator(url: str) -> Iterator[httpx.Client]:
-    with httpx.Client(base_url=url, headers={"authorization": f"Bearer {KEY}"}, timeout=None, trust_env=False) as http:
-        yield http
-
-
-@pytest.fixture
-def customer(operator: httpx.Client, environment: None, monkeypatch: pytest.MonkeyPatch) -> Customer:
-    """Creates an account whose key the clients then use, and gives its id."""
-
-    def create(amount_micros: int, **limits: int) -> str:
-        account = operator.post("/v1/accounts", json={"name": "Customer", **limits}).json()
-        operator.post(f"/v1/accounts/{account['id']}/credits", json={"amount_micros": amount_micros}).raise_for_status()
-        monkeypatch.setenv("REWARDLINE_API_KEY", account["key"])
-        return account["id"]
-
-    return create
 
 
 def lose_scores(*rows: int) -> Callable[[Any], None]:
@@ -145,8 +125,10 @@ def test_a_group_that_counts_as_a_whole_is_resent_whole(call: Call, proxy: Proxy
 )
 def test_advantages_after_a_resend_are_the_platforms(proxy: Proxy, kind: str, fields: Any) -> None:
     rng, scorer = random.Random(0), {"type": "recipe", **fields}
+    # The platform refuses a component's weight, except with GDPO.
+    weights = {"weights": {"a": 0.5}} if kind == "gdpo" or "channels" in fields else {}
     with Rewardline() as client:
-        for options in [{}, {"epsilon": 0.1, "weights": {"a": 0.5}}] * 4:
+        for options in [{}, {"epsilon": 0.1, **weights}] * 4:
             rows = [{"a": rng.choice([None, 0, 2, 2, 3.5]), "b": rng.choice([0, 1])} for _ in range(7)]
             completions = [{"text": "", "metadata": row} for row in rows]
             groups = [{"prompt": "", "completions": some} for some in (completions[:4], completions[4:])]
