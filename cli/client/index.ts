@@ -5,6 +5,15 @@ export type {
   NewAccount,
   UpdateAccountRequest,
 } from "../../shared/schemas/accounts.ts";
+export type {
+  Batch,
+  BatchEstimate,
+  BatchList,
+  BatchRequest,
+  BatchSummary,
+  ResultLine,
+} from "../../shared/schemas/batches.ts";
+export type { Appended, Dataset, DatasetList, DatasetRow } from "../../shared/schemas/datasets.ts";
 export type { Description, Verifier } from "../../shared/schemas/description.ts";
 export type { EndpointInfo, JudgeScorer, RemoteScorer, RubricScorer } from "../../shared/schemas/endpoint-scorers.ts";
 export type { AddEndpointRequest, Endpoint, EndpointList } from "../../shared/schemas/endpoints.ts";
@@ -12,6 +21,7 @@ export type { Completion, Group, Message } from "../../shared/schemas/group.ts";
 export type { Inspection, InspectRequest, Sample } from "../../shared/schemas/inspection.ts";
 export type { CreateKeyRequest, Key, KeyList, NewKey, Scope } from "../../shared/schemas/keys.ts";
 export type { Balance, LedgerEntry, LedgerPage, LedgerVerification, Transfer } from "../../shared/schemas/ledger.ts";
+export type { ColumnMapping, Mapping } from "../../shared/schemas/mapping.ts";
 export type { Download, Model, ModelList } from "../../shared/schemas/models.ts";
 export type {
   Estimate,
@@ -34,7 +44,10 @@ export type { ModelInfo, ModelScorer, Recipe, Scorer, ScorerInfo, Switch } from 
 export type { TopUp, TopUpRequest } from "../../shared/schemas/top-ups.ts";
 export type { UsageReport, UsageTotals } from "../../shared/schemas/usage.ts";
 export type { VerifierInfo, VerifierScorer } from "../../shared/schemas/verifiers/table.ts";
+export type { ResultsOptions } from "./batches.ts";
 export type { LedgerOptions, UsageOptions } from "./billing.ts";
-export type { AccountOptions, CallOptions } from "./call-options.ts";
+export type { AccountOptions, CallOptions, CreateOptions, PageOptions, WaitOptions } from "./call-options.ts";
+export type { RowsOptions } from "./datasets.ts";
 export { type ClientOptions, Rewardline } from "./rewardline.ts";
 export { type PartialScores, RewardlineError } from "./rewardline-error.ts";
+export type { UploadOptions, UploadProgress } from "./upload.ts";

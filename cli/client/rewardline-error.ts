@@ -11,7 +11,7 @@ export interface PartialScores {
 /** A request that failed as a whole. A completion that fails alone is a result with a null score instead. */
 export class RewardlineError extends Error {
   override readonly name = "RewardlineError";
-  /** One of the API's codes, or `unreachable` or `unexpected_answer`. */
+  /** One of the API's codes, or `unreachable`, `unexpected_answer`, `batch_paused` or `file_changed`. */
   readonly code: string;
   /** Undefined when there was no answer. */
   readonly status: number | undefined;
@@ -19,6 +19,8 @@ export class RewardlineError extends Error {
   readonly requestId: string | undefined;
   /** Present when `score` failed after some of its parts were answered. */
   declare partial?: PartialScores;
+  /** Present when `append` failed: how many of its rows, from the first on, are known to be stored. */
+  declare appendedRows?: number;
 
   constructor(error: Omit<ErrorResponse["error"], "request_id"> & { request_id?: string }, status?: number) {
     super(error.message);

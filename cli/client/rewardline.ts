@@ -6,8 +6,10 @@ import type { SavedScorer, SavedScorerList } from "../../shared/schemas/saved-sc
 import type { ScoreRequest, ScoreResponse } from "../../shared/schemas/score.ts";
 import type { Scorer } from "../../shared/schemas/scorer.ts";
 import { AccountsClient } from "./accounts.ts";
+import { BatchesClient } from "./batches.ts";
 import { BillingClient } from "./billing.ts";
 import type { CallOptions } from "./call-options.ts";
+import { DatasetsClient } from "./datasets.ts";
 import { estimateInParts } from "./estimate.ts";
 import { KeysClient } from "./keys.ts";
 import { PricesClient } from "./prices.ts";
@@ -25,10 +27,14 @@ export interface ClientOptions {
   retries?: number | undefined;
   /** How long a request waits for room in a full queue, or within the account's limits. Default one hour. */
   overloadWaitMs?: number | undefined;
+  /** How long a wait for a dataset or a batch, or a stream of its rows, outlasts an outage. Default ten minutes. */
+  outageWaitMs?: number | undefined;
 }
 
 /** A client of the HTTP API. Its methods reject with a RewardlineError. */
 export class Rewardline {
+  readonly datasets: DatasetsClient;
+  readonly batches: BatchesClient;
   readonly accounts: AccountsClient;
   readonly keys: KeysClient;
   readonly billing: BillingClient;
@@ -41,7 +47,10 @@ export class Rewardline {
       key: (options.key ?? process.env.REWARDLINE_API_KEY)?.trim() || undefined,
       retries: options.retries ?? 6,
       overloadWaitMs: options.overloadWaitMs ?? 3_600_000,
+      outageWaitMs: options.outageWaitMs ?? 600_000,
     });
+    this.datasets = new DatasetsClient(this.#transport);
+    this.batches = new BatchesClient(this.#transport);
     this.accounts = new AccountsClient(this.#transport);
     this.keys = new KeysClient(this.#transport);
     this.billing = new BillingClient(this.#transport);

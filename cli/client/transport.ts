@@ -1,8 +1,10 @@
 import { randomUUID } from "node:crypto";
+import type { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Agent, request } from "undici";
 import { messageOf } from "../../shared/errors.ts";
 import { errorResponseSchema } from "../../shared/schemas/error.ts";
+import type { CreateOptions } from "./call-options.ts";
 import { RewardlineError } from "./rewardline-error.ts";
 
 export interface TransportOptions {
@@ -10,14 +12,18 @@ export interface TransportOptions {
   key: string | undefined;
   retries: number;
   overloadWaitMs: number;
+  outageWaitMs: number;
 }
 
 interface Sent {
   method: string;
   path: string;
-  body?: string | undefined;
+  body?: string | Uint8Array | undefined;
   idempotencyKey?: string | undefined;
   isCsv?: boolean;
+  isStream?: boolean;
+  /** For work that goes on without its caller: an outage uses up time and not retries. */
+  isPatient?: boolean;
 }
 
 type Attempt = { answer: unknown } | { error: RewardlineError; retryAfterMs?: number };
@@ -25,7 +31,7 @@ type Attempt = { answer: unknown } | { error: RewardlineError; retryAfterMs?: nu
 const FIRST_DELAY_MS = 250;
 const MAX_DELAY_MS = 8000;
 /** The platform's own errors that pass by themselves. It has already retried a failed download. */
-const PASSING_CODES = new Set(["unreachable", "worker_unavailable", "internal"]);
+const PASSING_CODES = new Set(["unreachable", "worker_unavailable", "bucket_unavailable", "internal"]);
 /** A full queue, or an account at its limit, is a platform at work. So these use up time and not retries. */
 const BUSY_CODES = new Set(["overloaded", "rate_limited"]);
 const PASSING_STATUSES = new Set([408, 429, 500, 502, 503, 504]);
@@ -59,23 +65,47 @@ export class Transport {
     return (await this.#answerTo({ method: "GET", path, isCsv: true }, signal)) as string;
   }
 
+  async post<Answer>(
+    path: string,
+    body: string | Uint8Array,
+    { idempotencyKey = randomUUID(), signal }: CreateOptions,
+  ): Promise<Answer> {
+    return (await this.#answerTo({ method: "POST", path, body, idempotencyKey }, signal)) as Answer;
+  }
+
+  /** A GET of something that has been seen before, which waits out an outage. */
+  async poll<Answer>(path: string, signal: AbortSignal | undefined): Promise<Answer> {
+    return (await this.#answerTo({ method: "GET", path, isPatient: true }, signal)) as Answer;
+  }
+
+  /** As `poll`, for an answer's bytes. Once they have begun, a break is the caller's to mend. */
+  async stream(path: string, signal: AbortSignal | undefined): Promise<Readable> {
+    return (await this.#answerTo({ method: "GET", path, isStream: true, isPatient: true }, signal)) as Readable;
+  }
+
+  /** Waits before a stream is opened again, or throws when `failures` in a row are too many. */
+  async afterBreak(error: RewardlineError, failures: number, signal: AbortSignal | undefined): Promise<void> {
+    if (failures > this.#options.retries) throw error;
+    await pause(backoffMs(failures - 1), signal);
+  }
+
   async #answerTo(sent: Sent, signal: AbortSignal | undefined): Promise<unknown> {
     const overloadEndsAt = Date.now() + this.#options.overloadWaitMs;
+    const outageEndsAt = sent.isPatient ? Date.now() + this.#options.outageWaitMs : 0;
     for (let attempts = 0, failures = 0; ; attempts++) {
       const attempt = await this.#attempt(sent, signal);
       if ("answer" in attempt) return attempt.answer;
       const { error, retryAfterMs = 0 } = attempt;
       const goesOn = BUSY_CODES.has(error.code)
         ? Date.now() < overloadEndsAt
-        : isPassing(error) && failures++ < this.#options.retries;
+        : isPassing(error) && (failures++ < this.#options.retries || Date.now() < outageEndsAt);
       if (!goesOn) throw error;
-      const backoffMs = Math.min(FIRST_DELAY_MS * 2 ** attempts, MAX_DELAY_MS) * (0.5 + Math.random() / 2);
-      await sleep(Math.max(retryAfterMs, backoffMs), undefined, { signal }).catch(() => signal?.throwIfAborted());
+      await pause(Math.max(retryAfterMs, backoffMs(attempts)), signal);
     }
   }
 
   async #attempt(
-    { method, path, body, idempotencyKey, isCsv }: Sent,
+    { method, path, body, idempotencyKey, isCsv, isStream }: Sent,
     signal: AbortSignal | undefined,
   ): Promise<Attempt> {
     const { url, key } = this.#options;
@@ -84,7 +114,7 @@ export class Transport {
       const response = await request(url.replace(/\/+$/, "") + path, {
         method,
         headers: {
-          "content-type": "application/json",
+          "content-type": body instanceof Uint8Array ? "application/octet-stream" : "application/json",
           authorization: key && `Bearer ${key}`,
           "idempotency-key": idempotencyKey,
         },
@@ -93,6 +123,7 @@ export class Transport {
         signal,
       });
       const { statusCode: status } = response;
+      if (isStream && status === 200) return { answer: response.body };
       if (isCsv && status === 200 && `${response.headers["content-type"]}`.startsWith("text/csv")) {
         // Reading it as text would drop the byte-order mark.
         return { answer: Buffer.from(await response.body.arrayBuffer()).toString() };
@@ -116,6 +147,15 @@ export class Transport {
 /** `name` is what the message calls the key. */
 export function checkKey(key: string | undefined, name: string): void {
   if (/[^ -~]/.test(key ?? "")) throw new TypeError(`${name} travels in a header, so it must be plain ASCII.`);
+}
+
+/** Rejects with the signal's own reason, as a request does. */
+export async function pause(ms: number, signal: AbortSignal | undefined): Promise<void> {
+  await sleep(ms, undefined, { signal }).catch(() => signal?.throwIfAborted());
+}
+
+function backoffMs(attempts: number): number {
+  return Math.min(FIRST_DELAY_MS * 2 ** attempts, MAX_DELAY_MS) * (0.5 + Math.random() / 2);
 }
 
 function isPassing({ code, status = 0 }: RewardlineError): boolean {

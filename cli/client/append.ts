@@ -1,0 +1,69 @@
+import { messageOf, RequestError } from "../../shared/errors.ts";
+import { scanJson } from "../../shared/json.ts";
+import { formatBytes, LIMITS } from "../../shared/limits.ts";
+import type { Appended } from "../../shared/schemas/datasets.ts";
+import { RewardlineError } from "./rewardline-error.ts";
+import type { Transport } from "./transport.ts";
+
+/** Requests stay this many times under the limits, so that a retry repeats little. */
+const PARTS_PER_LIMIT = 4;
+const MAX_PROBLEMS = 10;
+
+/** Sends one request at a time, which keeps the rows in order. */
+export async function appendInParts(
+  transport: Transport,
+  path: string,
+  rows: Iterable<unknown> | AsyncIterable<unknown>,
+  signal: AbortSignal | undefined,
+): Promise<Appended> {
+  const total: Appended = { rows: 0, bad_rows: 0, problems: [] };
+  let part: string[] = [];
+  let filled = 0;
+  async function send(): Promise<void> {
+    const added = await transport.send<Appended>(path, `{"rows":[${part.join(",")}]}`, signal);
+    total.rows += added.rows;
+    total.bad_rows += added.bad_rows;
+    total.problems = [...total.problems, ...added.problems].slice(0, MAX_PROBLEMS);
+    part = [];
+    filled = 0;
+  }
+  try {
+    // A list can be checked whole, so a row that cannot be sent is refused before any is.
+    if (Array.isArray(rows)) rows.forEach(measured);
+    for await (const row of rows) {
+      const { text, share } = measured(row, total.rows + part.length);
+      if (filled > 0 && filled + share > 1 / PARTS_PER_LIMIT) await send();
+      part.push(text);
+      filled += share;
+    }
+    if (part.length > 0) await send();
+  } catch (error) {
+    if (error instanceof RewardlineError) error.appendedRows = total.rows;
+    throw error;
+  }
+  return total;
+}
+
+/** A row's JSON, and the share of one request's limits that it takes. */
+function measured(row: unknown, index: number): { text: string; share: number } {
+  try {
+    // The platform, too, keeps an integer beyond a double as its digits.
+    const text = JSON.stringify(row ?? null, (_, value: unknown) => (typeof value === "bigint" ? digitsOf(value) : value));
+    const bytes = Buffer.byteLength(text);
+    if (bytes > LIMITS.rowBytes) {
+      const message = `The row is over the limit of ${formatBytes(LIMITS.rowBytes)}. Make it several rows.`;
+      throw new RequestError("limit_exceeded", message);
+    }
+    // Two brackets stand for the request's object and its list of rows.
+    const { values } = scanJson(`[[${text}]]`);
+    return { text, share: Math.max((bytes + 1) / LIMITS.requestBytes, values / LIMITS.jsonValues) };
+  } catch (error) {
+    const code = error instanceof RequestError ? error.code : "invalid_request";
+    const param = `rows[${index}]`;
+    throw new RewardlineError({ code, message: `${param}: ${messageOf(error)}`, param });
+  }
+}
+
+function digitsOf(integer: bigint): number | string {
+  return Number.isSafeInteger(Number(integer)) ? Number(integer) : `${integer}`;
+}

@@ -1,0 +1,111 @@
+import {
+  type Batch,
+  type BatchEstimate,
+  type BatchList,
+  type BatchRequest,
+  type Exported,
+  type ExportRequest,
+  hasEnded,
+  type ResultLine,
+  type ResumeRequest,
+} from "../../shared/schemas/batches.ts";
+import type { Deleted, RowRange } from "../../shared/schemas/jobs.ts";
+import type { CallOptions, CreateOptions, PageOptions, WaitOptions } from "./call-options.ts";
+import { segment, withQuery } from "./paths.ts";
+import { pollDelayMs, pollUntil } from "./polling.ts";
+import { RewardlineError } from "./rewardline-error.ts";
+import { streamRows } from "./streams.ts";
+import { pause, type Transport } from "./transport.ts";
+
+export interface ResultsOptions extends RowRange, CallOptions {
+  /** Go on until the batch ends. Should it pause, the error `batch_paused` follows the rows that it finished. */
+  follow?: boolean | undefined;
+}
+
+const pathOf = (id: string, route = ""): string => `/v1/batches/${segment(id, "id")}${route}`;
+
+/** Scores datasets in the background. Only `pause` and `cancel` stop a batch, and no signal does. */
+export class BatchesClient {
+  readonly #transport: Transport;
+
+  constructor(transport: Transport) {
+    this.#transport = transport;
+  }
+
+  async create(request: BatchRequest, options: CreateOptions = {}): Promise<Batch> {
+    return this.#transport.post("/v1/batches", JSON.stringify(request), options);
+  }
+
+  /** Quotes what `create` would cost, and groups the rows as it would. It is free. */
+  async estimate(request: BatchRequest, { signal }: CallOptions = {}): Promise<BatchEstimate> {
+    return this.#transport.send("/v1/batches/estimate", JSON.stringify(request), signal);
+  }
+
+  async get(id: string, { signal }: CallOptions = {}): Promise<Batch> {
+    return this.#transport.send(pathOf(id), undefined, signal);
+  }
+
+  /** One page, the newest first. */
+  async list({ signal, ...query }: PageOptions = {}): Promise<BatchList> {
+    return this.#transport.send(withQuery("/v1/batches", query), undefined, signal);
+  }
+
+  /** Resolves once it has ended or is paused, so look at its `status`. */
+  async wait(id: string, options: WaitOptions<Batch> = {}): Promise<Batch> {
+    return pollUntil(this.#transport, pathOf(id), (batch) => hasEnded(batch) || batch.status === "paused", options);
+  }
+
+  /**
+   * A line for each row, in order. Of a batch that has ended, or with `follow`, it throws sooner than end short.
+   * Otherwise it gives the rows that are finished so far.
+   */
+  async *results(id: string, { from = 0, limit = Infinity, follow, signal }: ResultsOptions = {}): AsyncGenerator<ResultLine> {
+    let next = from;
+    // The status is read first, so that a batch which ends meanwhile gets another round.
+    let batch = await this.get(id, { signal });
+    for (let polls = 0; ; polls++) {
+      const isWhole = hasEnded(batch);
+      const end = Math.min(from + limit, isWhole ? batch.progress.rows : Infinity);
+      const stream = { path: pathOf(id, "/results"), from: next, end, isWhole };
+      for await (const line of streamRows<ResultLine>(this.#transport, stream, signal)) {
+        next++;
+        yield line;
+      }
+      if (next >= end || !follow) return;
+      if (batch.status === "paused") {
+        const message = `${id} is paused. ${batch.error?.message ?? "Resume it to go on."}`;
+        throw new RewardlineError({ code: "batch_paused", message });
+      }
+      await pause(pollDelayMs(polls), signal);
+      batch = await this.#transport.poll<Batch>(pathOf(id), signal);
+    }
+  }
+
+  async pause(id: string, { signal }: CallOptions = {}): Promise<Batch> {
+    return this.#transport.send(pathOf(id, "/pause"), undefined, signal, "POST");
+  }
+
+  /** Without `max_cost_micros` the cap stays as it is. */
+  async resume(id: string, request: ResumeRequest = {}, { signal }: CallOptions = {}): Promise<Batch> {
+    return this.#transport.send(pathOf(id, "/resume"), JSON.stringify(request), signal);
+  }
+
+  /** What has finished is kept, and paid for. */
+  async cancel(id: string, { signal }: CallOptions = {}): Promise<Batch> {
+    return this.#transport.send(pathOf(id, "/cancel"), undefined, signal, "POST");
+  }
+
+  /** Scores only the rows that failed, again. */
+  async retry(id: string, { signal }: CallOptions = {}): Promise<Batch> {
+    return this.#transport.send(pathOf(id, "/retry"), undefined, signal, "POST");
+  }
+
+  /** Writes the results to an `s3://` object, as JSON Lines. */
+  async export(id: string, request: ExportRequest, { signal }: CallOptions = {}): Promise<Exported> {
+    return this.#transport.send(pathOf(id, "/export"), JSON.stringify(request), signal);
+  }
+
+  async delete(id: string, { signal }: CallOptions = {}): Promise<Deleted> {
+    return this.#transport.send(pathOf(id), undefined, signal, "DELETE");
+  }
+}

@@ -1,0 +1,75 @@
+import { messageOf } from "../../shared/errors.ts";
+import { formatCount } from "../../shared/limits.ts";
+import { splitLines } from "../../shared/lines.ts";
+import { withQuery } from "./paths.ts";
+import { RewardlineError } from "./rewardline-error.ts";
+import type { Transport } from "./transport.ts";
+
+export interface RowStream {
+  path: string;
+  query?: Record<string, string | undefined>;
+  from: number;
+  /** The row after the last that is wanted. */
+  end: number;
+  /** Whether every row up to `end` exists, so that fewer mean a break. */
+  isWhole: boolean;
+}
+
+/** Rows of JSON Lines, each once and in order. A stream that breaks is opened again at the next row. */
+export async function* streamRows<Line extends { row: number }>(
+  transport: Transport,
+  { path, query, from, end, isWhole }: RowStream,
+  signal: AbortSignal | undefined,
+): AsyncGenerator<Line> {
+  for (let next = from, failures = 0; next < end; ) {
+    const limit = Number.isFinite(end) ? end - next : undefined;
+    const body = await transport.stream(withQuery(path, { ...query, from: next, limit }), signal);
+    let cause = "it ended early";
+    try {
+      for await (const text of splitLines(body.setEncoding("utf8"))) {
+        const line = JSON.parse(text) as Line;
+        if (line.row !== next) throw new Error(`row ${line.row} came in its place`);
+        next++;
+        failures = 0;
+        yield line;
+      }
+      if (!isWhole) return;
+    } catch (error) {
+      signal?.throwIfAborted();
+      cause = messageOf(error);
+    }
+    if (next < end) await transport.afterBreak(broken(`row ${formatCount(next)}`, cause), ++failures, signal);
+  }
+}
+
+/** A file's bytes, each once. The route has no ranges, so after a break those that were given are read and dropped. */
+export async function* streamBytes(
+  transport: Transport,
+  path: string,
+  signal: AbortSignal | undefined,
+): AsyncGenerator<Uint8Array> {
+  for (let given = 0, failures = 0; ; ) {
+    const body = await transport.stream(path, signal);
+    let read = 0;
+    try {
+      for await (const chunk of body as AsyncIterable<Uint8Array>) {
+        read += chunk.length;
+        if (read <= given) continue;
+        const fresh = chunk.subarray(chunk.length - (read - given));
+        given = read;
+        failures = 0;
+        yield fresh;
+      }
+      if (read < given) throw new Error("it ended early");
+      return;
+    } catch (error) {
+      signal?.throwIfAborted();
+      await transport.afterBreak(broken(`byte ${formatCount(given)}`, messageOf(error)), ++failures, signal);
+    }
+  }
+}
+
+function broken(place: string, cause: string): RewardlineError {
+  const message = `The answer keeps breaking off at ${place} (${cause}). Ask for it again.`;
+  return new RewardlineError({ code: "unexpected_answer", message });
+}
