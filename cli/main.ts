@@ -6,6 +6,9 @@ import { messageOf, withoutKeys } from "../shared/errors.ts";
 import { RewardlineError } from "./client/index.ts";
 import { accountsCommand } from "./commands/accounts.ts";
 import { balanceCommand } from "./commands/balance.ts";
+import { batchCommand } from "./commands/batch.ts";
+import { batchesCommand } from "./commands/batches.ts";
+import { datasetsCommand } from "./commands/datasets.ts";
 import { endpointsCommand } from "./commands/endpoints.ts";
 import { keysCommand } from "./commands/keys.ts";
 import { ledgerCommand } from "./commands/ledger.ts";
@@ -13,6 +16,7 @@ import { modelsCommand } from "./commands/models.ts";
 import { pricesCommand } from "./commands/prices.ts";
 import { scoreCommand } from "./commands/score.ts";
 import { scorersCommand } from "./commands/scorers.ts";
+import { selectCommand } from "./commands/select.ts";
 import { serveCommand } from "./commands/serve.ts";
 import { topUpCommand } from "./commands/top-up.ts";
 import { usageCommand } from "./commands/usage.ts";
@@ -35,6 +39,7 @@ if (/^[^&]*\brewardline\b[^&]*$/.test(process.env.npm_lifecycle_script ?? "")) {
 const { version, description } = JSON.parse(readFileSync(new URL("../package.json", import.meta.url), "utf8"));
 const program = new Command("rewardline").description(description).version(version);
 const scoring = [serveCommand, scoreCommand, scorersCommand, endpointsCommand, modelsCommand];
+const batches = [batchCommand, batchesCommand, datasetsCommand, selectCommand];
 const billing = [
   accountsCommand,
   keysCommand,
@@ -44,7 +49,7 @@ const billing = [
   pricesCommand,
   topUpCommand,
 ];
-for (const command of [...scoring, ...billing]) program.addCommand(command(stop.signal));
+for (const command of [...scoring, ...batches, ...billing]) program.addCommand(command(stop.signal));
 
 try {
   await program.parseAsync();

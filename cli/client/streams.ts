@@ -1,3 +1,4 @@
+import type { Readable } from "node:stream";
 import { messageOf } from "../../shared/errors.ts";
 import { formatCount } from "../../shared/limits.ts";
 import { splitLines } from "../../shared/lines.ts";
@@ -24,20 +25,19 @@ export async function* streamRows<Line extends { row: number }>(
   for (let next = from, failures = 0; next < end; ) {
     const limit = Number.isFinite(end) ? end - next : undefined;
     const body = await transport.stream(withQuery(path, { ...query, from: next, limit }), signal);
-    let cause = "it ended early";
-    try {
-      for await (const text of splitLines(body.setEncoding("utf8"))) {
-        const line = JSON.parse(text) as Line;
-        if (line.row !== next) throw new Error(`row ${line.row} came in its place`);
-        next++;
-        failures = 0;
-        yield line;
-      }
-      if (!isWhole) return;
-    } catch (error) {
+    let cause: string | undefined;
+    for await (const line of untilBreak(parsed<Line>(body), (why) => (cause = why))) {
       signal?.throwIfAborted();
-      cause = messageOf(error);
+      if (line.row !== next) {
+        cause = `row ${line.row} came in its place`;
+        break;
+      }
+      next++;
+      failures = 0;
+      yield line;
     }
+    signal?.throwIfAborted();
+    if (cause === undefined && !isWhole) return;
     if (next < end) await transport.afterBreak(broken(`row ${formatCount(next)}`, cause), ++failures, signal);
   }
 }
@@ -51,25 +51,34 @@ export async function* streamBytes(
   for (let given = 0, failures = 0; ; ) {
     const body = await transport.stream(path, signal);
     let read = 0;
-    try {
-      for await (const chunk of body as AsyncIterable<Uint8Array>) {
-        read += chunk.length;
-        if (read <= given) continue;
-        const fresh = chunk.subarray(chunk.length - (read - given));
-        given = read;
-        failures = 0;
-        yield fresh;
-      }
-      if (read < given) throw new Error("it ended early");
-      return;
-    } catch (error) {
-      signal?.throwIfAborted();
-      await transport.afterBreak(broken(`byte ${formatCount(given)}`, messageOf(error)), ++failures, signal);
+    let cause: string | undefined;
+    for await (const chunk of untilBreak<Uint8Array>(body, (why) => (cause = why))) {
+      read += chunk.length;
+      if (read <= given) continue;
+      const fresh = chunk.subarray(chunk.length - (read - given));
+      given = read;
+      failures = 0;
+      yield fresh;
     }
+    signal?.throwIfAborted();
+    if (cause === undefined && read === given) return;
+    await transport.afterBreak(broken(`byte ${formatCount(given)}`, cause), ++failures, signal);
   }
 }
 
-function broken(place: string, cause: string): RewardlineError {
+async function* parsed<Line>(body: Readable): AsyncGenerator<Line> {
+  for await (const text of splitLines(body.setEncoding("utf8"))) yield JSON.parse(text);
+}
+
+async function* untilBreak<Item>(items: AsyncIterable<Item>, onBreak: (cause: string) => void): AsyncGenerator<Item> {
+  try {
+    yield* items;
+  } catch (error) {
+    onBreak(messageOf(error));
+  }
+}
+
+function broken(place: string, cause = "it ended early"): RewardlineError {
   const message = `The answer keeps breaking off at ${place} (${cause}). Ask for it again.`;
   return new RewardlineError({ code: "unexpected_answer", message });
 }

@@ -17,17 +17,17 @@ export function keyFromEnvironment(): string | undefined {
 export async function withClient<Done>(
   dataPath: string,
   signal: AbortSignal,
-  use: (client: Rewardline) => Promise<Done>,
+  use: (client: Rewardline, isEmbedded: boolean) => Promise<Done>,
 ): Promise<Done> {
   const key = keyFromEnvironment();
   if (process.env.REWARDLINE_URL) {
     if (!key) throw new Error("REWARDLINE_URL is set, so REWARDLINE_API_KEY must be set too.");
-    return use(new Rewardline());
+    return use(new Rewardline(), false);
   }
   const folder = new DataFolder(dataPath);
   for (let polls = 0; !folder.tryOwn(); polls++) {
     const url = folder.publishedUrl();
-    if (url) return use(new Rewardline({ url, key: key ?? folder.storedKey() }));
+    if (url) return use(new Rewardline({ url, key: key ?? folder.storedKey() }), false);
     // An embedded platform ends with its command, so it is waited for and not shared.
     if (polls === 10) console.error(`Waiting for another command to finish with ${folder.path}.`);
     await sleep(POLL_MS, undefined, { signal });
@@ -37,7 +37,7 @@ export async function withClient<Done>(
     const platform = await launch({ folder, key: ownKey, host: "127.0.0.1", port: 0, worker: DEFAULT_WORKER });
     try {
       await platform.ready;
-      return await use(new Rewardline({ url: platform.url, key: ownKey }));
+      return await use(new Rewardline({ url: platform.url, key: ownKey }), true);
     } finally {
       await platform.stop();
     }

@@ -5,7 +5,7 @@ import { pipeline } from "node:stream/promises";
 import { messageOf } from "../../shared/errors.ts";
 
 /** Refuses a path that cannot or must not be written, before any time is spent on scoring. */
-export async function checkOutput(path: string, inputPath: string): Promise<void> {
+export async function checkOutput(path: string, inputPath = ""): Promise<void> {
   const [output, input] = await Promise.all([path, inputPath].map((each) => stat(each).catch(() => undefined)));
   if (output?.isDirectory() || /(^|[\\/])$/.test(path)) throw new Error(`--out "${path}" is a folder. Name a file.`);
   if (output?.isFile() && output.ino === input?.ino && output.dev === input.dev) {
@@ -20,7 +20,7 @@ export async function checkOutput(path: string, inputPath: string): Promise<void
  * The file appears only once it is whole. Until then an earlier one stays as it is. Lines that end without being
  * whole stay in a file beside it. Returns where they are.
  */
-export async function writeOutput(path: string, lines: AsyncIterable<string>, isWhole: () => boolean): Promise<string> {
+export async function writeOutput(path: string, lines: AsyncIterable<string | Uint8Array>, isWhole: () => boolean): Promise<string> {
   const existing = await stat(path).catch(() => undefined);
   // A device or a pipe cannot be replaced, and a link should go on pointing where it does.
   const isStream = /^\/dev\/(std(out|err)$|fd\/)/.test(path) || (existing && !existing.isFile());
