@@ -19,7 +19,11 @@ export async function appendFile({ client, signal }: Connection, id: string, pat
     throw new Error(`Nothing was added, since ${path} is not all JSON or JSON Lines. ${messageOf(error)}`);
   }
   try {
-    return await client.datasets.append(id, rows(() => {}), { signal });
+    return await client.datasets.append(
+      id,
+      rows(() => {}),
+      { signal },
+    );
   } catch (error) {
     const added = error instanceof RewardlineError ? error.appendedRows : undefined;
     if (added) say(`The first ${counted(added, "row")} were added.`);

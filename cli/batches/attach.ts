@@ -6,7 +6,8 @@ import { outcomeLines } from "./batch-report.ts";
 import { type Connection, say, shellWord } from "./connection.ts";
 import { type Output, writeResults } from "./output.ts";
 
-export const STANDS_STILL = 'No server is running, so it goes on when this data folder is next opened, as by "rewardline serve".';
+export const STANDS_STILL =
+  'No server is running, so it goes on when this data folder is next opened, as by "rewardline serve".';
 
 /** Shows a batch's progress, and then writes its results and its summary. It throws unless the batch completes. */
 export async function attach(connection: Connection, id: string, output: Output): Promise<Batch> {
@@ -30,7 +31,8 @@ export async function attach(connection: Connection, id: string, output: Output)
   // Of a batch that stopped early, an object in a bucket would pass for the whole.
   if (isWhole || (progress.rows_done > 0 && output.format !== "s3")) {
     await writeResults(connection, batch, output, { isWhole }).catch((error: unknown) => {
-      if ((error as { code?: string }).code !== "EPIPE") say(`The results are kept: ${command(`batches results ${id}`)}`);
+      if ((error as { code?: string }).code !== "EPIPE")
+        say(`The results are kept: ${command(`batches results ${id}`)}`);
       throw error;
     });
   }
@@ -38,7 +40,8 @@ export async function attach(connection: Connection, id: string, output: Output)
   if (summary?.errors.some(({ fault }) => fault === "endpoint" || fault === "platform")) {
     say(`To score the failed rows again: ${command(`batches retry ${id}`)}`);
   }
-  if (!isWhole) throw new Error(`${id} ${error ? "failed" : "was cancelled"} after ${done}. ${error?.message ?? ""}`.trim());
+  if (!isWhole)
+    throw new Error(`${id} ${error ? "failed" : "was cancelled"} after ${done}. ${error?.message ?? ""}`.trim());
   if (summary?.errors.some(({ code }) => code === "invalid_row")) process.exitCode = 1;
   return batch;
 }

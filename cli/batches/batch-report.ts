@@ -45,7 +45,18 @@ export function outcomeLines({ groups, summary, cost_micros, webhook }: Batch): 
   ];
 }
 
-function summaryLines({ scored, unscored, passed, mean, std, min, max, quantiles, histogram, errors }: BatchSummary): string[] {
+function summaryLines({
+  scored,
+  unscored,
+  passed,
+  mean,
+  std,
+  min,
+  max,
+  quantiles,
+  histogram,
+  errors,
+}: BatchSummary): string[] {
   const verdicts = passed === null ? "" : `, and ${formatCount(passed)} passed`;
   const nulls = unscored > 0 ? " The others are null, each with its reason." : "";
   const lines = [`Scored ${formatCount(scored)} of ${counted(scored + unscored, "completion")}${verdicts}.${nulls}`];

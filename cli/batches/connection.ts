@@ -26,7 +26,11 @@ export function withConnection<Done>(
 }
 
 /** The journal of the key's account, and that account's id. A key that may only score is not told its id. */
-export async function openJournal({ client, signal, data }: Connection): Promise<{ journal: Journal; account?: string }> {
+export async function openJournal({
+  client,
+  signal,
+  data,
+}: Connection): Promise<{ journal: Journal; account?: string }> {
   const account = (await client.accounts.get({ signal }).catch(ifCode("forbidden")))?.id;
   // A local platform's port changes from one start to the next.
   const url = process.env.REWARDLINE_URL?.replace(/\/+$/, "") || null;

@@ -93,7 +93,9 @@ export async function importedCopy(
 export async function readyDataset({ client, signal }: Connection, id: string): Promise<Dataset> {
   const dataset = await client.datasets.wait(id, { signal });
   if (dataset.status === "ready") return dataset;
-  throw new Error(dataset.error ? `Cannot read ${dataset.name}. ${dataset.error.message}` : `${id} is still uploading.`);
+  throw new Error(
+    dataset.error ? `Cannot read ${dataset.name}. ${dataset.error.message}` : `${id} is still uploading.`,
+  );
 }
 
 export function stateOf({ bytes, rows, mapping }: Dataset): CopyEntry["ready"] {

@@ -38,7 +38,11 @@ export async function* inputRows(path: string, reading: Reading, signal: AbortSi
 }
 
 /** Reads as far as the first good row, so that a file which needs a mapping is refused before it is uploaded. */
-export async function openInputFile(path: string, mapping: Mapping | undefined, signal: AbortSignal): Promise<InputFile> {
+export async function openInputFile(
+  path: string,
+  mapping: Mapping | undefined,
+  signal: AbortSignal,
+): Promise<InputFile> {
   const entry = await regularFile(path);
   if (entry.size > LIMITS.datasetBytes) {
     throw new Error(`${path} is over the limit of ${formatBytes(LIMITS.datasetBytes)}. Gzip it, or split it.`);

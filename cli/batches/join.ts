@@ -22,7 +22,10 @@ export function joinedName(name: string, beside: keyof typeof OURS): string {
 
 export function withColumns(ours: object, columns: unknown, beside: keyof typeof OURS): object {
   if (!isCells(columns)) return ours;
-  return { ...ours, ...Object.fromEntries(Object.entries(columns).map(([name, cell]) => [joinedName(name, beside), cell])) };
+  return {
+    ...ours,
+    ...Object.fromEntries(Object.entries(columns).map(([name, cell]) => [joinedName(name, beside), cell])),
+  };
 }
 
 /** Each line with its row of the batch's dataset. */

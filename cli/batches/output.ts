@@ -7,6 +7,7 @@ import { type Connection, say } from "./connection.ts";
 import { counted } from "./dataset-report.ts";
 import { type Joined, joinedLines, withColumns } from "./join.ts";
 import { flatRows } from "./result-table.ts";
+import { tableFile } from "./table-file.ts";
 
 export interface Output {
   /** Undefined for standard output. */
@@ -25,7 +26,10 @@ const FORMATS = new Map<string, Output["format"]>([
 const CHUNK_CHARACTERS = 2 ** 16;
 
 /** Refuses what could not be written, before any money is spent. */
-export async function checkedOutput({ out, join = false }: { out?: string; join?: boolean }, input?: string): Promise<Output> {
+export async function checkedOutput(
+  { out, join = false }: { out?: string; join?: boolean },
+  input?: string,
+): Promise<Output> {
   if (out === undefined) return { path: out, format: "jsonl", join };
   const format = FORMATS.get(extname(out).toLowerCase());
   if (out.startsWith("s3://")) {
@@ -63,8 +67,6 @@ export async function writeResults(
   async function* chunks(): AsyncGenerator<string | Uint8Array> {
     if (format === "jsonl") return yield* jsonLines(joined(), follow ? 0 : CHUNK_CHARACTERS);
     const { mapping } = join ? await client.datasets.get(batch.dataset, { signal }) : { mapping: null };
-    // The writers' libraries are loaded on demand, so that they do not slow every command's start.
-    const { tableFile } = await import("./table-file.ts");
     yield* tableFile(format === "csv" ? "csv" : "parquet", flatRows(joined(), mapping), signal);
   }
   if (path === undefined) return pipeline(chunks(), process.stdout, { end: false });

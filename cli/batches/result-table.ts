@@ -27,9 +27,8 @@ export async function* flatRows(all: AsyncIterable<Joined>, mapping: Mapping | n
 /** The column that lists a row's completions gives each of them its own item. The others are repeated. */
 function dealer(columns: unknown, mapping: Mapping | null, count: number): (index: number) => Cells | undefined {
   if (!isCells(columns)) return () => undefined;
-  const path = mapping ? mapping.columns?.completions : "completions";
-  const [name] = path === undefined ? [] : splitPath(path, (each) => Object.hasOwn(columns, each));
-  const list = name === undefined ? undefined : structuredIfJson(columns[name]);
-  if (name === undefined || !Array.isArray(list) || list.length !== count) return () => columns;
+  const [name] = splitPath(mapping?.columns?.completions ?? "completions", (each) => Object.hasOwn(columns, each));
+  const list = structuredIfJson(columns[name]);
+  if (!Array.isArray(list) || list.length !== count) return () => columns;
   return (index) => ({ ...columns, [name]: list[index] });
 }

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
-import { type FileHandle, open, rm } from "node:fs/promises";
 import { readSync, writeFileSync } from "node:fs";
+import { type FileHandle, open, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { messageOf } from "../../shared/errors.ts";
@@ -46,7 +46,9 @@ export class Spool {
   /** Every value in order, with the length of its JSON. */
   async *all<Value>(signal: AbortSignal): AsyncGenerator<{ value: Value; characters: number }> {
     this.#flush();
-    for await (const line of splitLines(this.#file.createReadStream({ start: 0, encoding: "utf8", autoClose: false }))) {
+    for await (const line of splitLines(
+      this.#file.createReadStream({ start: 0, encoding: "utf8", autoClose: false }),
+    )) {
       signal.throwIfAborted();
       yield { value: JSON.parse(line.slice(HEAD_BYTES)), characters: line.length };
     }
@@ -74,5 +76,7 @@ export class Spool {
 }
 
 function refuse(error: unknown): never {
-  throw new Error(`Cannot write a temporary file in ${tmpdir()} (${messageOf(error)}). Set TMPDIR to a folder with room.`);
+  throw new Error(
+    `Cannot write a temporary file in ${tmpdir()} (${messageOf(error)}). Set TMPDIR to a folder with room.`,
+  );
 }

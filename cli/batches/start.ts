@@ -58,7 +58,9 @@ async function goOn({ client, signal }: Connection, batch: Batch, request: Batch
   const cap = request.max_cost_micros ?? MAX_MICROS;
   const isCapMoved = cap !== (batch.max_cost_micros ?? MAX_MICROS);
   if (isCapMoved && !hasEnded(batch) && status !== "paused") {
-    batch = (await client.batches.pause(id, { signal }).catch(ifCode("wrong_status"))) ?? (await client.batches.get(id, { signal }));
+    batch =
+      (await client.batches.pause(id, { signal }).catch(ifCode("wrong_status"))) ??
+      (await client.batches.get(id, { signal }));
   }
   if (batch.status !== "paused") return batch;
   return client.batches.resume(id, isCapMoved ? { max_cost_micros: cap } : {}, { signal });

@@ -1,6 +1,5 @@
 // Writes rows as CSV or Parquet. Both must know their columns first, so the rows pass through a spool.
 import { stringify } from "csv-stringify/sync";
-import { ByteWriter, ParquetWriter } from "hyparquet-writer";
 import { formatCount, MIB } from "../../shared/limits.ts";
 import type { Cells } from "../../shared/rows/table.ts";
 import { Spool } from "./spool.ts";
@@ -76,11 +75,16 @@ async function* csv(types: ColumnTypes, slices: AsyncIterable<unknown[][]>): Asy
   const options = { cast, record_delimiter: "windows", quoted_match: /[;\t\r\n]/ } as const;
   yield `\uFEFF${stringify([[...types.keys()]], options)}`;
   for await (const slice of slices) {
-    yield stringify(slice.map((row) => row.map((cell) => (cell === null ? null : textOf(cell)))), options);
+    yield stringify(
+      slice.map((row) => row.map((cell) => (cell === null ? null : textOf(cell)))),
+      options,
+    );
   }
 }
 
 async function* parquet(types: ColumnTypes, slices: AsyncIterable<unknown[][]>): AsyncGenerator<Uint8Array> {
+  // Loaded on demand, so that it does not slow every command's start.
+  const { ByteWriter, ParquetWriter } = await import("hyparquet-writer");
   const columns = [...types].map(([name, type = "TEXT"]) => ({ name, type }));
   const bytes = new ByteWriter();
   const writer = new ParquetWriter({
@@ -101,7 +105,10 @@ async function* parquet(types: ColumnTypes, slices: AsyncIterable<unknown[][]>):
     return chunk;
   }
   for await (const slice of slices) {
-    const columnData = columns.map(({ name, type }, index) => ({ name, data: slice.map((row) => typed(row[index], type)) }));
+    const columnData = columns.map(({ name, type }, index) => ({
+      name,
+      data: slice.map((row) => typed(row[index], type)),
+    }));
     await writer.write({ columnData, rowGroupSize: slice.length });
     yield drained();
   }

@@ -48,7 +48,9 @@ export async function appendInParts(
 function measured(row: unknown, index: number): { text: string; share: number } {
   try {
     // The platform, too, keeps an integer beyond a double as its digits.
-    const text = JSON.stringify(row ?? null, (_, value: unknown) => (typeof value === "bigint" ? digitsOf(value) : value));
+    const text = JSON.stringify(row ?? null, (_, value: unknown) =>
+      typeof value === "bigint" ? digitsOf(value) : value,
+    );
     const bytes = Buffer.byteLength(text);
     if (bytes > LIMITS.rowBytes) {
       const message = `The row is over the limit of ${formatBytes(LIMITS.rowBytes)}. Make it several rows.`;

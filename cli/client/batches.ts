@@ -59,7 +59,10 @@ export class BatchesClient {
    * A line for each row, in order. Of a batch that has ended, or with `follow`, it throws sooner than end short.
    * Otherwise it gives the rows that are finished so far.
    */
-  async *results(id: string, { from = 0, limit = Infinity, follow, signal }: ResultsOptions = {}): AsyncGenerator<ResultLine> {
+  async *results(
+    id: string,
+    { from = 0, limit = Infinity, follow, signal }: ResultsOptions = {},
+  ): AsyncGenerator<ResultLine> {
     let next = from;
     // The status is read first, so that a batch which ends meanwhile gets another round.
     let batch = await this.get(id, { signal });

@@ -76,7 +76,10 @@ export class DatasetsClient {
   }
 
   /** The rows that a ready dataset has now, in order. It throws sooner than end short. */
-  async *rows(id: string, { from = 0, limit = Infinity, columns, signal }: RowsOptions = {}): AsyncGenerator<DatasetRow> {
+  async *rows(
+    id: string,
+    { from = 0, limit = Infinity, columns, signal }: RowsOptions = {},
+  ): AsyncGenerator<DatasetRow> {
     const { status, rows, error } = await this.get(id, { signal });
     if (status !== "ready") {
       const message = error ? `${id} failed. ${error.message}` : `${id} is ${status}. Wait until it is ready.`;

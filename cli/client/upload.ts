@@ -34,7 +34,11 @@ const ONE_REQUEST_BYTES = 8 * MIB;
 /** While one part is stored, the next is on its way. */
 const PARTS_IN_FLIGHT = 2;
 
-export async function upload(transport: Transport, file: string | Uint8Array, options: UploadOptions): Promise<Dataset> {
+export async function upload(
+  transport: Transport,
+  file: string | Uint8Array,
+  options: UploadOptions,
+): Promise<Dataset> {
   const { mapping, resume, onProgress, signal } = options;
   const source = typeof file === "string" ? await fileSource(file) : bytesSource(file);
   const { bytes } = source;
@@ -54,7 +58,11 @@ export async function upload(transport: Transport, file: string | Uint8Array, op
     const path = withQuery("/v1/datasets", { name, mapping: mapping && JSON.stringify(mapping) });
     dataset = await transport.post(path, await source.read(0, bytes), options);
   } else {
-    const { id } = await transport.post<Dataset>("/v1/datasets/uploads", JSON.stringify({ name, mapping, bytes }), options);
+    const { id } = await transport.post<Dataset>(
+      "/v1/datasets/uploads",
+      JSON.stringify({ name, mapping, bytes }),
+      options,
+    );
     // An answer that was kept for an Idempotency-Key does not know of the parts sent since.
     dataset = await transport.send(`/v1/datasets/${id}`, undefined, signal);
   }

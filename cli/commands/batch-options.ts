@@ -21,7 +21,9 @@ export interface PageFlags {
 
 export function withMappingOptions(command: Command): Command {
   return command
-    .addOption(new Option("--layout <name>", "the file's layout (default: recognised)").choices(layoutNameSchema.options))
+    .addOption(
+      new Option("--layout <name>", "the file's layout (default: recognised)").choices(layoutNameSchema.options),
+    )
     .option("--map <field=column>", "read a field from this column or path; repeatable", mapArgument);
 }
 

@@ -15,10 +15,19 @@ import { showingDownloads } from "../terminal/progress.ts";
 import { OPERATOR } from "./account-argument.ts";
 import { amount } from "./amounts.ts";
 import { checked, dataOption } from "./arguments.ts";
-import { type MappingFlags, mappingOf, type OutputFlags, withMappingOptions, withOutputOptions } from "./batch-options.ts";
+import {
+  type MappingFlags,
+  mappingOf,
+  type OutputFlags,
+  withMappingOptions,
+  withOutputOptions,
+} from "./batch-options.ts";
 import { scorerArgument } from "./scorer-argument.ts";
 
-interface BatchFlags extends MappingFlags, OutputFlags, Pick<BatchRequest, "scorer" | "advantage" | "params" | "webhook"> {
+interface BatchFlags
+  extends MappingFlags,
+    OutputFlags,
+    Pick<BatchRequest, "scorer" | "advantage" | "params" | "webhook"> {
   data: string;
   groupBy?: string;
   maxCost?: number;
@@ -31,16 +40,26 @@ export function batchCommand(signal: AbortSignal): Command {
   const command = new Command("batch")
     .description("store a file and score it in the background; the same command again reattaches")
     .argument("<file>", "a file of rows, an s3:// object or prefix, or a dataset's id")
-    .requiredOption("--scorer <scorer>", "a type, a saved scorer, a model, JSON, or a JSON or YAML file", scorerArgument);
+    .requiredOption(
+      "--scorer <scorer>",
+      "a type, a saved scorer, a model, JSON, or a JSON or YAML file",
+      scorerArgument,
+    );
   return withMappingOptions(withOutputOptions(command))
     .addOption(new Option("--advantage <type>", "add advantages").choices(advantageTypeSchema.options))
-    .option("--params <json>", "values for a recipe's formulas", (text) => checked(scoreRequestSchema.shape.params, () => text))
+    .option("--params <json>", "values for a recipe's formulas", (text) =>
+      checked(scoreRequestSchema.shape.params, () => text),
+    )
     .option("--group-by <column>", "rows with the same value are a group (default: adjacent rows of one prompt)")
     .option("--max-cost <amount>", "pause before costing more than this, in whole units", amount)
     .option("--estimate", "print what it would cost, and start nothing")
     .option("--webhook <endpoint>", "tell this endpoint when the batch ends or pauses")
     .option("--detach", "start it, print its id and leave")
-    .addOption(new Option("--delete", "once the results are written, delete the batch and the file's stored copy").conflicts("detach"))
+    .addOption(
+      new Option("--delete", "once the results are written, delete the batch and the file's stored copy").conflicts(
+        "detach",
+      ),
+    )
     .addOption(dataOption())
     .action(async (source: string, flags: BatchFlags) => {
       const output = await checkedOutput(flags, source);
@@ -48,18 +67,26 @@ export function batchCommand(signal: AbortSignal): Command {
         throw new Error('With --detach nothing is here to write a file. Give --out to "rewardline batches attach".');
       }
       const isDataset = /^ds_\w+$/.test(source) && !existsSync(source);
-      if (isDataset && mappingOf(flags)) throw new Error('A dataset has its mapping. Change it with "rewardline datasets remap".');
-      const file = isDataset || source.startsWith("s3://") ? undefined : await openInputFile(source, mappingOf(flags), signal);
+      if (isDataset && mappingOf(flags))
+        throw new Error('A dataset has its mapping. Change it with "rewardline datasets remap".');
+      const file =
+        isDataset || source.startsWith("s3://") ? undefined : await openInputFile(source, mappingOf(flags), signal);
       await withConnection(flags.data, signal, (connection) => runBatch(connection, file ?? source, output, flags));
     });
 }
 
-async function runBatch(connection: Connection, input: InputFile | string, output: Output, flags: BatchFlags): Promise<void> {
+async function runBatch(
+  connection: Connection,
+  input: InputFile | string,
+  output: Output,
+  flags: BatchFlags,
+): Promise<void> {
   const { client, signal } = connection;
   const { scorer, advantage, params, webhook } = flags;
   const { journal, account } = await openJournal(connection);
   // This refuses a wrong scorer before anything is uploaded.
-  const info = (await showingDownloads(client, client.score({ scorer, advantage, params, groups: [] }, { signal }))).scorer;
+  const info = (await showingDownloads(client, client.score({ scorer, advantage, params, groups: [] }, { signal })))
+    .scorer;
 
   async function stored(): Promise<Copy | Pick<Copy, "dataset">> {
     const mapping = mappingOf(flags);
@@ -108,8 +135,15 @@ async function runBatch(connection: Connection, input: InputFile | string, outpu
 }
 
 /** The copy stays for another scorer, a retry or a selection, and its user is told so. */
-async function settleCopy({ client, signal, command }: Connection, { dataset, note }: Copy, deletes: boolean): Promise<void> {
+async function settleCopy(
+  { client, signal, command }: Connection,
+  { dataset, note }: Copy,
+  deletes: boolean,
+): Promise<void> {
   // Another batch may be using it.
-  if (deletes && (await client.datasets.delete(dataset.id, { signal }).catch(ifCode("wrong_status")))) return note.remove();
-  say(`A copy of the rows (${formatSize(dataset.bytes)}) stays stored until: ${command(`datasets delete ${dataset.id}`)}`);
+  if (deletes && (await client.datasets.delete(dataset.id, { signal }).catch(ifCode("wrong_status"))))
+    return note.remove();
+  say(
+    `A copy of the rows (${formatSize(dataset.bytes)}) stays stored until: ${command(`datasets delete ${dataset.id}`)}`,
+  );
 }

@@ -25,8 +25,13 @@ interface Flags extends OutputFlags, PageFlags {
 
 export function batchesCommand(signal: AbortSignal): Command {
   const batches = new Command("batches").description("watch, steer and delete batches, and get their results");
-  const add = (usage: string, description: string): Command => batches.command(usage).description(description).addOption(dataOption());
-  const steer = (usage: string, description: string, change: (connection: Connection, id: string, flags: Flags) => Promise<Batch>): Command =>
+  const add = (usage: string, description: string): Command =>
+    batches.command(usage).description(description).addOption(dataOption());
+  const steer = (
+    usage: string,
+    description: string,
+    change: (connection: Connection, id: string, flags: Flags) => Promise<Batch>,
+  ): Command =>
     add(usage, description)
       .option("--json", "print JSON")
       .action((id: string, flags: Flags) =>
@@ -54,14 +59,16 @@ export function batchesCommand(signal: AbortSignal): Command {
       printRecords([batch], BATCH_COLUMNS, json);
       if (!json) for (const line of detailLines(batch)) console.log(printable(line));
     });
-  withOutputOptions(add("attach <id>", "show a batch's progress, and then write its results")).action(async (id: string, flags: Flags) => {
-    const output = await checkedOutput(flags);
-    await withConnection(flags.data, signal, async (connection) => {
-      const { journal } = await openJournal(connection);
-      await attach(connection, id, output);
-      forget(journal, id);
-    });
-  });
+  withOutputOptions(add("attach <id>", "show a batch's progress, and then write its results")).action(
+    async (id: string, flags: Flags) => {
+      const output = await checkedOutput(flags);
+      await withConnection(flags.data, signal, async (connection) => {
+        const { journal } = await openJournal(connection);
+        await attach(connection, id, output);
+        forget(journal, id);
+      });
+    },
+  );
   withOutputOptions(add("results <id>", "write the results that a batch has now"))
     .option("--follow", "go on writing rows as they finish, until the batch ends")
     .action(async (id: string, flags: Flags) => {
@@ -69,14 +76,18 @@ export function batchesCommand(signal: AbortSignal): Command {
       await withConnection(flags.data, signal, async (connection) => {
         const { client } = connection;
         const isToBucket = output.format === "s3";
-        const first = flags.follow && isToBucket ? client.batches.wait(id, { signal }) : client.batches.get(id, { signal });
+        const first =
+          flags.follow && isToBucket ? client.batches.wait(id, { signal }) : client.batches.get(id, { signal });
         const batch = await first;
         const isWhole = hasEnded(batch) || (!!flags.follow && !isToBucket);
         if (isWhole || !isToBucket) await writeResults(connection, batch, output, { isWhole, follow: flags.follow });
-        if (!isWhole) throw new Error(`${id} is ${batch.status}, so its results are not whole. To wait for them, give --follow.`);
+        if (!isWhole)
+          throw new Error(`${id} is ${batch.status}, so its results are not whole. To wait for them, give --follow.`);
         const { status, error } = hasEnded(batch) ? batch : await client.batches.get(id, { signal });
         if (status === "cancelled" || status === "failed") {
-          say(`warning: ${id} ${error ? "failed" : "was cancelled"}, and the rows that it did not reach are null. ${error?.message ?? ""}`);
+          say(
+            `warning: ${id} ${error ? "failed" : "was cancelled"}, and the rows that it did not reach are null. ${error?.message ?? ""}`,
+          );
         }
       });
     });
@@ -84,7 +95,9 @@ export function batchesCommand(signal: AbortSignal): Command {
   steer("resume <id>", "go on with a paused batch", ({ client }, id, { maxCost }) =>
     client.batches.resume(id, { max_cost_micros: maxCost }, { signal }),
   ).option("--max-cost <amount>", "a new cap on its whole cost, in whole units", amount);
-  steer("cancel <id>", "end a batch, keeping what has finished", ({ client }, id) => client.batches.cancel(id, { signal }));
+  steer("cancel <id>", "end a batch, keeping what has finished", ({ client }, id) =>
+    client.batches.cancel(id, { signal }),
+  );
   steer("retry <id>", "score the rows that failed again", ({ client }, id) => client.batches.retry(id, { signal }));
   add("delete <ids...>", "delete batches and their results").action((ids: string[], { data }: Flags) =>
     withConnection(data, signal, async ({ client }) => {

@@ -26,8 +26,10 @@ const PREVIEWED_COMPLETIONS = 4;
 
 export function datasetsCommand(signal: AbortSignal): Command {
   const datasets = new Command("datasets").description("store rows for batches to score");
-  const add = (usage: string, description: string): Command => datasets.command(usage).description(description).addOption(dataOption());
-  const addWithJson = (usage: string, description: string): Command => add(usage, description).option("--json", "print JSON Lines");
+  const add = (usage: string, description: string): Command =>
+    datasets.command(usage).description(description).addOption(dataOption());
+  const addWithJson = (usage: string, description: string): Command =>
+    add(usage, description).option("--json", "print JSON Lines");
   /** The id goes alone to standard output, for a script to keep. */
   async function store({ data, json }: Flags, make: (connection: Connection) => Promise<Dataset>): Promise<void> {
     const dataset = await withConnection(data, signal, make);
@@ -36,7 +38,9 @@ export function datasetsCommand(signal: AbortSignal): Command {
     if (dataset.bad_rows > 0) process.exitCode = 1;
   }
 
-  withMappingOptions(addWithJson("upload <file>", "store a file, and print its id; the same command again goes on with it"))
+  withMappingOptions(
+    addWithJson("upload <file>", "store a file, and print its id; the same command again goes on with it"),
+  )
     .option("--name <name>", "its name (default: the file's)")
     .action(async (path: string, flags: Flags) => {
       const mapping = mappingOf(flags);
@@ -56,46 +60,60 @@ export function datasetsCommand(signal: AbortSignal): Command {
     .option("--name <name>", "its name (default: the URL)")
     .action((url: string, flags: Flags) =>
       store(flags, async (connection) => {
-        const { id } = await connection.client.datasets.import({ url, name: flags.name, mapping: mappingOf(flags) }, { signal });
+        const { id } = await connection.client.datasets.import(
+          { url, name: flags.name, mapping: mappingOf(flags) },
+          { signal },
+        );
         say(`Importing into ${id}.`);
         return readyDataset(connection, id);
       }),
     );
-  withMappingOptions(addWithJson("create <name>", "make an empty dataset to append to, and print its id")).action((name: string, flags: Flags) =>
-    store(flags, ({ client }) => client.datasets.create({ name, mapping: mappingOf(flags) }, { signal })),
+  withMappingOptions(addWithJson("create <name>", "make an empty dataset to append to, and print its id")).action(
+    (name: string, flags: Flags) =>
+      store(flags, ({ client }) => client.datasets.create({ name, mapping: mappingOf(flags) }, { signal })),
   );
-  withMappingOptions(addWithJson("remap <id>", "read a dataset again, with another mapping")).action((id: string, flags: Flags) =>
-    store(flags, async (connection) => {
-      await connection.client.datasets.remap(id, mappingOf(flags) ?? {}, { signal });
-      return readyDataset(connection, id);
-    }),
+  withMappingOptions(addWithJson("remap <id>", "read a dataset again, with another mapping")).action(
+    (id: string, flags: Flags) =>
+      store(flags, async (connection) => {
+        await connection.client.datasets.remap(id, mappingOf(flags) ?? {}, { signal });
+        return readyDataset(connection, id);
+      }),
   );
-  add("append <id> <file>", "add the rows of a JSON Lines or JSON file").action(async (id: string, path: string, { data }: Flags) => {
-    await regularFile(path);
-    const added = await withConnection(data, signal, (connection) => appendFile(connection, id, path));
-    for (const problem of added.problems) say(problem);
-    say(`Added ${counted(added.rows, "row")}${added.bad_rows > 0 ? `, of which ${added.bad_rows} cannot be read` : ""}.`);
-    if (added.bad_rows > 0) process.exitCode = 1;
-  });
-  withPageOptions(addWithJson("list", "list the datasets, the newest first")).action(async ({ data, json, limit, before }: Flags) => {
-    const page = await withConnection(data, signal, ({ client }) => client.datasets.list({ limit, before, signal }));
-    if (page.datasets.length === 0) return say('No datasets. Store one with "rewardline datasets upload FILE".');
-    printRecords(page.datasets, DATASET_COLUMNS, json);
-    if (!json) say(`These take ${formatSize(page.datasets.reduce((sum, { bytes }) => sum + bytes, 0))}.`);
-    if (page.next !== null) say(`For older datasets, give --before ${page.next}.`);
-  });
-  addWithJson("show <id>", "show a dataset's mapping, warnings and bad rows").action(async (id: string, { data, json }: Flags) => {
-    const dataset = await withConnection(data, signal, ({ client }) => client.datasets.get(id, { signal }));
-    printRecords([dataset], DATASET_COLUMNS, json);
-    if (!json) for (const line of readingLines(dataset)) console.log(printable(line));
-  });
+  add("append <id> <file>", "add the rows of a JSON Lines or JSON file").action(
+    async (id: string, path: string, { data }: Flags) => {
+      await regularFile(path);
+      const added = await withConnection(data, signal, (connection) => appendFile(connection, id, path));
+      for (const problem of added.problems) say(problem);
+      say(
+        `Added ${counted(added.rows, "row")}${added.bad_rows > 0 ? `, of which ${added.bad_rows} cannot be read` : ""}.`,
+      );
+      if (added.bad_rows > 0) process.exitCode = 1;
+    },
+  );
+  withPageOptions(addWithJson("list", "list the datasets, the newest first")).action(
+    async ({ data, json, limit, before }: Flags) => {
+      const page = await withConnection(data, signal, ({ client }) => client.datasets.list({ limit, before, signal }));
+      if (page.datasets.length === 0) return say('No datasets. Store one with "rewardline datasets upload FILE".');
+      printRecords(page.datasets, DATASET_COLUMNS, json);
+      if (!json) say(`These take ${formatSize(page.datasets.reduce((sum, { bytes }) => sum + bytes, 0))}.`);
+      if (page.next !== null) say(`For older datasets, give --before ${page.next}.`);
+    },
+  );
+  addWithJson("show <id>", "show a dataset's mapping, warnings and bad rows").action(
+    async (id: string, { data, json }: Flags) => {
+      const dataset = await withConnection(data, signal, ({ client }) => client.datasets.get(id, { signal }));
+      printRecords([dataset], DATASET_COLUMNS, json);
+      if (!json) for (const line of readingLines(dataset)) console.log(printable(line));
+    },
+  );
   addWithJson("preview <id>", "show rows as a scorer is given them")
     .option("--from <row>", "the first row, counted from 0", wholeNumber(0))
     .option("--limit <n>", `how many (default: ${PREVIEWED_ROWS})`, wholeNumber(1))
     .action((id: string, { data, json, from, limit = PREVIEWED_ROWS }: Flags) =>
       withConnection(data, signal, async ({ client }) => {
         async function* lines(): AsyncGenerator<string> {
-          for await (const row of client.datasets.rows(id, { from, limit, signal })) yield json ? `${JSON.stringify(row)}\n` : formatRow(row);
+          for await (const row of client.datasets.rows(id, { from, limit, signal }))
+            yield json ? `${JSON.stringify(row)}\n` : formatRow(row);
         }
         await pipeline(lines(), process.stdout, { end: false });
       }),
@@ -120,7 +138,8 @@ export function datasetsCommand(signal: AbortSignal): Command {
 
 function formatRow({ row, id, place, group, problem }: DatasetRow): string {
   const width = process.stdout.columns || 120;
-  const shown = (value: unknown): string => (typeof value === "string" ? value : JSON.stringify(value)).slice(0, 2 * width);
+  const shown = (value: unknown): string =>
+    (typeof value === "string" ? value : JSON.stringify(value)).slice(0, 2 * width);
   const { prompt, completions = [], reference }: Partial<Group> = group ?? {};
   const more = completions.length - PREVIEWED_COMPLETIONS;
   const fields = [

@@ -36,8 +36,10 @@ export function selectCommand(signal: AbortSignal): Command {
     .addOption(dataOption())
     .action(async (results: string, flags: SelectFlags) => {
       const { input, out, groupBy } = flags;
-      if (flags.top === undefined && flags.above === undefined && !flags.pairs) throw new Error("Give --top, --above or --pairs.");
-      if (!flags.pairs && (flags.margin !== undefined || flags.acrossPrompts)) throw new Error("--margin and --across-prompts are for --pairs.");
+      if (flags.top === undefined && flags.above === undefined && !flags.pairs)
+        throw new Error("Give --top, --above or --pairs.");
+      if (!flags.pairs && (flags.margin !== undefined || flags.acrossPrompts))
+        throw new Error("--margin and --across-prompts are for --pairs.");
       if (out !== undefined) {
         if (out.startsWith("s3://") || /^\.(csv|tsv|parquet|gz)$/i.test(extname(out))) {
           throw new Error("select writes a file of JSON Lines. End --out in .jsonl.");
@@ -45,8 +47,11 @@ export function selectCommand(signal: AbortSignal): Command {
         for (const read of [results, input]) await checkOutput(out, read);
       }
       if (/^batch_\w+$/.test(results) && !existsSync(results)) {
-        if (input !== undefined || mappingOf(flags)) throw new Error("A batch has its rows, so leave out --input, --layout and --map.");
-        return withConnection(flags.data, signal, (connection) => write(rowsOfBatch(connection, results, groupBy), flags, signal));
+        if (input !== undefined || mappingOf(flags))
+          throw new Error("A batch has its rows, so leave out --input, --layout and --map.");
+        return withConnection(flags.data, signal, (connection) =>
+          write(rowsOfBatch(connection, results, groupBy), flags, signal),
+        );
       }
       if (input === undefined) throw new Error("Results hold no text. Give the file that was scored with --input.");
       await write(rowsOfFiles({ results, input }, { mapping: mappingOf(flags), groupBy }, signal), flags, signal);
@@ -60,7 +65,12 @@ function margin(text: string): number {
 
 async function write(rows: AsyncIterable<ScoredRow>, flags: SelectFlags, signal: AbortSignal): Promise<void> {
   const tally = newTally();
-  const lines = selectedLines(rows, { ...flags, pairs: flags.pairs ? { margin: flags.margin ?? 0 } : undefined }, tally, signal);
+  const lines = selectedLines(
+    rows,
+    { ...flags, pairs: flags.pairs ? { margin: flags.margin ?? 0 } : undefined },
+    tally,
+    signal,
+  );
   if (flags.out === undefined) await pipeline(lines, process.stdout, { end: false });
   else await writeOutput(flags.out, lines, () => true);
   for (const line of tallyLines(tally, flags)) say(line);
@@ -82,9 +92,14 @@ function tallyLines(tally: Tally, { pairs, above, margin, top, out }: SelectFlag
     ...others.flatMap(([count, noun, reason]) => (count > 0 ? `${counted(count, noun)} ${reason}` : [])),
   ];
   const source = `${counted(tally.completions, "completion")} in ${counted(tally.groups, "group")}`;
-  const lines = [`Wrote ${counted(tally.written, example)}${out === undefined ? "" : ` to ${out}`}, from ${source}.`, `Left out: ${leftOut.join(", ")}.`];
+  const lines = [
+    `Wrote ${counted(tally.written, example)}${out === undefined ? "" : ` to ${out}`}, from ${source}.`,
+    `Left out: ${leftOut.join(", ")}.`,
+  ];
   if (tally.mixed > 0) {
-    lines.push(`warning: In ${counted(tally.mixed, "group")} the prompts differ, so each prompt was paired as a group of its own. To pair across them, give --across-prompts.`);
+    lines.push(
+      `warning: In ${counted(tally.mixed, "group")} the prompts differ, so each prompt was paired as a group of its own. To pair across them, give --across-prompts.`,
+    );
   }
   if ((pairs || top !== undefined) && tally.groups > 1 && tally.groups >= tally.completions - tally.nulls) {
     lines.push("warning: The groups have one completion each. If a prompt's rows lie apart, give --group-by.");

@@ -20,7 +20,11 @@ export async function checkOutput(path: string, inputPath = ""): Promise<void> {
  * The file appears only once it is whole. Until then an earlier one stays as it is. Lines that end without being
  * whole stay in a file beside it. Returns where they are.
  */
-export async function writeOutput(path: string, lines: AsyncIterable<string | Uint8Array>, isWhole: () => boolean): Promise<string> {
+export async function writeOutput(
+  path: string,
+  lines: AsyncIterable<string | Uint8Array>,
+  isWhole: () => boolean,
+): Promise<string> {
   const existing = await stat(path).catch(() => undefined);
   // A device or a pipe cannot be replaced, and a link should go on pointing where it does.
   const isStream = /^\/dev\/(std(out|err)$|fd\/)/.test(path) || (existing && !existing.isFile());

@@ -39,17 +39,29 @@ const lineSchema = z.looseObject({
 });
 type Line = z.infer<typeof lineSchema>;
 
-export async function* rowsOfBatch(connection: Connection, id: string, groupBy: string | undefined): AsyncGenerator<ScoredRow> {
+export async function* rowsOfBatch(
+  connection: Connection,
+  id: string,
+  groupBy: string | undefined,
+): AsyncGenerator<ScoredRow> {
   const { client, signal, command } = connection;
   const batch = await client.batches.get(id, { signal });
-  if (!hasEnded(batch)) throw new Error(`${id} is ${batch.status}. Wait for its end: ${command(`batches attach ${id}`)}`);
+  if (!hasEnded(batch))
+    throw new Error(`${id} is ${batch.status}. Wait for its end: ${command(`batches attach ${id}`)}`);
   if (batch.status !== "completed") say(`warning: ${id} did not complete, so some groups may lack completions.`);
   const lines = client.batches.results(id, { signal });
   for await (const { line, row } of joinedLines(connection, batch, lines, groupBy !== undefined)) {
     const scores = line.results.map(({ score }) => score);
     const reason = misfit(row.group, scores);
     if (reason) throw new Error(`Row ${row.row} of ${batch.dataset} is no longer what ${id} scored: ${reason}.`);
-    yield { row: row.row, place: row.place, first: line.group ?? row.row, group: row.group, columns: row.columns, scores };
+    yield {
+      row: row.row,
+      place: row.place,
+      first: line.group ?? row.row,
+      group: row.group,
+      columns: row.columns,
+      scores,
+    };
   }
 }
 
@@ -59,7 +71,9 @@ export async function* rowsOfFiles(
   signal: AbortSignal,
 ): AsyncGenerator<ScoredRow> {
   const foreign = (reason: string): Error =>
-    new Error(`${results} does not hold the results of ${input}: ${reason}. Give the file that was scored, with the same --layout and --map.`);
+    new Error(
+      `${results} does not hold the results of ${input}: ${reason}. Give the file that was scored, with the same --layout and --map.`,
+    );
   const lines = resultLines(results, signal);
   const rows = inputRows(
     input,
@@ -80,7 +94,9 @@ export async function* rowsOfFiles(
         if (done) throw foreign(`it ends after ${counted(count, "row")}, and the input goes on`);
         const { line, place } = value;
         if (line.row !== row.index) {
-          throw new Error(`${place} of ${results} is for row ${line.row}, where row ${row.index} should be. The results must be whole, and in their order.`);
+          throw new Error(
+            `${place} of ${results} is for row ${line.row}, where row ${row.index} should be. The results must be whole, and in their order.`,
+          );
         }
         const group = "group" in row ? row.group : undefined;
         const scores = line.results.map(({ score }) => score);
@@ -91,7 +107,8 @@ export async function* rowsOfFiles(
         yield { row: row.index, place: row.place, first: first ?? row.index, group, columns: row.cells, scores };
       }
     }
-    if (!(await lines.next()).done) throw foreign(`the input ends after ${counted(count, "row")}, and the results go on`);
+    if (!(await lines.next()).done)
+      throw foreign(`the input ends after ${counted(count, "row")}, and the results go on`);
   } finally {
     await lines.return(undefined);
   }
@@ -101,7 +118,8 @@ async function* resultLines(path: string, signal: AbortSignal): AsyncGenerator<{
   const entry = await stat(path).catch(() => undefined);
   if (!entry) throw new Error(`There is no file ${path}.`);
   const wanted = 'Give the JSON Lines that "rewardline batch" or "rewardline score" wrote, or a batch\'s id.';
-  if (entry.isDirectory() || /^\.(csv|tsv|parquet|gz)$/i.test(extname(path))) throw new Error(`Cannot read ${path}. ${wanted}`);
+  if (entry.isDirectory() || /^\.(csv|tsv|parquet|gz)$/i.test(extname(path)))
+    throw new Error(`Cannot read ${path}. ${wanted}`);
   let place = "";
   try {
     for await (const row of readJsonRows(createReadStream(path, { signal }), () => {})) {
@@ -118,12 +136,15 @@ async function* resultLines(path: string, signal: AbortSignal): AsyncGenerator<{
 function misfit(group: Group | undefined, scores: (number | null)[]): string | undefined {
   if (!group) return scores.some((score) => score !== null) ? "the row cannot be read, yet it has a score" : undefined;
   const { length } = group.completions;
-  return length === scores.length ? undefined : `the row has ${counted(length, "completion")} and ${counted(scores.length, "result")}`;
+  return length === scores.length
+    ? undefined
+    : `the row has ${counted(length, "completion")} and ${counted(scores.length, "result")}`;
 }
 
 /** Compares the ids, and any columns that `--join` added. */
 function otherCell({ id, cells }: Row, line: Line): string | undefined {
-  if (id !== (line.id ?? null)) return `the id is ${JSON.stringify(id)} and the results' is ${JSON.stringify(line.id ?? null)}`;
+  if (id !== (line.id ?? null))
+    return `the id is ${JSON.stringify(id)} and the results' is ${JSON.stringify(line.id ?? null)}`;
   const isJoined = !Object.hasOwn(line, "scorer") || Object.hasOwn(line, "group");
   const differing = Object.entries(isCells(cells) && isJoined ? cells : {}).find(([name, cell]) => {
     const joined = joinedName(name, "line");

@@ -44,7 +44,12 @@ export function newTally(): Tally {
 }
 
 /** JSON Lines of examples, in the order of their groups' first rows. None comes until every row has been checked. */
-export async function* selectedLines(rows: AsyncIterable<ScoredRow>, selecting: Selecting, tally: Tally, signal: AbortSignal): AsyncGenerator<string> {
+export async function* selectedLines(
+  rows: AsyncIterable<ScoredRow>,
+  selecting: Selecting,
+  tally: Tally,
+  signal: AbortSignal,
+): AsyncGenerator<string> {
   const spool = await Spool.open();
   try {
     const { groups, hasMessages } = await gathered(rows, selecting, spool, tally);
@@ -66,7 +71,10 @@ export async function* selectedLines(rows: AsyncIterable<ScoredRow>, selecting: 
           }
           written.add(identity);
           tally.written++;
-          const texts = sides.map(({ contextAt, answerAt }) => ({ ...spool.at<Context>(contextAt), ...spool.at<Answer>(answerAt) }));
+          const texts = sides.map(({ contextAt, answerAt }) => ({
+            ...spool.at<Context>(contextAt),
+            ...spool.at<Answer>(answerAt),
+          }));
           yield `${JSON.stringify({ ...exampleOf(texts, form), ...(selecting.scores && originOf(sides)) })}\n`;
         }
       }
@@ -103,7 +111,14 @@ async function gathered(
       hasMessages ||= typeof group.prompt !== "string" || typeof answer.content !== "string" || !!group.tools?.length;
       const text = JSON.stringify(answer);
       const prompt = answer.lead.length > 0 ? digest(last.digest + JSON.stringify(answer.lead)) : last.digest;
-      members.push({ score, row, prompt, content: digest(prompt + text), contextAt: last.at, answerAt: spool.add(text) });
+      members.push({
+        score,
+        row,
+        prompt,
+        content: digest(prompt + text),
+        contextAt: last.at,
+        answerAt: spool.add(text),
+      });
     }
   }
   return { groups, hasMessages };

@@ -23,11 +23,16 @@ export function answerOf(completion: Completion): Answer {
   if (typeof content === "string") return { lead: [], content };
   const first = content.findIndex(({ role }) => role === "assistant");
   const last = content.findLastIndex(({ role }) => role === "assistant");
-  return first === -1 ? { lead: [], content } : { lead: content.slice(0, first), content: content.slice(first, last + 1) };
+  return first === -1
+    ? { lead: [], content }
+    : { lead: content.slice(0, first), content: content.slice(first, last + 1) };
 }
 
 /** One side gives a prompt and a completion. Two give a prompt, the chosen and the rejected. */
-export function exampleOf(sides: (Context & Answer)[], { isConversational, isImplicit }: Form): Record<string, unknown> {
+export function exampleOf(
+  sides: (Context & Answer)[],
+  { isConversational, isImplicit }: Form,
+): Record<string, unknown> {
   const shaped = sides.map(({ prompt, lead, content }) => {
     if (!isConversational && !isImplicit) return { prompt, content };
     const opening = [...(prompt === "" ? [] : messagesOf(prompt, "user")), ...lead];

@@ -51,7 +51,10 @@ function bestOf<Each extends Candidate>(ranked: Each[], group: Each[], { top, ab
   const taken = fit.slice(0, top);
   return {
     examples: taken.map((each) => [each]),
-    leftOut: { [above === undefined ? "ties" : "not_above"]: ranked.length - fit.length, outranked: fit.length - taken.length },
+    leftOut: {
+      [above === undefined ? "ties" : "not_above"]: ranked.length - fit.length,
+      outranked: fit.length - taken.length,
+    },
   };
 }
 
