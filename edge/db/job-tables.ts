@@ -40,7 +40,10 @@ export const datasets = sqliteTable(
     bad_rows: counter(),
     completions: counter(),
   },
-  (table) => [index("datasets_account").on(table.account_id), index("datasets_due").on(table.account_id, table.due_at)],
+  (table) => [
+    index("datasets_account").on(table.account_id),
+    index("datasets_due").on(table.account_id, table.due_at),
+  ],
 );
 
 /** An upload is one file, and so is each append. */
