@@ -53,19 +53,23 @@ export function sayHowToAttach({ command }: Connection, id: string, { path, join
 }
 
 async function watch({ client, signal }: Connection, id: string): Promise<Batch> {
-  const bar = progressBar("Scoring", "rows", 0);
+  let bar: ReturnType<typeof progressBar> | undefined;
+  const said = new Set<string>();
   try {
-    const batch = await client.batches.wait(id, {
+    return await client.batches.wait(id, {
       signal,
-      onProgress({ progress: { rows, rows_done, rows_per_second, seconds_left } }) {
-        bar.setTotal(rows);
+      onProgress({ warnings, progress: { rows, rows_done, rows_per_second, seconds_left } }) {
+        for (const warning of warnings.filter((each) => !said.has(each))) {
+          bar?.stop();
+          bar = undefined;
+          said.add(warning);
+          say(`warning: ${warning}`);
+        }
+        bar ??= progressBar("Scoring", "rows", rows);
         bar.update(rows_done, { pace: formatPace(rows_per_second, "rows", seconds_left) });
       },
     });
-    bar.stop();
-    for (const warning of batch.warnings) say(`warning: ${warning}`);
-    return batch;
   } finally {
-    bar.stop();
+    bar?.stop();
   }
 }

@@ -57,13 +57,10 @@ async function goOn({ client, signal }: Connection, batch: Batch, request: Batch
   // A cap can be moved and not removed, so the greatest stands for none.
   const cap = request.max_cost_micros ?? MAX_MICROS;
   const isCapMoved = cap !== (batch.max_cost_micros ?? MAX_MICROS);
-  if (isCapMoved && !hasEnded(batch) && status !== "paused") {
-    batch =
-      (await client.batches.pause(id, { signal }).catch(ifCode("wrong_status"))) ??
-      (await client.batches.get(id, { signal }));
-  }
-  if (batch.status !== "paused") return batch;
-  return client.batches.resume(id, isCapMoved ? { max_cost_micros: cap } : {}, { signal });
+  if (hasEnded(batch) || (batch.status !== "paused" && !isCapMoved)) return batch;
+  // It may end meanwhile.
+  const resumed = client.batches.resume(id, isCapMoved ? { max_cost_micros: cap } : {}, { signal });
+  return (await resumed.catch(ifCode("wrong_status"))) ?? batch;
 }
 
 async function quote({ client, signal }: Connection, request: BatchRequest): Promise<void> {

@@ -68,6 +68,10 @@ export class BatchesClient {
     let batch = await this.get(id, { signal });
     for (let polls = 0; ; polls++) {
       const isWhole = hasEnded(batch);
+      if (isWhole && batch.groups === null) {
+        const message = `${id} ended before its rows were grouped, so it has no results. ${batch.error?.message ?? ""}`;
+        throw new RewardlineError({ code: "wrong_status", message: message.trim() });
+      }
       const end = Math.min(from + limit, isWhole ? batch.progress.rows : Infinity);
       const stream = { path: pathOf(id, "/results"), from: next, end, isWhole };
       for await (const line of streamRows<ResultLine>(this.#transport, stream, signal)) {
