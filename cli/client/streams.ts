@@ -67,7 +67,11 @@ export async function* streamBytes(
 }
 
 async function* parsed<Line>(body: Readable): AsyncGenerator<Line> {
-  for await (const text of splitLines(body.setEncoding("utf8"))) yield JSON.parse(text);
+  const decoder = new TextDecoder();
+  async function* texts(): AsyncGenerator<string> {
+    for await (const chunk of body) yield decoder.decode(chunk, { stream: true });
+  }
+  for await (const text of splitLines(texts())) yield JSON.parse(text);
 }
 
 async function* untilBreak<Item>(items: AsyncIterable<Item>, onBreak: (cause: string) => void): AsyncGenerator<Item> {

@@ -292,7 +292,7 @@ test("a dataset is uploaded, appended to, shown, scored, downloaded and deleted"
     status: 1,
     stderr: expect.stringContaining('no "said"'),
   });
-  expect((await me.run("datasets", "show", id)).stdout).toMatch(/completion=said.*no "said"/s);
+  expect((await me.run("datasets", "show", id)).stdout).toMatch(/completion=said.*1 row cannot be read/s);
   expect((await me.run("datasets", "list")).stdout).toMatch(new RegExp(`${id} +ready +3 +1`));
   expect((await me.run("datasets", "preview", id, "--limit", "1")).stdout).toMatch(
     /prompt +\uFFFD\[2JHi\n +completion +Hello\n.*\n$/,
