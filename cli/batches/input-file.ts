@@ -4,6 +4,7 @@ import { stat } from "node:fs/promises";
 import { arrayBuffer } from "node:stream/consumers";
 import { messageOf } from "../../shared/errors.ts";
 import { formatBytes, LIMITS } from "../../shared/limits.ts";
+import { openTable, type RowSource } from "../../shared/rows/formats.ts";
 import { type Reading, readFileRows } from "../../shared/rows/read-file.ts";
 import type { Row } from "../../shared/rows/row.ts";
 import type { Mapping } from "../client/index.ts";
@@ -23,13 +24,38 @@ export async function regularFile(path: string): Promise<Stats> {
   return entry;
 }
 
-export async function* inputRows(path: string, reading: Reading, signal: AbortSignal): AsyncGenerator<Row> {
+export function inputRows(path: string, reading: Reading, signal: AbortSignal): AsyncGenerator<Row> {
+  return readingFile(path, signal, (source) => readFileRows(source, reading));
+}
+
+/** The rows of JSON Lines or JSON, with no mapping. One that does not parse is an error, as another format is. */
+export function jsonRows(
+  path: string,
+  warn: Reading["warn"],
+  signal: AbortSignal,
+): AsyncGenerator<{ place: string; value: unknown }> {
+  return readingFile(path, signal, async function* (source) {
+    const table = await openTable(source, [], warn);
+    if (table.format !== "json") throw new Error("It is not JSON Lines or JSON.");
+    for await (const row of table.rows([])) {
+      if ("problem" in row) throw new Error(`${row.place}: ${row.problem}`);
+      yield row;
+    }
+  });
+}
+
+async function* readingFile<Item>(
+  path: string,
+  signal: AbortSignal,
+  read: (source: RowSource) => AsyncIterable<Item>,
+): AsyncGenerator<Item> {
   const { size } = await regularFile(path);
   const slice = async (start: number, end = size): Promise<ArrayBuffer> =>
     end <= start ? new ArrayBuffer(0) : arrayBuffer(createReadStream(path, { start, end: end - 1, signal }));
+  // Its reader gets any error. One that comes after the reading has ended must not count as unhandled.
   const bytes = createReadStream(path, { signal }).on("error", () => {});
   try {
-    yield* readFileRows({ name: path, bytes, randomAccess: { byteLength: size, slice } }, reading);
+    yield* read({ name: path, bytes, randomAccess: { byteLength: size, slice } });
   } catch (error) {
     throw new Error(`Cannot read ${path}. ${messageOf(error)}`);
   } finally {

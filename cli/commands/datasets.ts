@@ -5,7 +5,7 @@ import { appendFile } from "../batches/append-file.ts";
 import { type Connection, openJournal, say, withConnection } from "../batches/connection.ts";
 import { readyDataset, uploadedCopy } from "../batches/copies.ts";
 import { counted, DATASET_COLUMNS, formatSize, readingLines } from "../batches/dataset-report.ts";
-import { openInputFile, regularFile } from "../batches/input-file.ts";
+import { openInputFile } from "../batches/input-file.ts";
 import type { Dataset, DatasetRow, Group } from "../client/index.ts";
 import { checkOutput, writeOutput } from "../scoring/output-file.ts";
 import { printRecords } from "../terminal/records.ts";
@@ -81,7 +81,6 @@ export function datasetsCommand(signal: AbortSignal): Command {
   );
   add("append <id> <file>", "add the rows of a JSON Lines or JSON file").action(
     async (id: string, path: string, { data }: Flags) => {
-      await regularFile(path);
       const added = await withConnection(data, signal, (connection) => appendFile(connection, id, path));
       for (const problem of added.problems) say(problem);
       say(

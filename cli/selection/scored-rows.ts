@@ -1,12 +1,8 @@
 // The two places that a selection reads from: a batch, or a file of results with its input.
-import { createReadStream } from "node:fs";
-import { stat } from "node:fs/promises";
-import { extname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { messageOf } from "../../shared/errors.ts";
 import { rowsByPrompt } from "../../shared/rows/grouping.ts";
-import { readJsonRows } from "../../shared/rows/json-rows.ts";
 import { describeMapping } from "../../shared/rows/mapping.ts";
 import type { Row } from "../../shared/rows/row.ts";
 import { isCells } from "../../shared/rows/table.ts";
@@ -14,7 +10,7 @@ import { hasEnded, resultLineSchema } from "../../shared/schemas/batches.ts";
 import { validate } from "../../shared/schemas/validate.ts";
 import { type Connection, say } from "../batches/connection.ts";
 import { counted } from "../batches/dataset-report.ts";
-import { inputRows } from "../batches/input-file.ts";
+import { inputRows, jsonRows } from "../batches/input-file.ts";
 import { joinedLines, joinedName } from "../batches/join.ts";
 import type { Group, Mapping } from "../client/index.ts";
 
@@ -115,21 +111,16 @@ export async function* rowsOfFiles(
 }
 
 async function* resultLines(path: string, signal: AbortSignal): AsyncGenerator<{ line: Line; place: string }> {
-  const entry = await stat(path).catch(() => undefined);
-  if (!entry) throw new Error(`There is no file ${path}.`);
-  const wanted = 'Give the JSON Lines that "rewardline batch" or "rewardline score" wrote, or a batch\'s id.';
-  if (entry.isDirectory() || /^\.(csv|tsv|parquet|gz)$/i.test(extname(path)))
-    throw new Error(`Cannot read ${path}. ${wanted}`);
-  let place = "";
-  try {
-    for await (const row of readJsonRows(createReadStream(path, { signal }), () => {})) {
-      place = `${row.place}: `;
-      if ("problem" in row) throw new Error(row.problem);
-      yield { line: validate(lineSchema, row.value), place: row.place };
-      place = "";
+  const wanted = `Give the JSON Lines that "rewardline batch" or "rewardline score" wrote, or a batch's id.`;
+  if (/\.(csv|parquet)$/i.test(path)) throw new Error(`Cannot select from ${path}. ${wanted}`);
+  for await (const { place, value } of jsonRows(path, () => {}, signal)) {
+    let line: Line;
+    try {
+      line = validate(lineSchema, value);
+    } catch (error) {
+      throw new Error(`Cannot read ${path}. ${place}: ${messageOf(error).replace(/\.?$/, ".")} ${wanted}`);
     }
-  } catch (error) {
-    throw new Error(`Cannot read ${path}. ${place}${messageOf(error).replace(/\.?$/, ".")} ${wanted}`);
+    yield { line, place };
   }
 }
 
