@@ -95,7 +95,10 @@ async function runBatch(
     return { dataset: await readyDataset(connection, input) };
   }
   const beforeStart = (error: unknown): never => {
-    if (signal.aborted) say("To go on, run the same command again. Nothing is uploaded or paid for twice.");
+    if (signal.aborted) {
+      say("To go on, run the same command again. Nothing is uploaded or paid for twice.");
+      say(`To see what it began: ${connection.command("datasets list")}; ${connection.command("batches list")}`);
+    }
     throw error;
   };
   const copy = await stored().catch(beforeStart);

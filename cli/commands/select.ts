@@ -101,7 +101,7 @@ function tallyLines(tally: Tally, { pairs, above, margin, top, out }: SelectFlag
       `warning: In ${counted(tally.mixed, "group")} the prompts differ, so each prompt was paired as a group of its own. To pair across them, give --across-prompts.`,
     );
   }
-  if ((pairs || top !== undefined) && tally.groups > 1 && tally.groups >= tally.completions - tally.nulls) {
+  if ((pairs || top !== undefined) && tally.groups > 1 && tally.groups === tally.completions) {
     lines.push("warning: The groups have one completion each. If a prompt's rows lie apart, give --group-by.");
   }
   return lines;

@@ -6,6 +6,7 @@ import { describe, expect, test } from "vitest";
 import { isolated, jsonLines, runCommand, startCommand } from "../support/command.ts";
 import { newCustomer } from "../support/customers.ts";
 import { startFakeEndpoints } from "../support/fake-endpoint.ts";
+import { startFakeStore } from "../support/fake-store.ts";
 import { gatedVerifier } from "../support/gate.ts";
 import { meddlingProxy } from "../support/meddling-proxy.ts";
 import { startPlatform } from "../support/platform.ts";
@@ -207,7 +208,7 @@ describe("the same command again", () => {
       scoresIn((await me.run("batch", file, "--scorer", "mine", ...more)).stdout);
     await save({ type: "text" });
     await me.run("batch", file, "--scorer", "mine", "--detach");
-    expect(await scores("--map", "reference=completion")).toEqual([1, 1, 1, 1]);
+    expect(await scores("--map", "completion=reference", "--map", "reference=reference")).toEqual([1, 1, 1, 1]);
     await save({ type: "recipe", components: { right: "text" }, formula: "2 * right" });
     expect(await scores()).toEqual([2, 0, 2, 2]);
     await me.run("batch", file, "--scorer", "mine", "--detach");
@@ -217,6 +218,24 @@ describe("the same command again", () => {
     expect(await scores()).toEqual([2, 2, 2, 2]);
     await me.ok(`/v1/datasets/${(await me.datasets())[0].id}/rows`, { rows });
     expect(await scores()).toEqual([2, 2, 2, 2]);
+  });
+
+  test("reattaches to objects in a bucket only while they are the same, and writes to one", async () => {
+    const me = await user();
+    const content = readFileSync(fileOf(rows), "utf8");
+    const store = await startFakeStore({ "in.jsonl": content });
+    await me.ok("/v1/buckets", store.bucket);
+    const args = ["batch", "s3://fake/in.jsonl", "--scorer", "text", "--out", "s3://fake/out.jsonl"];
+    const first = (await me.run(...args, "--detach")).stdout;
+    expect([(await me.run(...args, "--detach")).stdout, (await me.datasets()).length]).toEqual([first, 1]);
+    await me.run("batches", "results", first.trim(), "--follow", "--out", "s3://fake/first.jsonl");
+    store.objects.set("in.jsonl", Buffer.from(content.replace('"5"', '"4"')));
+    expect((await me.run(...args)).status).toBe(0);
+    const written = ["first.jsonl", "out.jsonl"].map((key) => scoresIn(`${store.objects.get(key)}`));
+    expect(written).toEqual([
+      [1, 0, 1, 1],
+      [1, 1, 1, 1],
+    ]);
   });
 
   test("goes on after a pause, which says why", async () => {
