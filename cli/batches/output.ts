@@ -3,6 +3,7 @@ import { pipeline } from "node:stream/promises";
 import { exportSchema } from "../../shared/schemas/batches.ts";
 import type { Batch } from "../client/index.ts";
 import { checkOutput, writeOutput } from "../scoring/output-file.ts";
+import { progressBar } from "../terminal/progress.ts";
 import { type Connection, say } from "./connection.ts";
 import { counted } from "./dataset-report.ts";
 import { type Joined, joinedLines, withColumns } from "./join.ts";
@@ -57,10 +58,13 @@ export async function writeResults(
     return say(`Wrote ${counted(batch.progress.rows, "row")} to ${path}.`);
   }
   let rows = 0;
+  // It would be drawn among rows that go to the terminal.
+  const bar = path === undefined ? undefined : progressBar("Writing", "rows", batch.progress.rows);
   async function* joined(): AsyncGenerator<Joined> {
     const lines = client.batches.results(batch.id, { follow, signal });
     for await (const each of join ? joinedLines(connection, batch, lines, true) : lines) {
       rows++;
+      bar?.update(rows);
       yield "line" in each ? each : { line: each };
     }
   }
@@ -70,7 +74,7 @@ export async function writeResults(
     yield* tableFile(format === "csv" ? "csv" : "parquet", flatRows(joined(), mapping), signal);
   }
   if (path === undefined) return pipeline(chunks(), process.stdout, { end: false });
-  const writtenTo = await writeOutput(path, chunks(), () => isWhole);
+  const writtenTo = await writeOutput(path, chunks(), () => isWhole).finally(() => bar?.stop());
   say(`Wrote ${counted(rows, "row")} to ${writtenTo}.`);
 }
 
