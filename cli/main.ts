@@ -8,6 +8,7 @@ import { accountsCommand } from "./commands/accounts.ts";
 import { balanceCommand } from "./commands/balance.ts";
 import { batchCommand } from "./commands/batch.ts";
 import { batchesCommand } from "./commands/batches.ts";
+import { bucketsCommand } from "./commands/buckets.ts";
 import { datasetsCommand } from "./commands/datasets.ts";
 import { endpointsCommand } from "./commands/endpoints.ts";
 import { keysCommand } from "./commands/keys.ts";
@@ -38,8 +39,8 @@ if (/^[^&]*\brewardline\b[^&]*$/.test(process.env.npm_lifecycle_script ?? "")) {
 
 const { version, description } = JSON.parse(readFileSync(new URL("../package.json", import.meta.url), "utf8"));
 const program = new Command("rewardline").description(description).version(version);
-const scoring = [serveCommand, scoreCommand, scorersCommand, endpointsCommand, modelsCommand];
 const batches = [batchCommand, batchesCommand, datasetsCommand, selectCommand];
+const scoring = [serveCommand, scoreCommand, scorersCommand, endpointsCommand, bucketsCommand, modelsCommand];
 const billing = [
   accountsCommand,
   keysCommand,

@@ -13,6 +13,7 @@ export type {
   BatchSummary,
   ResultLine,
 } from "../../shared/schemas/batches.ts";
+export type { AddBucketRequest, Bucket, BucketList } from "../../shared/schemas/buckets.ts";
 export type { Appended, Dataset, DatasetList, DatasetRow } from "../../shared/schemas/datasets.ts";
 export type { Description, Verifier } from "../../shared/schemas/description.ts";
 export type { EndpointInfo, JudgeScorer, RemoteScorer, RubricScorer } from "../../shared/schemas/endpoint-scorers.ts";

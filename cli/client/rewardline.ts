@@ -8,6 +8,7 @@ import type { Scorer } from "../../shared/schemas/scorer.ts";
 import { AccountsClient } from "./accounts.ts";
 import { BatchesClient } from "./batches.ts";
 import { BillingClient } from "./billing.ts";
+import { BucketsClient } from "./buckets.ts";
 import type { CallOptions } from "./call-options.ts";
 import { DatasetsClient } from "./datasets.ts";
 import { estimateInParts } from "./estimate.ts";
@@ -36,6 +37,7 @@ export class Rewardline {
   readonly datasets: DatasetsClient;
   readonly batches: BatchesClient;
   readonly accounts: AccountsClient;
+  readonly buckets: BucketsClient;
   readonly keys: KeysClient;
   readonly billing: BillingClient;
   readonly prices: PricesClient;
@@ -52,6 +54,7 @@ export class Rewardline {
     this.datasets = new DatasetsClient(this.#transport);
     this.batches = new BatchesClient(this.#transport);
     this.accounts = new AccountsClient(this.#transport);
+    this.buckets = new BucketsClient(this.#transport);
     this.keys = new KeysClient(this.#transport);
     this.billing = new BillingClient(this.#transport);
     this.prices = new PricesClient(this.#transport);
