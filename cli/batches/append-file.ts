@@ -17,10 +17,23 @@ export async function appendFile({ client, signal }: Connection, id: string, pat
   }
   if (count === 0) throw new Error(`${path} has no rows.`);
   const checkedRows = rows(() => {});
-  return client.datasets.append(id, checkedRows, { signal }).catch((error: unknown) => {
-    const added = error instanceof RewardlineError ? error.appendedRows : undefined;
-    if (added) say(`The first ${counted(added, "row")} were added.`);
+  const added = await client.datasets.append(id, checkedRows, { signal }).catch((error: unknown) => {
+    const stored = error instanceof RewardlineError ? error.appendedRows : undefined;
+    if (stored) say(`The first ${counted(stored, "row")} were added.`);
     else if (signal.aborted) say("Some of the rows may have been added. Look before you send them again.");
     throw error;
   });
+  return { ...added, problems: await placed(added.problems, path, signal) };
+}
+
+/** Puts each bad row's place in the file where the client has its index. */
+async function placed(problems: string[], path: string, signal: AbortSignal): Promise<string[]> {
+  if (problems.length === 0) return problems;
+  const places = new Map(problems.map((problem) => [problem.split(":", 1)[0], ""]));
+  let index = 0;
+  for await (const { place } of jsonRows(path, () => {}, signal)) {
+    const name = `rows[${index++}]`;
+    if (places.has(name)) places.set(name, place);
+  }
+  return problems.map((problem) => problem.replace(/^[^:]*/, (name) => places.get(name) || name));
 }

@@ -21,9 +21,13 @@ export async function appendInParts(
   let filled = 0;
   async function send(): Promise<void> {
     const added = await transport.send<Appended>(path, `{"rows":[${part.join(",")}]}`, signal);
+    // The platform counts a request's rows as lines, and the caller counts them within the whole.
+    const problems = added.problems.map((problem) =>
+      problem.replace(/^Line (\d+)/, (_, line: string) => `rows[${total.rows + Number(line) - 1}]`),
+    );
     total.rows += added.rows;
     total.bad_rows += added.bad_rows;
-    total.problems = [...total.problems, ...added.problems].slice(0, MAX_PROBLEMS);
+    total.problems = [...total.problems, ...problems].slice(0, MAX_PROBLEMS);
     part = [];
     filled = 0;
   }

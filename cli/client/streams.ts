@@ -1,10 +1,9 @@
-import type { Readable } from "node:stream";
 import { messageOf } from "../../shared/errors.ts";
 import { formatCount } from "../../shared/limits.ts";
 import { splitLines } from "../../shared/lines.ts";
 import { withQuery } from "./paths.ts";
 import { RewardlineError } from "./rewardline-error.ts";
-import type { Transport } from "./transport.ts";
+import type { Stream, Transport } from "./transport.ts";
 
 export interface RowStream {
   path: string;
@@ -16,6 +15,8 @@ export interface RowStream {
   isWhole: boolean;
 }
 
+const LINE_FEED = 10;
+
 /** Rows of JSON Lines, each once and in order. A stream that breaks is opened again at the next row. */
 export async function* streamRows<Line extends { row: number }>(
   transport: Transport,
@@ -24,9 +25,9 @@ export async function* streamRows<Line extends { row: number }>(
 ): AsyncGenerator<Line> {
   for (let next = from, failures = 0; next < end; ) {
     const limit = Number.isFinite(end) ? end - next : undefined;
-    const body = await transport.stream(withQuery(path, { ...query, from: next, limit }), signal);
+    const stream = await transport.stream(withQuery(path, { ...query, from: next, limit }), signal);
     let cause: string | undefined;
-    for await (const line of untilBreak(parsed<Line>(body), (why) => (cause = why))) {
+    for await (const line of untilBreak(parsed<Line>(stream), (why) => (cause = why))) {
       signal?.throwIfAborted();
       if (line.row !== next) {
         cause = `row ${line.row} came in its place`;
@@ -48,11 +49,19 @@ export async function* streamBytes(
   path: string,
   signal: AbortSignal | undefined,
 ): AsyncGenerator<Uint8Array> {
+  let wasLines: boolean | undefined;
   for (let given = 0, failures = 0; ; ) {
-    const body = await transport.stream(path, signal);
+    const stream = await transport.stream(path, signal);
+    const isLines = stream.lines !== undefined;
+    if (given > 0 && isLines !== wasLines) {
+      stream.body.on("error", () => {}).destroy();
+      throw broken(`byte ${formatCount(given)}`, "rows were appended meanwhile");
+    }
+    wasLines = isLines;
     let read = 0;
     let cause: string | undefined;
-    for await (const chunk of untilBreak<Uint8Array>(body, (why) => (cause = why))) {
+    const chunks: AsyncIterable<Uint8Array> = isLines ? encoded(stream) : stream.body;
+    for await (const chunk of untilBreak(chunks, (why) => (cause = why))) {
       read += chunk.length;
       if (read <= given) continue;
       const fresh = chunk.subarray(chunk.length - (read - given));
@@ -66,12 +75,38 @@ export async function* streamBytes(
   }
 }
 
-async function* parsed<Line>(body: Readable): AsyncGenerator<Line> {
+/**
+ * Only lines that are known to be whole. A stream that breaks can end as a sound one does, after a part of a line
+ * and an error, so each line waits for the next. The request's id tells that error from a row that looks like one.
+ */
+async function* wholeLines({ body, lines, requestId }: Stream): AsyncGenerator<string> {
   const decoder = new TextDecoder();
+  let endsInLineFeed = true;
   async function* texts(): AsyncGenerator<string> {
-    for await (const chunk of body) yield decoder.decode(chunk, { stream: true });
+    for await (const chunk of body as AsyncIterable<Uint8Array>) {
+      endsInLineFeed = chunk.at(-1) === LINE_FEED;
+      yield decoder.decode(chunk, { stream: true });
+    }
   }
-  for await (const text of splitLines(texts())) yield JSON.parse(text);
+  let held: string | undefined;
+  let count = 0;
+  for await (const line of splitLines(texts())) {
+    if (line.startsWith('{"error"') && line.includes(`"${requestId}"`)) throw new Error("the platform failed");
+    if (held !== undefined) yield held;
+    held = line;
+    count++;
+  }
+  if (!endsInLineFeed) throw new Error("it ended inside a line");
+  if (held !== undefined) yield held;
+  if (count < (lines ?? 0)) throw new Error("it ended early");
+}
+
+async function* parsed<Line>(stream: Stream): AsyncGenerator<Line> {
+  for await (const line of wholeLines(stream)) yield JSON.parse(line);
+}
+
+async function* encoded(stream: Stream): AsyncGenerator<Uint8Array> {
+  for await (const line of wholeLines(stream)) yield Buffer.from(`${line}\n`);
 }
 
 async function* untilBreak<Item>(items: AsyncIterable<Item>, onBreak: (cause: string) => void): AsyncGenerator<Item> {

@@ -26,6 +26,13 @@ interface Sent {
   isPatient?: boolean;
 }
 
+export interface Stream {
+  body: Readable;
+  /** How many lines of JSON are coming. Undefined for other bytes, which have a Content-Length. */
+  lines: number | undefined;
+  requestId: string;
+}
+
 type Attempt = { answer: unknown } | { error: RewardlineError; retryAfterMs?: number };
 
 const FIRST_DELAY_MS = 250;
@@ -79,8 +86,8 @@ export class Transport {
   }
 
   /** As `poll`, for an answer's bytes. Once they have begun, a break is the caller's to mend. */
-  async stream(path: string, signal: AbortSignal | undefined): Promise<Readable> {
-    return (await this.#answerTo({ method: "GET", path, isStream: true, isPatient: true }, signal)) as Readable;
+  async stream(path: string, signal: AbortSignal | undefined): Promise<Stream> {
+    return (await this.#answerTo({ method: "GET", path, isStream: true, isPatient: true }, signal)) as Stream;
   }
 
   /** Waits before a stream is opened again, or throws when `failures` in a row are too many. */
@@ -123,7 +130,11 @@ export class Transport {
         signal,
       });
       const { statusCode: status } = response;
-      if (isStream && status === 200) return { answer: response.body };
+      if (isStream && status === 200) {
+        const { "x-rewardline-rows": rows, "x-request-id": id } = response.headers;
+        const lines = rows === undefined ? undefined : Number(rows);
+        return { answer: { body: response.body, lines, requestId: `${id}` } satisfies Stream };
+      }
       if (isCsv && status === 200 && `${response.headers["content-type"]}`.startsWith("text/csv")) {
         // Reading it as text would drop the byte-order mark.
         return { answer: Buffer.from(await response.body.arrayBuffer()).toString() };

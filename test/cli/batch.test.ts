@@ -309,7 +309,7 @@ test("a dataset is uploaded, appended to, shown, scored, downloaded and deleted"
   const more = [{ asked: "Bye", said: "Later", reference: "Bye" }, { asked: "Alone" }];
   expect(await me.run("datasets", "append", id, fileOf(more))).toMatchObject({
     status: 1,
-    stderr: expect.stringContaining('no "said"'),
+    stderr: expect.stringMatching(/Line 2: .*no "said"/),
   });
   expect((await me.run("datasets", "show", id)).stdout).toMatch(/completion=said.*1 row cannot be read/s);
   expect((await me.run("datasets", "list")).stdout).toMatch(new RegExp(`${id} +ready +3 +1`));

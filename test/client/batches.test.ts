@@ -13,6 +13,9 @@ const platform = await startPlatform({ args: ["--allow-private-endpoints"] });
 const endpoints = await startFakeEndpoints();
 const client = new Rewardline({ url: platform.url, key: KEY });
 const MIB = 2 ** 20;
+/** What the edge ends a broken stream with. */
+const trailerOf = (headers: Record<string, string>) =>
+  `\n${JSON.stringify({ error: { code: "worker_unavailable", message: "It broke.", request_id: headers["x-request-id"] } })}\n`;
 
 /** Every third is right. */
 const rowsOf = (count: number, more = {}) =>
@@ -111,7 +114,7 @@ describe("datasets", () => {
         const answer = await forward();
         return proxy.lines.length === 2 ? void response.destroy() : answer;
       };
-      expect(await through.datasets.append(id, rows)).toMatchObject({ rows: count + 1, bad_rows: 1 });
+      expect(await through.datasets.append(id, rows)).toMatchObject({ rows: count + 1, bad_rows: 1, problems: [expect.stringContaining(`rows[${count}]: `)] });
       expect((await all(client.datasets.rows(id))).map((row) => row.id)).toEqual([...Array(count).keys(), null]);
     },
   );
@@ -134,6 +137,7 @@ describe("streams", async () => {
       cutAfter(response, body.subarray(0, body.indexOf("ù", 200) + 1 || 333)),
     "ended early at a line's end": (body: Buffer) => linesOf(body).slice(0, 20).join(""),
     "ended early inside a line": (body: Buffer) => body.subarray(0, 333),
+    "ended by an error": (body: Buffer, _, headers) => body.subarray(0, 333) + trailerOf(headers),
     "missing a row": (body: Buffer) => linesOf(body).toSpliced(20, 1).join(""),
     "repeating a row": (body: Buffer) => linesOf(body).toSpliced(20, 0, linesOf(body)[19]).join(""),
   };
@@ -142,7 +146,7 @@ describe("streams", async () => {
     const { proxy, through } = await proxied();
     proxy.meddle = async ({ line, forward, response }) => {
       const answer = await forward();
-      const body = line.includes("from=0") ? damages[name](answer.body, response) : answer.body;
+      const body = line.includes("from=0") ? damages[name](answer.body, response, answer.headers) : answer.body;
       return body && { ...answer, body };
     };
     const lines = await all(through.batches.results(id));
@@ -161,6 +165,25 @@ describe("streams", async () => {
         : answer;
     };
     await expect(all(through.batches.results(id))).rejects.toThrow(/breaking off at row 49/);
+  });
+
+  test("a download of several files has whole lines and no error, wherever it breaks", async () => {
+    const { id } = await client.datasets.create({ name: "trainer.jsonl" });
+    for (const row of rowsOf(3)) await client.datasets.append(id, [row]);
+    const whole = readFileSync(fileOf(rowsOf(3)));
+    const { proxy, through } = await proxied();
+    const line = whole.length / 3;
+    // A negative place is a break with no error after it.
+    const breaks = [0, -line, line + 9, 2 * line - 1, 2 * line, 3 * line - 2, 2 - 3 * line].values();
+    proxy.meddle = async ({ line, forward }) => {
+      const answer = await forward();
+      const end = line.endsWith("/file") ? breaks.next().value : undefined;
+      if (end === undefined) return answer;
+      const trailer = Buffer.from(end < 0 ? "" : trailerOf(answer.headers));
+      return { ...answer, body: Buffer.concat([answer.body.subarray(0, Math.abs(end)), trailer]) };
+    };
+    expect(`${await buffer(through.datasets.download(id))}`).toBe(`${whole}`);
+    expect(breaks.next().done).toBe(true);
   });
 
   test("a range is kept to, and a download that is cut goes on", async () => {

@@ -7,7 +7,7 @@ export interface Passing {
   /** Such as "POST /v1/batches". */
   line: string;
   body: Buffer;
-  forward(): Promise<{ status: number; body: Buffer }>;
+  forward(): Promise<{ status: number; headers: Record<string, string>; body: Buffer }>;
   response: ServerResponse;
 }
 
@@ -36,12 +36,13 @@ export async function meddlingProxy(target: { url: string }) {
         headers,
         body: method === "POST" ? body : undefined,
       });
-      return { status: real.status, body: Buffer.from(await real.arrayBuffer()) };
+      const kept = [...real.headers].filter(([name]) => name.startsWith("x-"));
+      return { status: real.status, headers: Object.fromEntries(kept), body: Buffer.from(await real.arrayBuffer()) };
     }
     const answer = await Promise.resolve(proxy.meddle({ line, body, forward, response })).catch(
       () => void response.destroy(),
     );
-    if (answer) response.writeHead(answer.status).end(answer.body);
+    if (answer) response.writeHead(answer.status, answer.headers).end(answer.body);
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   closers.push(() => server.close().closeAllConnections());
