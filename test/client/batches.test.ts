@@ -114,7 +114,11 @@ describe("datasets", () => {
         const answer = await forward();
         return proxy.lines.length === 2 ? void response.destroy() : answer;
       };
-      expect(await through.datasets.append(id, rows)).toMatchObject({ rows: count + 1, bad_rows: 1, problems: [expect.stringContaining(`rows[${count}]: `)] });
+      expect(await through.datasets.append(id, rows)).toMatchObject({
+        rows: count + 1,
+        bad_rows: 1,
+        problems: [expect.stringContaining(`rows[${count}]: `)],
+      });
       expect((await all(client.datasets.rows(id))).map((row) => row.id)).toEqual([...Array(count).keys(), null]);
     },
   );
