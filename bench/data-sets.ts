@@ -58,8 +58,8 @@ function contentOf({ prompt, completions, reference, tools }: Group): unknown {
 }
 
 /** Not `details`, where a program's time is. */
-function outcomeOf({ score, passed, steps, advantage, truncated, error }: Result): unknown {
-  return { score, passed, steps, advantage, truncated, code: error?.code };
+function outcomeOf({ score, passed, advantage, truncated, error }: Result): unknown {
+  return { score, passed, advantage, truncated, code: error?.code };
 }
 
 /** Each row's results from /v1/score. Rows with the same key are sent as one group. */
@@ -122,8 +122,9 @@ async function check(set: PublicSet): Promise<string[]> {
 try {
   const table = [["Set", "Layout", "Scorer", "Rows read right", "Results equal", "Null", "Passed"]];
   for (const set of PUBLIC_SETS.filter(({ folder }) => only?.includes(folder) ?? true)) {
-    console.error(`Checking ${set.folder}`);
-    table.push(await check(set));
+    const line = await check(set);
+    console.error(line.join("  "));
+    table.push(line);
   }
   console.log(markdown(table));
 } finally {

@@ -23,6 +23,9 @@ export function rowMapper({ layout, columns }: ChosenMapping, isAllText: boolean
       const completions = completionsOf(cells, columns);
       partial.completions = completions;
       const prompt = columns.prompt ? cells.content(columns.prompt) : columns.prompt;
+      if (isAllText && !prompt && completions.every((each) => each === "")) {
+        throw new Error("The row has neither a prompt nor a completion, as a row of totals or units would.");
+      }
       const reference = cells.built(columns.reference);
       const tools = columns.tools ? structured(cells.optional(columns.tools), columns.tools) : undefined;
       const fields = withPromptApart(reshape({ prompt, completions, reference, tools }));
@@ -49,7 +52,7 @@ export function rowMapper({ layout, columns }: ChosenMapping, isAllText: boolean
 function completionsOf(cells: RowCells, { completion = [], completions, steps }: ColumnMapping): unknown[] {
   if (completions !== undefined) return cells.list(completions);
   if (steps !== undefined) return [steps].flat().map((path) => ({ steps: cells.list(path) }));
-  return [completion].flat().map((path) => cells.content(path));
+  return typeof completion === "string" ? [cells.content(completion)] : completion.map((path) => cells.content(path));
 }
 
 function withMetadata(completion: unknown, metadata: Cells | undefined): unknown {
