@@ -6,9 +6,11 @@ import type { SavedScorer, SavedScorerList } from "../../shared/schemas/saved-sc
 import type { ScoreRequest, ScoreResponse } from "../../shared/schemas/score.ts";
 import type { Scorer } from "../../shared/schemas/scorer.ts";
 import { AccountsClient } from "./accounts.ts";
+import { BatchesClient } from "./batches.ts";
 import { BillingClient } from "./billing.ts";
 import { BucketsClient } from "./buckets.ts";
 import type { CallOptions } from "./call-options.ts";
+import { DatasetsClient } from "./datasets.ts";
 import { estimateInParts } from "./estimate.ts";
 import { KeysClient } from "./keys.ts";
 import { PricesClient } from "./prices.ts";
@@ -26,10 +28,14 @@ export interface ClientOptions {
   retries?: number | undefined;
   /** How long a request waits for room in a full queue, or within the account's limits. Default one hour. */
   overloadWaitMs?: number | undefined;
+  /** How long a wait for a dataset or a batch, or a stream of its rows, outlasts an outage. Default ten minutes. */
+  outageWaitMs?: number | undefined;
 }
 
 /** A client of the HTTP API. Its methods reject with a RewardlineError. */
 export class Rewardline {
+  readonly datasets: DatasetsClient;
+  readonly batches: BatchesClient;
   readonly accounts: AccountsClient;
   readonly buckets: BucketsClient;
   readonly keys: KeysClient;
@@ -43,7 +49,10 @@ export class Rewardline {
       key: (options.key ?? process.env.REWARDLINE_API_KEY)?.trim() || undefined,
       retries: options.retries ?? 6,
       overloadWaitMs: options.overloadWaitMs ?? 3_600_000,
+      outageWaitMs: options.outageWaitMs ?? 600_000,
     });
+    this.datasets = new DatasetsClient(this.#transport);
+    this.batches = new BatchesClient(this.#transport);
     this.accounts = new AccountsClient(this.#transport);
     this.buckets = new BucketsClient(this.#transport);
     this.keys = new KeysClient(this.#transport);
