@@ -61,7 +61,7 @@ export async function writeResults(
   // It would be drawn among rows that go to the terminal.
   const bar = path === undefined ? undefined : progressBar("Writing", "rows", batch.progress.rows);
   async function* joined(): AsyncGenerator<Joined> {
-    const lines = client.batches.results(batch.id, { follow, signal });
+    const lines = client.batches.results(batch.id, { follow: follow ?? false, signal });
     for await (const each of join ? joinedLines(connection, batch, lines, true) : lines) {
       rows++;
       bar?.update(rows);

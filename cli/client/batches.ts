@@ -18,7 +18,7 @@ import { streamRows } from "./streams.ts";
 import { pause, type Transport } from "./transport.ts";
 
 export interface ResultsOptions extends RowRange, CallOptions {
-  /** Go on until the batch ends. Should it pause, the error `batch_paused` follows the rows that it finished. */
+  /** Go on until the batch ends, which is the default. Should it pause, the error `batch_paused` follows the rows that it finished. */
   follow?: boolean | undefined;
 }
 
@@ -56,14 +56,14 @@ export class BatchesClient {
   }
 
   /**
-   * A line for each row, in order. Of a batch that has ended, or with `follow`, it throws sooner than end short.
-   * Otherwise it gives the rows that are finished so far.
+   * A line for each row, in order. It throws sooner than end short, but with `follow: false` a batch that has not
+   * ended gives only the rows that are finished so far.
    */
   async *results(
     id: string,
-    { from = 0, limit = Infinity, follow, signal }: ResultsOptions = {},
+    { from = 0, limit = Infinity, follow = true, signal }: ResultsOptions = {},
   ): AsyncGenerator<ResultLine> {
-    let next = from;
+    let [next, readAt] = [from, 0];
     // The status is read first, so that a batch which ends meanwhile gets another round.
     let batch = await this.get(id, { signal });
     for (let polls = 0; ; polls++) {
@@ -74,7 +74,10 @@ export class BatchesClient {
       }
       const end = Math.min(from + limit, isWhole ? batch.progress.rows : Infinity);
       const stream = { path: pathOf(id, "/results"), from: next, end, isWhole };
-      for await (const line of streamRows<ResultLine>(this.#transport, stream, signal)) {
+      // With group_by each read goes through all that is finished, so it waits until that has doubled.
+      const isTooSoon = batch.status === "running" && batch.group_by !== null && batch.progress.rows_done < 2 * readAt;
+      if (!isTooSoon) readAt = batch.progress.rows_done;
+      for await (const line of isTooSoon ? [] : streamRows<ResultLine>(this.#transport, stream, signal)) {
         next++;
         yield line;
       }

@@ -23,7 +23,12 @@ export async function append({ rows: given }: AppendRequest, context: AccountCon
   const file = { name, blob, bytes: text.length, part_bytes: text.length };
   await written(env.BLOBS.put(`${blob}/0`, text), "the rows");
   try {
-    const call = { type: "survey" as const, files: [file], mapping: record.given_mapping, is_addition: record.rows > 0 };
+    const call = {
+      type: "survey" as const,
+      files: [file],
+      mapping: record.given_mapping,
+      is_addition: record.rows > 0,
+    };
     const { rows, bad_rows, completions, problems, mapping } = await files.call(call, { reads: [blob] }, signal);
     transaction.add(datasets.insertFile(record.id, { ...file, rows, bad_rows, completions }));
     if (record.mapping === null) transaction.add(datasets.update(record.id, "ready", { mapping }));

@@ -3,11 +3,13 @@ import { RequestError } from "../../shared/errors.ts";
 import type { FileAnswers, FileCall, StreamCall } from "../../shared/file-protocol.ts";
 import { formatBytes, MIB } from "../../shared/limits.ts";
 import { Turns } from "../fairness/turns.ts";
-import type { FromProcess, ToProcess } from "./protocol.ts";
+import { ALIVE, type FromProcess, type ToProcess } from "./protocol.ts";
 
 type Answer = FileAnswers[keyof FileAnswers];
 
 const HEAP_MIB = 1024;
+/** A damaged Parquet page can keep its decoder in a loop. */
+const STUCK_MS = 120_000;
 const WIDTH = 2;
 const IDLE_MS = 10_000;
 
@@ -85,14 +87,18 @@ function ask(child: ChildProcess, message: ToProcess, signal: AbortSignal): Prom
   return new Promise((resolve, reject) => {
     signal.throwIfAborted();
     if (!child.connected) throw stopped(child);
-    const settle = (reply: FromProcess | undefined): void => {
-      child.off("message", settle).off("close", fail);
+    function settle(reply: FromProcess | Error): void {
+      clearTimeout(timer);
+      child.off("message", hear).off("close", fail);
       signal.removeEventListener("abort", fail);
-      if (reply) resolve(reply);
-      else reject(signal.aborted ? signal.reason : stopped(child));
-    };
-    const fail = (): void => settle(undefined);
-    child.on("message", settle).on("close", fail);
+      if (reply instanceof Error) reject(reply);
+      else resolve(reply);
+    }
+    const stuck = "Reading it made no progress for two minutes, so it is probably damaged. Save it again.";
+    const timer = setTimeout(() => settle(new RequestError("invalid_request", stuck)), STUCK_MS);
+    const hear = (reply: FromProcess | typeof ALIVE): unknown => (reply === ALIVE ? timer.refresh() : settle(reply));
+    const fail = (): void => settle(signal.aborted ? signal.reason : stopped(child));
+    child.on("message", hear).on("close", fail);
     signal.addEventListener("abort", fail);
     child.send(message);
   });

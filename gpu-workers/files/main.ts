@@ -4,7 +4,7 @@ import { RequestError } from "../../shared/errors.ts";
 import type { ExportCall, FileAnswers } from "../../shared/file-protocol.ts";
 import { Blobs } from "./blobs.ts";
 import { plan } from "./plan.ts";
-import type { FromProcess, ToProcess } from "./protocol.ts";
+import { ALIVE, type FromProcess, type ToProcess } from "./protocol.ts";
 import { resultLines, summarise } from "./results.ts";
 import { inChunks, streamOf } from "./streams.ts";
 import { survey } from "./survey.ts";
@@ -59,4 +59,5 @@ process.on("message", (message: ToProcess) => {
       .then((done): FromProcess => ({ answer: done }), failure)
       .then(send);
 });
+setInterval(() => process.connected && process.send?.(ALIVE), 5000);
 process.on("disconnect", () => process.exit());

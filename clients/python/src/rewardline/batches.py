@@ -81,7 +81,7 @@ def results(id: str, *, start: int = 0, limit: int | None = None, follow: bool =
     that has not ended gives only the rows that are finished so far.
     """
     check_range(start, limit)
-    row = start
+    row, read_at = start, 0
     for poll in polls(_path(id)):
         # The status is read first, so that a batch which ends meanwhile gets another round.
         batch: Batch = (yield [poll])[0]
@@ -91,6 +91,11 @@ def results(id: str, *, start: int = 0, limit: int | None = None, follow: bool =
             message = f"{id} ended before its rows were grouped, so it has no results.{cause}"
             raise RewardlineError("wrong_status", message)
         end = rows if limit is None else min(start + limit, rows)
+        # With group_by each read goes through all that is finished, so it waits until that has doubled.
+        done = batch["progress"]["rows_done"]
+        if follow and batch["status"] == "running" and batch["group_by"] is not None and done < 2 * read_at:
+            continue
+        read_at = done
         row = yield from stream_rows(_path(id, "/results"), {}, row, end, is_whole=has_ended)
         # With the last row given it still waits for the end, so that the caller then finds the summary.
         if has_ended or not follow or (limit is not None and row == start + limit):
