@@ -6,8 +6,8 @@ import { serve } from "./server.ts";
 import { median, type Table } from "./table.ts";
 
 const MODEL = "cross-encoder/ms-marco-MiniLM-L6-v2";
-/** Enough groups for about twenty seconds on two cores. */
-const GROUPS = { math: 4000, [MODEL]: 120 };
+/** Enough groups for about half a minute on two cores. */
+const GROUPS = { math: 8000, [MODEL]: 256 };
 const GROUP_SIZE = 8;
 
 /** No two completions are alike. Their answers are fractions and roots, in several forms, and half of them are wrong. */
@@ -49,12 +49,14 @@ export async function measureBatchRate(runs: number): Promise<Table> {
           return all;
         },
       ].map((score) => ({ score, rates: [] as number[] }));
-      const expected = await ways[0]?.score();
+      await client.score({ scorer, groups: groups.slice(0, count / 4) });
+      let expected: unknown;
       for (let run = 0; run < runs; run++) {
         for (const { score, rates } of run % 2 ? ways.toReversed() : ways) {
           const startedAt = performance.now();
           const results = await score();
           rates.push((1000 * count * GROUP_SIZE) / (performance.now() - startedAt));
+          expected ??= results;
           assert.deepEqual(results, expected);
         }
       }

@@ -2,7 +2,7 @@ import type { WaitOptions } from "./call-options.ts";
 import { pause, type Transport } from "./transport.ts";
 
 const FIRST_POLL_MS = 25;
-const MAX_POLL_MS = 1000;
+const MAX_POLL_MS = 500;
 
 /** Short at first, so that a small job is not kept waiting. */
 export function pollDelayMs(polls: number): number {

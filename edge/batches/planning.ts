@@ -12,7 +12,7 @@ const LEAST_COMPLETIONS = 8;
 export function shardSizeFor(types: Set<ScorerObject["type"]>, completions: number): PlanCall["shard"] {
   const isSlow = types.has("model") || types.has("code");
   const callsOut = types.has("judge") || types.has("rubric") || types.has("remote");
-  const [most, kib] = isSlow ? [32, 64] : callsOut ? [128, 512] : [512, 512];
+  const [most, kib] = isSlow ? [32, 64] : callsOut ? [128, 512] : [2048, 1024];
   const wanted = Math.max(LEAST_COMPLETIONS, Math.ceil(completions / LEAST_SHARDS));
   return { completions: Math.min(most, wanted), bytes: kib * 1024 };
 }

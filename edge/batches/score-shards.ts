@@ -20,6 +20,8 @@ export const SHARDS_A_STINT = 128;
 const STINT_MS = 120_000;
 /** One is scored while the next is read and the last is stored. */
 const SHARDS_AT_ONCE = 3;
+/** Short rows take less memory than their results. */
+const RESULT_BYTES = 256;
 
 /** Scores shards in order. After a failure no more are begun, and those under way finish. */
 export async function scoreShards(
@@ -40,7 +42,9 @@ export async function scoreShards(
       if (signal.aborted) stop();
       signal.addEventListener("abort", stop);
       await parts.bodies
-        .withShard(shard.bytes, controller.signal, () => scoreShard(batch, shard, allowance, parts, controller))
+        .withShard(Math.max(shard.bytes, RESULT_BYTES * shard.rows), controller.signal, () =>
+          scoreShard(batch, shard, allowance, parts, controller),
+        )
         .then(progressed, (error: unknown) => failures.push(error));
       signal.removeEventListener("abort", stop);
     }

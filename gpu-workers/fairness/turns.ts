@@ -7,6 +7,8 @@ const SLOW_PER_QUICK = 2;
 interface Demand {
   /** In the order in which they asked. */
   waiting: Set<() => void>;
+  /** These go before the others of their account. */
+  continuing: Set<() => void>;
   running: number;
 }
 
@@ -37,22 +39,23 @@ export class Turns {
   }
 
   /** Resolves with the function that ends the turn. */
-  take(account: string, signal: AbortSignal): Promise<() => void> {
+  take(account: string, signal: AbortSignal, isContinuing = false): Promise<() => void> {
     return new Promise((resolve, reject) => {
       signal.throwIfAborted();
       const demand = this.#demands.get(account) ?? this.#join(account);
+      const queue = isContinuing ? demand.continuing : demand.waiting;
       const leave = (): void => {
-        demand.waiting.delete(begin);
+        queue.delete(begin);
         this.#forgetIfIdle(account);
         reject(signal.reason);
       };
       const begin = (): void => {
         signal.removeEventListener("abort", leave);
-        demand.waiting.delete(begin);
+        queue.delete(begin);
         resolve(this.#begin(account, demand));
       };
       signal.addEventListener("abort", leave);
-      demand.waiting.add(begin);
+      queue.add(begin);
       this.#admit();
     });
   }
@@ -61,7 +64,7 @@ export class Turns {
     // What the others have had until now was not at its cost.
     this.#chargeRunning();
     this.#shares.level(this.#demands.keys());
-    const demand: Demand = { waiting: new Set(), running: 0 };
+    const demand: Demand = { waiting: new Set(), continuing: new Set(), running: 0 };
     this.#demands.set(account, demand);
     return demand;
   }
@@ -93,14 +96,15 @@ export class Turns {
   #admit(): void {
     const ceiling = (1 + SLOW_PER_QUICK) * this.#width;
     while (this.#quick < this.#width && this.#running < ceiling + this.#width) {
-      const asking = [...this.#demands].flatMap(([account, { waiting }]) => (waiting.size > 0 ? [account] : []));
+      const asking = [...this.#demands].flatMap(([account, demand]) => (nextOf(demand) ? [account] : []));
       if (asking.length === 0) return;
       this.#chargeRunning();
-      const [begin] =
+      const begin = nextOf(
         this.#shares
           .neediestFirst(asking)
           .flatMap((account) => this.#demands.get(account) ?? [])
-          .find(({ running }) => this.#running < ceiling || running === 0)?.waiting ?? [];
+          .find(({ running }) => this.#running < ceiling || running === 0),
+      );
       if (!begin) return;
       begin();
     }
@@ -115,6 +119,11 @@ export class Turns {
 
   #forgetIfIdle(account: string): void {
     const demand = this.#demands.get(account);
-    if (demand?.running === 0 && demand.waiting.size === 0) this.#demands.delete(account);
+    if (demand?.running === 0 && !nextOf(demand)) this.#demands.delete(account);
   }
+}
+
+function nextOf(demand: Demand | undefined): (() => void) | undefined {
+  const [next] = (demand?.continuing.size ? demand.continuing : demand?.waiting) ?? [];
+  return next;
 }

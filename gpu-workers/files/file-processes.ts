@@ -11,7 +11,7 @@ const HEAP_MIB = 1024;
 /** A damaged Parquet page can keep its decoder in a loop. */
 const STUCK_MS = 120_000;
 const WIDTH = 2;
-const IDLE_MS = 10_000;
+const IDLE_MS = 60_000;
 
 /**
  * Runs each call on files in a process of its own. Parsing would hold up the scoring in this one, a file that takes

@@ -30,6 +30,7 @@ export async function plan(call: PlanCall, blobs: Blobs): Promise<FileAnswers["p
   const [sizes, sample] = [new SizeTally(), new GroupSample()];
   const shards: PlannedShard[] = [];
   let bytes = 0;
+  let storing: Promise<unknown> | undefined;
   for await (const { groups, placement } of shardsOf(sizes.watch(bundlesOf(members, grouping)), call.shard)) {
     const [number, text] = [shards.length, JSON.stringify(groups)];
     const indices = placement.flatMap((group) => group.rows.map(({ row }) => row));
@@ -44,12 +45,17 @@ export async function plan(call: PlanCall, blobs: Blobs): Promise<FileAnswers["p
       );
     }
     if (!to) sample.offer(groups);
-    else
-      await Promise.all([
+    else {
+      // One shard is stored while the next is made.
+      await storing;
+      storing = Promise.all([
         blobs.put(to.groups + number, text),
         blobs.put(to.placement + number, JSON.stringify(placement)),
       ]);
+      storing.catch(() => {});
+    }
   }
+  await storing;
   // The end of a group that was cut can lie past rows of later shards.
   shards.reduceRight((later, shard) => {
     shard.first_row = Math.min(shard.first_row, later);

@@ -4,7 +4,7 @@ import { MIB } from "../../shared/limits.ts";
 import { type Completion, countCompletions } from "../../shared/schemas/group.ts";
 import type { Result } from "../../shared/schemas/score.ts";
 import { type OptionsOf, type VerifierType, withDefaults } from "../../shared/schemas/verifiers/table.ts";
-import type { Answers, VerifyCall } from "../../shared/worker-protocol.ts";
+import { type Answers, isBackground, type VerifyCall } from "../../shared/worker-protocol.ts";
 import { RecentValues } from "../recent-values.ts";
 import { weighByDifficulty } from "./code/verpo.ts";
 import { readField } from "./field.ts";
@@ -83,8 +83,8 @@ async function checkAll(
   });
 
   const unprepared = new Map<Job, ResultError>();
-  async function check(job: Job, completion: Completion): Promise<Vote> {
-    const reply = unprepared.get(job) ?? (await pool.check(job, completion, signal));
+  async function check(job: Job, completion: Completion, isContinuing: boolean): Promise<Vote> {
+    const reply = unprepared.get(job) ?? (await pool.check(job, completion, signal, isContinuing));
     if (reply instanceof ResultError) {
       unprepared.set(job, reply);
       return { key: undefined, result: failedResult(reply) };
@@ -95,7 +95,10 @@ async function checkAll(
   async function lane(): Promise<void> {
     for (const { job, group, start, completions } of waiting) {
       const own = votes[group] as Vote[];
-      for (const [index, completion] of completions.entries()) own[start + index] = await check(job, completion);
+      for (const [index, completion] of completions.entries()) {
+        // Each change of group has a reference prepared again. No one waits on a batch, so its shards need not take turns.
+        own[start + index] = await check(job, completion, index > 0 && isBackground(account));
+      }
     }
   }
   await Promise.all(Array.from({ length: Math.min(pool.lanes, runs.length) }, lane));

@@ -238,7 +238,7 @@ describe("batches", () => {
     await expect(own.batches.wait(id, { signal: stop.signal, onProgress: () => stop.abort("Enough") })).rejects.toBe(
       "Enough",
     );
-    expect(await all(own.batches.results(id))).toEqual([]);
+    expect(await all(own.batches.results(id, { follow: false }))).toEqual([]);
     expect((await own.batches.pause(id)).status).toBe("paused");
     expect((await own.batches.cancel(id)).status).toBe("cancelled");
     expect((await all(own.batches.results(id))).map(({ results }) => results[0].error.code)).toEqual(

@@ -47,10 +47,15 @@ export class Pool {
     return this.#environment;
   }
 
-  /** Gives a ResultError when the job's reference cannot be prepared. */
-  async check(job: Job, completion: Completion, signal: AbortSignal): Promise<Vote | ResultError> {
+  /** Gives a ResultError when the job's reference cannot be prepared. One that `isContinuing` goes first of its account's. */
+  async check(
+    job: Job,
+    completion: Completion,
+    signal: AbortSignal,
+    isContinuing = false,
+  ): Promise<Vote | ResultError> {
     try {
-      return await this.#twice((process) => checkIn(process, job, completion), job, signal);
+      return await this.#twice((process) => checkIn(process, job, completion), job, signal, isContinuing);
     } catch (error) {
       if (!(error instanceof Crash)) throw error;
       const failure = new ResultError(
@@ -65,10 +70,11 @@ export class Pool {
     work: (process: CheckingProcess) => Promise<Done>,
     job: Job | undefined,
     signal: AbortSignal,
+    isContinuing = false,
   ): Promise<Done> {
     for (let attempt = 1; ; attempt++) {
       const turns = this.#turns[job?.options.type === "code" ? "programs" : "others"];
-      const endTurn = await turns.take(job?.account ?? "", signal);
+      const endTurn = await turns.take(job?.account ?? "", signal, isContinuing);
       // Whatever killed one process may have killed the idle ones too.
       const process = attempt === 1 ? this.#take(job) : new CheckingProcess(this.#options.python);
       // A check that is about to end is not worth a new process.
