@@ -15,6 +15,8 @@ import { countVotes, type Vote } from "./votes.ts";
 /** Goes up with any change to a verifier or its libraries that gives some input another verdict. */
 const VERIFYING_VERSION = 1;
 const MAX_RUN_COMPLETIONS = 64;
+/** A change of group has a reference prepared again, so a run keeps its place this long. A batch's keeps it throughout. */
+const RUN_PATIENCE_MS = 50;
 /** Shared among a call's results, since the edge has to hold them several times over. */
 const DETAILS_CHARACTERS = 8 * MIB;
 
@@ -95,9 +97,11 @@ async function checkAll(
   async function lane(): Promise<void> {
     for (const { job, group, start, completions } of waiting) {
       const own = votes[group] as Vote[];
+      let yieldsAt = 0;
       for (const [index, completion] of completions.entries()) {
-        // Each change of group has a reference prepared again. No one waits on a batch, so its shards need not take turns.
-        own[start + index] = await check(job, completion, index > 0 && isBackground(account));
+        const isContinuing = index > 0 && (isBackground(account) || performance.now() < yieldsAt);
+        own[start + index] = await check(job, completion, isContinuing);
+        if (index === 0) yieldsAt = performance.now() + RUN_PATIENCE_MS;
       }
     }
   }
