@@ -5,6 +5,7 @@ from __future__ import annotations
 import _thread
 import asyncio
 import json
+import signal
 import uuid
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -171,6 +172,15 @@ def test_an_outage_is_waited_out_only_once_the_batch_was_seen(start: Call, outsi
         assert client.batches.wait(id)["status"] == "completed"
 
 
+@pytest.fixture
+def interruptible() -> Iterator[None]:
+    """A process that a script starts in the background inherits an ignored SIGINT."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+@pytest.mark.usefixtures("interruptible")
 def test_ctrl_c_leaves_the_batch_running(client: Rewardline, start: Call, outside: Outside) -> None:
     outside.held_from = 16
     id, lines = start(), []
