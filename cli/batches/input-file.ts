@@ -1,13 +1,13 @@
 import { createHash } from "node:crypto";
 import { createReadStream, type Stats } from "node:fs";
 import { stat } from "node:fs/promises";
-import { arrayBuffer } from "node:stream/consumers";
 import { messageOf } from "../../shared/errors.ts";
 import { formatBytes, LIMITS } from "../../shared/limits.ts";
 import { openTable, type RowSource } from "../../shared/rows/formats.ts";
 import { type Reading, readFileRows } from "../../shared/rows/read-file.ts";
 import type { Row } from "../../shared/rows/row.ts";
 import type { Mapping } from "../client/index.ts";
+import { rangesOf } from "../scoring/row-file.ts";
 import { showingBytes } from "../terminal/progress.ts";
 
 export interface InputFile {
@@ -50,12 +50,10 @@ async function* readingFile<Item>(
   read: (source: RowSource) => AsyncIterable<Item>,
 ): AsyncGenerator<Item> {
   const { size } = await regularFile(path);
-  const slice = async (start: number, end = size): Promise<ArrayBuffer> =>
-    end <= start ? new ArrayBuffer(0) : arrayBuffer(createReadStream(path, { start, end: end - 1, signal }));
   // Its reader gets any error. One that comes after the reading has ended must not count as unhandled.
   const bytes = createReadStream(path, { signal }).on("error", () => {});
   try {
-    yield* read({ name: path, bytes, randomAccess: { byteLength: size, slice } });
+    yield* read({ name: path, bytes, randomAccess: rangesOf(path, size, signal) });
   } catch (error) {
     throw new Error(`Cannot read ${path}. ${messageOf(error)}`);
   } finally {

@@ -1,13 +1,11 @@
 import { messageOf, RequestError } from "../../shared/errors.ts";
 import { scanJson } from "../../shared/json.ts";
-import { formatBytes, LIMITS } from "../../shared/limits.ts";
+import { LIMITS } from "../../shared/limits.ts";
+import { ROW_TOO_LARGE } from "../../shared/rows/table.ts";
 import type { Appended } from "../../shared/schemas/datasets.ts";
+import { PARTS_PER_LIMIT } from "./parts.ts";
 import { RewardlineError } from "./rewardline-error.ts";
 import type { Transport } from "./transport.ts";
-
-/** Requests stay this many times under the limits, so that a retry repeats little. */
-const PARTS_PER_LIMIT = 4;
-const MAX_PROBLEMS = 10;
 
 /** Sends one request at a time, which keeps the rows in order. */
 export async function appendInParts(
@@ -27,7 +25,7 @@ export async function appendInParts(
     );
     total.rows += added.rows;
     total.bad_rows += added.bad_rows;
-    total.problems = [...total.problems, ...problems].slice(0, MAX_PROBLEMS);
+    total.problems = [...total.problems, ...problems].slice(0, LIMITS.reportedProblems);
     part = [];
     filled = 0;
   }
@@ -56,10 +54,7 @@ function measured(row: unknown, index: number): { text: string; share: number } 
       typeof value === "bigint" ? digitsOf(value) : value,
     );
     const bytes = Buffer.byteLength(text);
-    if (bytes > LIMITS.rowBytes) {
-      const message = `The row is over the limit of ${formatBytes(LIMITS.rowBytes)}. Make it several rows.`;
-      throw new RequestError("limit_exceeded", message);
-    }
+    if (bytes > LIMITS.rowBytes) throw new RequestError("limit_exceeded", ROW_TOO_LARGE);
     // Two brackets stand for the request's object and its list of rows.
     const { values } = scanJson(`[[${text}]]`);
     return { text, share: Math.max((bytes + 1) / LIMITS.requestBytes, values / LIMITS.jsonValues) };

@@ -8,7 +8,7 @@ import { RewardlineError } from "./rewardline-error.ts";
 /** Kept free in each request for the scorer and the other fields. */
 const ENVELOPE = { bytes: 8192, values: 256 };
 /** Parts stay this many times under the limits, so that two fit the platform at once and a retry repeats little. */
-const PARTS_PER_LIMIT = 4;
+export const PARTS_PER_LIMIT = 4;
 
 /** The share of one request's limits that a group takes. Throws when it is past one, since a group is never split. */
 export function shareOfRequest(group: Group): number {

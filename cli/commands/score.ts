@@ -2,7 +2,6 @@ import { pipeline } from "node:stream/promises";
 import { Command, Option } from "commander";
 import { formatCount } from "../../shared/limits.ts";
 import { formatUnits } from "../../shared/money/pricing.ts";
-import { type ColumnMapping, type LayoutName, layoutNameSchema } from "../../shared/schemas/mapping.ts";
 import {
   type Advantage,
   advantageTypeSchema,
@@ -12,7 +11,6 @@ import {
 import type { Scorer, ScorerInfo } from "../../shared/schemas/scorer.ts";
 import type { Rewardline, RewardlineError } from "../client/index.ts";
 import { withClient } from "../platform/connect.ts";
-import { mapArgument } from "../scoring/map-argument.ts";
 import { checkOutput, writeOutput } from "../scoring/output-file.ts";
 import { formatRanking } from "../scoring/ranking.ts";
 import { openRowFile, type RowFile } from "../scoring/row-file.ts";
@@ -20,6 +18,7 @@ import { type RowScoring, type ScoredRow, scoreRows } from "../scoring/score-row
 import { progressBar, showingDownloads } from "../terminal/progress.ts";
 import { printable } from "../terminal/table.ts";
 import { checked, dataOption, finiteNumber } from "./arguments.ts";
+import { type MappingFlags, mappingOf, withMappingOptions } from "./batch-options.ts";
 import { scorerArgument } from "./scorer-argument.ts";
 
 interface ScoreOptions {
@@ -34,18 +33,15 @@ interface ScoreOptions {
 const MAX_REPORTED_ROWS = 10;
 
 export function scoreCommand(signal: AbortSignal): Command {
-  return new Command("score")
+  const command = new Command("score")
     .description("score a file of rows: a table on a terminal, and JSON Lines otherwise")
     .argument("<file>", "JSON Lines, JSON, CSV or TSV, which may be gzipped, or Parquet")
     .requiredOption(
       "--scorer <scorer>",
       "a type, a saved scorer, a model, JSON, or a JSON or YAML file",
       scorerArgument,
-    )
-    .addOption(
-      new Option("--layout <name>", "the file's layout (default: recognised)").choices(layoutNameSchema.options),
-    )
-    .option("--map <field=column>", "read a field from this column or path; repeatable", mapArgument)
+    );
+  return withMappingOptions(command)
     .addOption(new Option("--advantage <type>", "add advantages").choices(advantageTypeSchema.options))
     .option("--params <json>", "values for a recipe's formulas", (text) =>
       checked(scoreRequestSchema.shape.params, () => text),
@@ -58,20 +54,15 @@ export function scoreCommand(signal: AbortSignal): Command {
       finiteNumber,
     )
     .addOption(dataOption())
-    .action(
-      async (path: string, options: ScoreOptions & { data: string; layout?: LayoutName; map?: ColumnMapping }) => {
-        if (options.out !== undefined) await checkOutput(options.out, path);
-        const file = await openRowFile(path, !!options.advantage, signal, {
-          layout: options.layout,
-          columns: options.map,
-        });
-        const table = options.table ?? process.stdout.isTTY;
-        const badRows = await withClient(options.data, signal, (client) =>
-          scoreFile(client, file, { ...options, table }, signal),
-        );
-        if (badRows > 0) process.exitCode = 1;
-      },
-    );
+    .action(async (path: string, options: ScoreOptions & MappingFlags & { data: string }) => {
+      if (options.out !== undefined) await checkOutput(options.out, path);
+      const file = await openRowFile(path, !!options.advantage, signal, mappingOf(options));
+      const table = options.table ?? process.stdout.isTTY;
+      const badRows = await withClient(options.data, signal, (client) =>
+        scoreFile(client, file, { ...options, table }, signal),
+      );
+      if (badRows > 0) process.exitCode = 1;
+    });
 }
 
 /**

@@ -80,7 +80,7 @@ export async function openRowFile(
   return { rowCount, read };
 }
 
-function rangesOf(path: string, byteLength: number, signal: AbortSignal): RandomAccess {
+export function rangesOf(path: string, byteLength: number, signal: AbortSignal): RandomAccess {
   return {
     byteLength,
     async slice(start, end = byteLength) {
