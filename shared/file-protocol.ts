@@ -70,6 +70,8 @@ export interface PlanCall extends WithBlobs, StoredRows {
   shard: { completions: number; bytes: number };
   /** A shard's number is added to each. Without them nothing is written, and a sample of the groups is returned. */
   to: { groups: string; placement: string } | undefined;
+  /** Gives each shard its `sizes`. */
+  lists_groups?: boolean;
 }
 
 export interface PlannedShard {
@@ -78,6 +80,8 @@ export interface PlannedShard {
   last_row: number;
   rows: number;
   bytes: number;
+  /** The completions of each group, in the order of its blob. */
+  sizes?: number[];
 }
 
 /** The blob of a shard's results: an item for each group in the blob of its groups. */
