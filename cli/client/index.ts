@@ -42,6 +42,15 @@ export type {
   Usage,
 } from "../../shared/schemas/score.ts";
 export type { ModelInfo, ModelScorer, Recipe, Scorer, ScorerInfo, Switch } from "../../shared/schemas/scorer.ts";
+export type { Costs, Policy } from "../../shared/schemas/search-policies.ts";
+export type {
+  AddCandidates,
+  AddVerdicts,
+  SearchBudget,
+  SearchPrompt,
+  SearchRequest,
+} from "../../shared/schemas/search-requests.ts";
+export type { BestCandidate, PromptResult, Search, SearchEvent, SearchList } from "../../shared/schemas/searches.ts";
 export type { TopUp, TopUpRequest } from "../../shared/schemas/top-ups.ts";
 export type { UsageReport, UsageTotals } from "../../shared/schemas/usage.ts";
 export type { VerifierInfo, VerifierScorer } from "../../shared/schemas/verifiers/table.ts";
@@ -51,4 +60,7 @@ export type { AccountOptions, CallOptions, CreateOptions, PageOptions, WaitOptio
 export type { RowsOptions } from "./datasets.ts";
 export { type ClientOptions, Rewardline } from "./rewardline.ts";
 export { type PartialScores, RewardlineError } from "./rewardline-error.ts";
+export type { Generate, Verified, Verify } from "./search-functions.ts";
+export type { RunOptions } from "./search-loop.ts";
+export type { TraceOptions } from "./searches.ts";
 export type { UploadOptions, UploadProgress } from "./upload.ts";

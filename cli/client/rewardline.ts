@@ -15,6 +15,7 @@ import { estimateInParts } from "./estimate.ts";
 import { KeysClient } from "./keys.ts";
 import { PricesClient } from "./prices.ts";
 import { scoreInParts } from "./score.ts";
+import { SearchesClient } from "./searches.ts";
 import { Transport } from "./transport.ts";
 
 export const DEFAULT_PORT = 8787;
@@ -28,7 +29,7 @@ export interface ClientOptions {
   retries?: number | undefined;
   /** How long a request waits for room in a full queue, or within the account's limits. Default one hour. */
   overloadWaitMs?: number | undefined;
-  /** How long a wait for a dataset or a batch, or a stream of its rows, outlasts an outage. Default ten minutes. */
+  /** How long a wait for work in the background, or a stream of its rows, outlasts an outage. Default ten minutes. */
   outageWaitMs?: number | undefined;
 }
 
@@ -36,6 +37,7 @@ export interface ClientOptions {
 export class Rewardline {
   readonly datasets: DatasetsClient;
   readonly batches: BatchesClient;
+  readonly searches: SearchesClient;
   readonly accounts: AccountsClient;
   readonly buckets: BucketsClient;
   readonly keys: KeysClient;
@@ -53,6 +55,7 @@ export class Rewardline {
     });
     this.datasets = new DatasetsClient(this.#transport);
     this.batches = new BatchesClient(this.#transport);
+    this.searches = new SearchesClient(this.#transport);
     this.accounts = new AccountsClient(this.#transport);
     this.buckets = new BucketsClient(this.#transport);
     this.keys = new KeysClient(this.#transport);
