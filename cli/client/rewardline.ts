@@ -12,6 +12,7 @@ import { BucketsClient } from "./buckets.ts";
 import type { CallOptions } from "./call-options.ts";
 import { DatasetsClient } from "./datasets.ts";
 import { estimateInParts } from "./estimate.ts";
+import { EvaluationsClient } from "./evaluations.ts";
 import { KeysClient } from "./keys.ts";
 import { PricesClient } from "./prices.ts";
 import { scoreInParts } from "./score.ts";
@@ -37,6 +38,7 @@ export interface ClientOptions {
 export class Rewardline {
   readonly datasets: DatasetsClient;
   readonly batches: BatchesClient;
+  readonly evaluations: EvaluationsClient;
   readonly searches: SearchesClient;
   readonly accounts: AccountsClient;
   readonly buckets: BucketsClient;
@@ -55,6 +57,7 @@ export class Rewardline {
     });
     this.datasets = new DatasetsClient(this.#transport);
     this.batches = new BatchesClient(this.#transport);
+    this.evaluations = new EvaluationsClient(this.#transport);
     this.searches = new SearchesClient(this.#transport);
     this.accounts = new AccountsClient(this.#transport);
     this.buckets = new BucketsClient(this.#transport);
