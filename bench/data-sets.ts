@@ -23,7 +23,7 @@ const command = new Command("npm run bench:data --")
 const { only } = command.opts<{ only?: string[] }>();
 const server = await serve([]);
 
-async function call(path: string, body?: string | Uint8Array): Promise<string> {
+async function call(path: string, body?: string | Uint8Array<ArrayBuffer>): Promise<string> {
   const headers = { authorization: `Bearer ${server.key}` };
   const response = await fetch(`${server.url}/v1/${path}`, { method: body ? "POST" : "GET", headers, body });
   const text = await response.text();

@@ -10,14 +10,6 @@ import {
 import { formatCount, MIB } from "../../../../shared/limits.ts";
 import type { Status } from "../language.ts";
 
-// TypeScript has these only among the browser's types.
-declare const WebAssembly: {
-  Memory: new (pages: { initial: number; maximum: number }) => { buffer: ArrayBuffer; grow(pages: number): number };
-  Module: new (bytes: Uint8Array) => object;
-  Instance: new (module: object, imports: object) => { exports: object };
-  RuntimeError: ErrorConstructor;
-};
-
 const PAGE_BYTES = 2 ** 16;
 const INITIAL_BYTES = 16 * MIB;
 /** The build keeps 5 MiB of stack just below its heap. Nothing in it outlives a call, so most need not be copied. */
@@ -91,7 +83,7 @@ export class LimitedMemory extends WebAssembly.Memory {
   }
 }
 
-let compiled: object | undefined;
+let compiled: WebAssembly.Module | undefined;
 
 export async function startEngine(wasmMemory: LimitedMemory): Promise<Engine> {
   const library = createRequire(import.meta.url).resolve("quickjs-emscripten");

@@ -1,0 +1,71 @@
+import { type Format, formatNumber } from "../format.ts";
+
+export interface Axis {
+  label: string;
+  /** Values that are not above zero have no place on a logarithmic axis, and are not drawn. */
+  log?: boolean;
+  /** The axis covers these, and the data too. */
+  include?: number[];
+  /** Ticks fall on whole numbers. */
+  whole?: boolean;
+  format?: Format;
+  /** For the ticks, where `format` is too long. */
+  formatTick?: Format;
+}
+
+export interface Scale {
+  /** From 0 to 100. */
+  at: (value: number) => number;
+  holds: (value: number) => boolean;
+  ticks: { at: number; text: string }[];
+}
+
+const STEPS = 5;
+
+/** The multiples of 1, 2 or 5 times a power of ten that cover a range. */
+function linearTicks(least: number, most: number, whole: boolean): number[] {
+  const size = Math.max(Math.abs(least), Math.abs(most));
+  // A range that is a point, or rounding noise, is shown from zero.
+  if (most / STEPS - least / STEPS <= size * 1e-10 || size < 1e-300) {
+    return size < 1e-300 ? [0, 1] : linearTicks(Math.min(least, 0), Math.max(most, 0), whole);
+  }
+  const rough = Math.max(most / STEPS - least / STEPS, whole ? 1 : 0);
+  const power = 10 ** Math.floor(Math.log10(rough));
+  const step = power * ([1, 2, 5].find((factor) => power * factor >= rough * (1 - 1e-9)) ?? 10);
+  const [first, last] = [Math.floor(least / step + 1e-9), Math.ceil(most / step - 1e-9)];
+  const ticks = Array.from({ length: last - first + 1 }, (_, index) =>
+    Number(((first + index) * step).toPrecision(14)),
+  );
+  return ticks.map((tick) => Math.max(-Number.MAX_VALUE, Math.min(Number.MAX_VALUE, tick)));
+}
+
+/** Powers of two for whole numbers that start at 1, such as a count of samples. Otherwise of ten. */
+function logTicks(least: number, most: number, whole: boolean): number[] {
+  const base = whole || most / least < 20 ? 2 : 10;
+  const power = (value: number): number => Math.log(value) / Math.log(base);
+  const first = Math.floor(power(least) + 1e-9);
+  const span = Math.max(1, Math.ceil(power(most) - 1e-9) - first);
+  const stride = Math.ceil(span / (STEPS + 1));
+  return Array.from({ length: Math.ceil(span / stride) + 1 }, (_, index) => base ** (first + index * stride));
+}
+
+/** Three digits do not tell 1,000.1 from 1,000.2. */
+function tickTexts(ticks: number[], format: Format): string[] {
+  const texts = ticks.map(format);
+  return new Set(texts).size === ticks.length ? texts : ticks.map(String);
+}
+
+export function scaleOf(axis: Axis, values: (number | null | undefined)[]): Scale {
+  const holds = (value: number): boolean => Number.isFinite(value) && (!axis.log || value > 0);
+  const held = [...values, ...(axis.include ?? [])].filter((value): value is number => value != null && holds(value));
+  const least = held.reduce((low, value) => Math.min(low, value), held[0] ?? 1);
+  const most = held.reduce((high, value) => Math.max(high, value), least);
+  const ticks = (axis.log ? logTicks : linearTicks)(least, most, axis.whole ?? false);
+  // Halved, so that no difference overflows.
+  const measure = (value: number): number => (axis.log ? Math.log(Math.max(value, Number.MIN_VALUE)) : value / 2);
+  const [from, to] = [measure(ticks[0] ?? 0), measure(ticks.at(-1) ?? 1)];
+  const at = (value: number): number =>
+    Math.round(10_000 * Math.max(0, Math.min(1, (measure(value) - from) / (to - from)))) / 100;
+  const texts = tickTexts(ticks, axis.formatTick ?? axis.format ?? formatNumber);
+  return { at, holds, ticks: ticks.map((tick, index) => ({ at: at(tick), text: texts[index] ?? "" })) };
+}
