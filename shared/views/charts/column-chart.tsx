@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { formatNumber } from "../format.ts";
-import { type Captioned, down, Frame, Linked, Mark, Plot } from "./frame.tsx";
+import { type Captioned, down, Frame, Linked, Mark, Plot, seriesClass } from "./frame.tsx";
 import { type Axis, type Scale, scaleOf } from "./scale.ts";
 
 export interface Column {
@@ -15,12 +15,13 @@ interface ColumnChartProps extends Captioned {
   x: { label: string; ticks?: Scale["ticks"] };
   y: Omit<Axis, "log">;
   columns: Column[];
+  color?: number;
 }
 
 const MOST_LABELS = 4;
 
 /** Upright bars in order, such as one a day. */
-export function ColumnChart({ title, note, columns, x, y: axis }: ColumnChartProps): VNode {
+export function ColumnChart({ title, note, columns, color, x, y: axis }: ColumnChartProps): VNode {
   const y = scaleOf(axis, [0, ...columns.map((column) => column.value)]);
   const format = axis.format ?? formatNumber;
   const width = 100 / columns.length;
@@ -33,7 +34,7 @@ export function ColumnChart({ title, note, columns, x, y: axis }: ColumnChartPro
   return (
     <Frame title={title} note={note} isEmpty={columns.length === 0} numbers={{ head: [x.label, axis.label], rows }}>
       <Plot title={title} x={{ label: x.label, ticks: x.ticks ?? labels }} y={{ label: axis.label, ticks: y.ticks }}>
-        <g class="series-1">
+        <g class={seriesClass({ color }, 0)}>
           {columns.map(({ label, value, href }, index) => (
             <Mark href={href} tip={`${label}: ${format(value)}`}>
               <rect class="chart-target" x={percent(index)} width={percent(1)} y="0" height="100%" />

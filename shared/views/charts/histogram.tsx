@@ -10,6 +10,7 @@ interface HistogramProps extends Captioned {
   /** What is measured, and what is counted. */
   of?: string;
   counting?: string;
+  color?: number;
 }
 
 const MOST_STEPS = 5;

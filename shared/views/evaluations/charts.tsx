@@ -1,0 +1,97 @@
+import type { VNode } from "preact";
+import { formatCount } from "../../limits.ts";
+import type { Figure, Metrics, Outcome } from "../../schemas/metrics.ts";
+import type { Histogram as Bins } from "../../schemas/metrics-common.ts";
+import { BarChart } from "../charts/bar-chart.tsx";
+import type { Captioned } from "../charts/frame.tsx";
+import type { Point } from "../charts/line-chart.tsx";
+import type { Axis } from "../charts/scale.ts";
+import { formatPercent, formatRoundPercent } from "../format.ts";
+import { OUTCOME_LABELS } from "./figures.ts";
+import type { Measured, RowFilter } from "./measured.ts";
+
+/** A dataset can name a subset for every row. */
+const MOST_BARS = 60;
+
+/** From 0 to 100%. */
+export function shareAxis(label: string, include = [0, 1]): Axis {
+  return { label, include, format: formatPercent, formatTick: formatRoundPercent };
+}
+
+export function pointAt(x: number, figure: Figure | null, href?: string): Point {
+  return { x, y: figure?.value ?? null, low: figure?.low, high: figure?.high, href };
+}
+
+export function linkedBins(bins: Bins, { link }: Measured): (Bins[number] & { href?: string })[] {
+  return bins.map((each, bin) => ({ ...each, href: each.count > 0 ? link({ bin }) : undefined }));
+}
+
+export interface Category {
+  label: string;
+  detail?: string;
+  figure: Figure | null;
+  filter?: RowFilter;
+  alarming?: boolean;
+}
+
+interface FigureBarsProps<Of extends Metrics> extends Captioned {
+  x: Axis;
+  scorers: Measured<Of>[];
+  /** The scorers saw the same rows, so they have the same categories. */
+  categories: (metrics: Of) => Category[];
+}
+
+/** A row for each category, with a bar for each scorer. */
+export function FigureBars<Of extends Metrics>({ scorers, categories, title, note, x }: FigureBarsProps<Of>): VNode {
+  const all = scorers.map((scorer) => ({ ...scorer, categories: categories(scorer.metrics) }));
+  const labels = all[0]?.categories ?? [];
+  const rows = labels.slice(0, MOST_BARS).map(({ label, detail }, place) => ({
+    label,
+    detail,
+    bars: all.map(({ categories, link }) => {
+      const { figure, filter, alarming } = categories[place] ?? {};
+      return { value: null, ...figure, href: filter && link(filter), alarming: alarming && scorers.length === 1 };
+    }),
+  }));
+  const cut = labels.length > MOST_BARS ? ` These are the first ${MOST_BARS} of ${formatCount(labels.length)}.` : "";
+  return <BarChart title={title} note={`${note ?? ""}${cut}`} x={x} rows={rows} series={scorers} />;
+}
+
+export function subsetCategory({ name, rows }: { name: string; rows: number }, figure: Figure | null): Category {
+  return {
+    label: name,
+    detail: `${formatCount(rows)} ${rows === 1 ? "row" : "rows"}`,
+    figure,
+    filter: { subset: name },
+  };
+}
+
+type WithOutcomes = Extract<Metrics, { outcomes: object }>;
+
+export function OutcomeBars({
+  scorers,
+  counting,
+  note,
+}: {
+  scorers: Measured<WithOutcomes>[];
+  counting: string;
+  note?: string;
+}): VNode {
+  const outcomes = Object.keys(scorers[0]?.metrics.outcomes ?? {}) as Outcome[];
+  const rows = outcomes.map((outcome) => ({
+    label: OUTCOME_LABELS[outcome],
+    bars: scorers.map(({ metrics, link }) => {
+      const counts: Partial<Record<Outcome, number>> = metrics.outcomes;
+      return { value: counts[outcome] ?? 0, href: counts[outcome] ? link({ outcome }) : undefined };
+    }),
+  }));
+  return (
+    <BarChart
+      title="Outcomes"
+      note={note}
+      x={{ label: counting, whole: true, format: formatCount }}
+      rows={rows}
+      series={scorers}
+    />
+  );
+}
