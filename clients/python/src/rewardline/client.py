@@ -7,7 +7,18 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 from rewardline import billing, calls
-from rewardline.subjects import AsyncBatches, AsyncBuckets, AsyncDatasets, Batches, Buckets, Datasets
+from rewardline.subjects import (
+    AsyncBatches,
+    AsyncBuckets,
+    AsyncDatasets,
+    AsyncEvaluations,
+    AsyncSearches,
+    Batches,
+    Buckets,
+    Datasets,
+    Evaluations,
+    Searches,
+)
 from rewardline.transport import AsyncTransport, SyncTransport
 from rewardline.wire import (
     Advantage,
@@ -40,6 +51,14 @@ class Rewardline(SyncTransport):
     @property
     def batches(self) -> Batches:
         return Batches(self)
+
+    @property
+    def evaluations(self) -> Evaluations:
+        return Evaluations(self)
+
+    @property
+    def searches(self) -> Searches:
+        return Searches(self)
 
     @property
     def buckets(self) -> Buckets:
@@ -134,6 +153,14 @@ class AsyncRewardline(AsyncTransport):
     @property
     def batches(self) -> AsyncBatches:
         return AsyncBatches(self)
+
+    @property
+    def evaluations(self) -> AsyncEvaluations:
+        return AsyncEvaluations(self)
+
+    @property
+    def searches(self) -> AsyncSearches:
+        return AsyncSearches(self)
 
     @property
     def buckets(self) -> AsyncBuckets:

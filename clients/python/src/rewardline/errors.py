@@ -2,19 +2,23 @@ from __future__ import annotations
 
 from typing import Any
 
+from rewardline.search_wire import Search
 from rewardline.wire import PartialScores
 
 
 class RewardlineError(Exception):
     """A call that failed as a whole. A completion that fails alone is a result with no score instead.
 
-    `code` is one of the API's, or `unreachable` or `unexpected_answer`. `status` is None when there was no answer.
+    `code` is one of the API's, or `unreachable`, `unexpected_answer` or `generate_failed`.
+    `status` is None when there was no answer.
     `partial` is set when `score` ran out of credit after some of its parts were answered.
     `appended_rows` is set by `datasets.append`, and counts the rows that are known to be stored.
+    `search` is set by `searches.run`: the search as it was last seen, which is cancelled if it could be reached.
     """
 
     partial: PartialScores | None = None
     appended_rows: int | None = None
+    search: Search | None = None
 
     def __init__(
         self,

@@ -1,4 +1,4 @@
-"""Watches a dataset or a batch."""
+"""Watches work that goes on in the background."""
 
 from __future__ import annotations
 

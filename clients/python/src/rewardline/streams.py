@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, Union
@@ -63,6 +64,18 @@ def check_range(start: int, limit: int | None) -> None:
     for param, value in {"start": start, "limit": 0 if limit is None else limit}.items():
         if not hasattr(value, "__index__") or value < 0:
             raise RewardlineError("invalid_request", f"{param}: expected an integer, 0 or more.", param)
+
+
+def stream_pages(
+    path: str, field: str, query: Mapping[str, object], size: int, start: int = 0, limit: int | None = None
+) -> Stream[Any]:
+    """Gives the items of pages that each name the next one's `from`."""
+    at: int | None = start
+    left = math.inf if limit is None else limit
+    while at is not None and left > 0:
+        (page,) = yield [Request("GET", with_query(path, {**query, "from": at, "limit": min(size, left)}))]
+        yield Give(page[field])
+        at, left = page["next"], left - len(page[field])
 
 
 def stream_rows(

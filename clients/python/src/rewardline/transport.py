@@ -41,7 +41,7 @@ class Transport:
             retries: How often a request is sent again after a lost connection or a fault of the platform.
             overload_wait_s: How long a request waits for room in a full queue, or within the account's limits.
             timeout_s: How long one attempt waits for its answer. There is no limit by default, as scoring can be slow.
-            outage_wait_s: How long a wait for a dataset or a batch, or a stream of its rows, outlasts an outage.
+            outage_wait_s: How long a wait for work in the background, or a stream of its rows, outlasts an outage.
         """
         self._settings = Settings(
             checked_url(url), checked_key(key), retries, overload_wait_s, timeout_s, outage_wait_s
