@@ -69,14 +69,14 @@ export class Summariser {
   }
 }
 
-function quantile(sorted: Float64Array, share: number): number {
+export function quantile(sorted: Float64Array, share: number): number {
   const place = share * (sorted.length - 1);
   const [below = 0, above = below] = sorted.subarray(Math.floor(place));
   return below + (above - below) * (place % 1);
 }
 
 /** Scores that are all equal have one bin. */
-function histogramOf(sorted: Float64Array): BatchSummary["histogram"] {
+export function histogramOf(sorted: Float64Array): BatchSummary["histogram"] {
   const [min, max] = [sorted[0], sorted.at(-1)];
   if (min === undefined || max === undefined) return [];
   const count = min === max ? 1 : BINS;

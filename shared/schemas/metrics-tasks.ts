@@ -68,6 +68,9 @@ export const bestOfNMetricsSchema = z
     outcomes: z
       .object({ right: z.int(), missed: z.int(), unsolved: z.int() })
       .describe("Groups: `missed` has a right completion that is not alone at the top. Each is an outcome."),
+    subsets: z.array(
+      z.object({ ...subsetFields, accuracy: figureSchema, random: figureSchema, pass_at_n: figureSchema }),
+    ),
   })
   .meta({ id: "BestOfNMetrics" });
 

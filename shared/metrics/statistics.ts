@@ -1,0 +1,103 @@
+import type { Bootstrap, Placed, Statistic } from "./bootstrap.ts";
+
+export interface Totals {
+  sum: number;
+  count: number;
+}
+
+/** Sums `sumOf` and `countOf` over a sample. An entry whose sum is undefined is left out. */
+export function totalsOf<Entry extends Placed>(
+  bootstrap: Bootstrap,
+  entries: Entry[],
+  sumOf: (entry: Entry) => number | boolean | undefined,
+  countOf: (entry: Entry) => number = () => 1,
+): () => Totals {
+  const [allUnits, allSums, allCounts]: [number[], number[], number[]] = [[], [], []];
+  for (const entry of entries) {
+    const sum = sumOf(entry);
+    if (sum === undefined) continue;
+    const isSameUnit = allUnits.at(-1) === entry.unit;
+    if (!isSameUnit) allUnits.push(entry.unit);
+    allSums.push(Number(sum) + (isSameUnit ? (allSums.pop() as number) : 0));
+    allCounts.push(countOf(entry) + (isSameUnit ? (allCounts.pop() as number) : 0));
+  }
+  return summed(bootstrap, Int32Array.from(allUnits), Float64Array.from(allSums), Float64Array.from(allCounts));
+}
+
+function summed(bootstrap: Bootstrap, units: Int32Array, sums: Float64Array, counts: Float64Array): () => Totals {
+  return bootstrap.perSample((weights) => {
+    let sum = 0;
+    let count = 0;
+    for (let index = 0; index < units.length; index++) {
+      const weight = weights[units[index] as number] as number;
+      sum += weight * (sums[index] as number);
+      count += weight * (counts[index] as number);
+    }
+    return { sum, count };
+  });
+}
+
+/** The first total over the second: by default, a mean over the entries. */
+export function meanOf<Entry extends Placed>(...given: Parameters<typeof totalsOf<Entry>>): Statistic {
+  const totals = totalsOf(...given);
+  return () => totals().sum / totals().count;
+}
+
+export interface Tail {
+  /** How many values are at or above the threshold at that place. */
+  from(place: number): number;
+  count(): number;
+}
+
+/** Counts at every one of some rising thresholds in one pass. */
+export function tailOf(bootstrap: Bootstrap, entries: (Placed & { value: number })[], thresholds: number[]): Tail {
+  const units = Int32Array.from(entries, ({ unit }) => unit);
+  const reached = Int32Array.from(entries, ({ value }) => countUpTo(thresholds, value));
+  const counts = bootstrap.perSample((weights) => {
+    const bins = new Float64Array(thresholds.length + 1);
+    for (let index = 0; index < units.length; index++) {
+      const bin = reached[index] as number;
+      bins[bin] = (bins[bin] as number) + (weights[units[index] as number] as number);
+    }
+    for (let bin = thresholds.length; bin > 0; bin--) bins[bin - 1] = (bins[bin - 1] as number) + (bins[bin] as number);
+    return bins;
+  });
+  return { from: (place) => counts()[place + 1] as number, count: () => counts()[0] as number };
+}
+
+/** How many of the sorted numbers are at most `value`. */
+export function countUpTo(sorted: ArrayLike<number>, value: number): number {
+  let [low, high] = [0, sorted.length];
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if ((sorted[middle] as number) <= value) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+/** Pearson's. */
+export function correlationOf(bootstrap: Bootstrap, points: (Placed & { x: number; y: number })[]): Statistic {
+  // Measuring from one of the points keeps precision, and gives a constant no variance at all.
+  const { x: left = 0, y: bottom = 0 } = points[0] ?? {};
+  const moment = (xPower: number, yPower: number): Statistic =>
+    meanOf(bootstrap, points, ({ x, y }) => (x - left) ** xPower * (y - bottom) ** yPower);
+  const [x, y, xx, yy, xy] = [moment(1, 0), moment(0, 1), moment(2, 0), moment(0, 2), moment(1, 1)];
+  return () => (xy() - x() * y()) / Math.sqrt((xx() - x() ** 2) * (yy() - y() ** 2));
+}
+
+export function sum(values: number[]): number {
+  return values.reduce((total, value) => total + value, 0);
+}
+
+/** The mean of the statistics that the whole data defines, each with its weight. */
+export function averageOf(parts: { statistic: Statistic; weight?: number }[]): Statistic {
+  const defined = parts.filter(({ statistic }) => Number.isFinite(statistic()));
+  const total = sum(defined.map(({ weight = 1 }) => weight));
+  return () => sum(defined.map(({ statistic, weight = 1 }) => weight * statistic())) / total;
+}
+
+/** The greatest of the statistics that a sample defines. */
+export function greatestOf(statistics: Statistic[]): Statistic {
+  return () => Math.max(...statistics.map((statistic) => statistic()).filter(Number.isFinite));
+}
