@@ -44,7 +44,7 @@ export function jsonRows(
   });
 }
 
-async function* readingFile<Item>(
+export async function* readingFile<Item>(
   path: string,
   signal: AbortSignal,
   read: (source: RowSource) => AsyncIterable<Item>,

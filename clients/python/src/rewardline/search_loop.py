@@ -1,4 +1,4 @@
-"""The state of one `searches.run`. It does no I/O and calls neither `generate` nor `verify`, so both clients share it."""
+"""The state of one `searches.run`. It does no I/O and never calls `generate` or `verify`, so both clients share it."""
 
 from __future__ import annotations
 

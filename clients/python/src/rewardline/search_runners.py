@@ -126,5 +126,13 @@ async def _verify_one(loop: Loop, verify: Callable[[Any], object], candidate: Ca
 
 async def _called(function: Callable[[Any], object], argument: object) -> Any:
     is_async = inspect.iscoroutinefunction(function)
-    returned = function(argument) if is_async else await asyncio.to_thread(function, argument)
+    returned = function(argument) if is_async else await asyncio.to_thread(_in_thread, function, argument)
     return await returned if inspect.isawaitable(returned) else returned
+
+
+def _in_thread(function: Callable[[Any], object], argument: object) -> object:
+    try:
+        return function(argument)
+    except StopIteration as error:
+        # Before Python 3.12 a future cannot hold this, and is never done.
+        raise RuntimeError("It raised StopIteration.") from error
