@@ -10,6 +10,10 @@ export interface Env {
   EDGE_URL?: string;
   /** The SHA-256 of the operator's key, in hexadecimal. The edge never holds the key itself. */
   OPERATOR_KEY_SHA256: string;
+  /** Only the launcher sets these three: a key that is the operator's while it runs, and the link that gives it out. */
+  SESSION_KEY?: string;
+  SIGN_IN_CODE_SHA256?: string;
+  SIGN_IN_EXPIRES_AT?: string;
   WORKER_URL: string;
   WORKER_TOKEN: string;
   /** Encrypts the secrets of endpoints, and kept answers that have a key in them: 32 random bytes, in hexadecimal. */

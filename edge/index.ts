@@ -1,7 +1,10 @@
 import { Hono } from "hono";
+import { DASHBOARD_PATH, SIGN_IN_PATH } from "../shared/dashboard.ts";
 import { RequestError } from "../shared/errors.ts";
 import { forwardToAccount, idempotencyKeyOf } from "./account/forward.ts";
 import { authenticate, keyOf } from "./auth/authenticate.ts";
+import { redeemCode } from "./auth/sign-in.ts";
+import { dashboardAssets } from "./dashboard/server/assets.ts";
 import { type Env, OPERATOR } from "./env.ts";
 import { endingInError } from "./http/broken-stream.ts";
 import { discardBody } from "./http/discard-body.ts";
@@ -57,7 +60,9 @@ app.on(["GET", "PUT"], `${BLOB_PATH}/:object/:name{.+}`, (c) =>
 );
 app.get("/openapi.json", (c) => c.json(openApiDocument()));
 app.get("/docs", (c) => c.html(referencePage(openApiDocument())));
-app.get("/", (c) => c.redirect("/docs"));
+app.post(SIGN_IN_PATH, async (c) => c.json(await redeemCode(keyOf(c.req.raw), c.env)));
+app.route("/", dashboardAssets);
+app.get("/", (c) => c.redirect(DASHBOARD_PATH));
 
 app.notFound((c) => {
   const matching = ROUTES.filter(({ path }) => new RegExp(`^${path.replace(/\{\w+\}/g, "[^/]+")}$`).test(c.req.path));

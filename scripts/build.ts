@@ -19,6 +19,7 @@ function hashSources(): string {
 
 async function bundle(): Promise<void> {
   const { build } = await import("esbuild");
+  const { buildDashboard } = await import("./build-dashboard.ts");
   const { dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
   await build({
     entryPoints: { index: "edge/index.ts" },
@@ -27,6 +28,7 @@ async function bundle(): Promise<void> {
     format: "esm",
     conditions: ["workerd"],
     external: ["cloudflare:*"],
+    define: { DASHBOARD: await buildDashboard() },
   });
   const forNode = { bundle: true, format: "esm", platform: "node", target: "node20" } as const;
   await build({

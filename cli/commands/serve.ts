@@ -1,11 +1,13 @@
 import { once } from "node:events";
 import { Command, Option } from "commander";
+import { DASHBOARD_PATH } from "../../shared/dashboard.ts";
 import { formatBytes } from "../../shared/limits.ts";
 import { DEFAULT_PORT } from "../client/rewardline.ts";
 import { keyFromEnvironment } from "../platform/connect.ts";
 import { DataFolder } from "../platform/data-folder.ts";
 import { DEFAULT_WORKER } from "../platform/defaults.ts";
 import { type LaunchOptions, launch, type Platform } from "../platform/launch.ts";
+import { newSignInLink } from "../platform/sign-in-link.ts";
 import { byteSize, dataOption, wholeNumber } from "./arguments.ts";
 import { runExample } from "./example.ts";
 
@@ -70,17 +72,20 @@ async function serve(folder: DataFolder, options: ServeOptions, signal: AbortSig
   const { host, threads, memory: memoryBytes, cache: cacheBytes, maxQueue: maxQueuedCompletions } = options;
   const { python, allowPrivateEndpoints: allowsPrivateEndpoints = DEFAULT_WORKER.allowsPrivateEndpoints } = options;
   const worker = { threads, memoryBytes, cacheBytes, maxQueuedCompletions, python, allowsPrivateEndpoints };
-  const platform = await listen({ folder, key, host, port: options.port ?? DEFAULT_PORT, worker }, options);
+  // A service's output is a log, and with a key from the environment it holds nothing that lets its readers in.
+  const link = !givenKey || process.stdout.isTTY || options.example ? newSignInLink() : undefined;
+  const port = options.port ?? DEFAULT_PORT;
+  const platform = await listen({ folder, key, host, port, worker, signIn: link?.bindings }, options);
   try {
     folder.publishUrl(platform.url);
     await Promise.race([platform.ready, stopped]);
     signal.throwIfAborted();
     console.log(`Rewardline is serving on ${platform.url}, with its API reference at /docs.`);
     console.log(givenKey ? "The operator's key is REWARDLINE_API_KEY." : `Operator key: ${key} (in ${folder.keyPath})`);
-    if (options.example) {
-      await runExample(platform.url, key, !givenKey, signal);
-      console.log("Still serving. Ctrl-C stops it.");
-    }
+    if (options.example) await runExample(platform.url, key, !givenKey, signal);
+    const note = link ? "signs you in once, within an hour" : "sign in with a key";
+    console.log(`Dashboard: ${platform.url}${link?.path ?? DASHBOARD_PATH} (${note})`);
+    if (options.example) console.log("Still serving. Ctrl-C stops it.");
     await Promise.race([platform.failed, stopped]);
   } finally {
     await platform.stop();

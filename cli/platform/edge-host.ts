@@ -7,13 +7,15 @@ import { fileURLToPath } from "node:url";
 import { Miniflare } from "miniflare";
 import { messageOf } from "../../shared/errors.ts";
 import { applyMigrations } from "./migrations.ts";
+import type { SignInBindings } from "./sign-in-link.ts";
 import { sqlWorker } from "./sql-worker.ts";
 import type { StripeBindings } from "./stripe-variables.ts";
 
 export interface EdgeHostOptions {
   storageFolder: string;
   bindings: Record<"OPERATOR_KEY_SHA256" | "EDGE_URL" | "WORKER_URL" | "WORKER_TOKEN" | "SEALING_KEY", string> &
-    StripeBindings;
+    StripeBindings &
+    Partial<SignInBindings>;
 }
 
 const { storageFolder, bindings }: EdgeHostOptions = JSON.parse(process.env.REWARDLINE_EDGE ?? "");

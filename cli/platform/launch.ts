@@ -7,6 +7,7 @@ import { Child } from "./child.ts";
 import type { DataFolder } from "./data-folder.ts";
 import type { EdgeHostOptions } from "./edge-host.ts";
 import { startRelay } from "./relay.ts";
+import type { SignInBindings } from "./sign-in-link.ts";
 import { stripeBindings } from "./stripe-variables.ts";
 
 export interface LaunchOptions {
@@ -16,6 +17,7 @@ export interface LaunchOptions {
   host: string;
   port: number;
   worker: Omit<WorkerOptions, "port" | "token">;
+  signIn?: SignInBindings | undefined;
 }
 
 export interface Platform {
@@ -30,7 +32,7 @@ export interface Platform {
 const RESTART_DELAY_MS = 200;
 
 /** Starts the edge and a worker, and starts either again if it dies. */
-export async function launch({ folder, key, host, port, worker }: LaunchOptions): Promise<Platform> {
+export async function launch({ folder, key, host, port, worker, signIn }: LaunchOptions): Promise<Platform> {
   const token = randomBytes(24).toString("hex");
   // The port is chosen here so that the edge can start beside the worker, and so that it outlives a restart.
   const workerOptions: WorkerOptions = { ...worker, token, port: await freePort() };
@@ -48,6 +50,7 @@ export async function launch({ folder, key, host, port, worker }: LaunchOptions)
       WORKER_TOKEN: token,
       SEALING_KEY: folder.sealingKey(),
       ...stripeBindings(),
+      ...signIn,
     },
   };
   const starters = {

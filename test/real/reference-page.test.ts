@@ -9,12 +9,12 @@ test("the reference page works in a browser, and loads nothing else", async () =
   const page = await browser.newPage();
   const requested: string[] = [];
   page.on("request", (request) => requested.push(request.url()));
-  await page.goto(url);
+  await page.goto(`${url}/docs`);
 
   expect(await page.getByRole("heading", { name: "POST /v1/score" }).isVisible()).toBe(true);
   const targets = await page.locator('a[href^="#"]').evaluateAll((links) => links.map((link) => link.hash));
   for (const target of new Set(targets)) expect(await page.locator(target).count(), target).toBe(1);
   await page.getByRole("link", { name: "ModelScorer" }).first().click();
   expect(await page.locator(":target ~ table").first().innerText()).toContain("truncate");
-  expect(requested).toEqual([`${url}/`, `${url}/docs`]);
+  expect(requested).toEqual([`${url}/docs`]);
 });

@@ -1,0 +1,80 @@
+import type { ComponentChildren, VNode } from "preact";
+import { messageOf } from "../../../shared/errors.ts";
+import { formatCount } from "../../../shared/limits.ts";
+import type { DatasetList } from "../../../shared/schemas/datasets.ts";
+import type { ModelList } from "../../../shared/schemas/models.ts";
+import type { SavedScorerList } from "../../../shared/schemas/saved-scorers.ts";
+import type { Scorer } from "../../../shared/schemas/scorer.ts";
+import type { VerifierType } from "../../../shared/schemas/verifiers/table.ts";
+import { useApi } from "../api/hooks.ts";
+import { Link } from "../router.tsx";
+import { SelectField, TextField } from "./fields.tsx";
+
+const VERIFIERS: VerifierType[] = ["math", "code", "sql", "tool_calls", "text", "json_schema", "instructions"];
+
+/** Reads a field that holds JSON. The API checks its shape. */
+export function parseJson<Value>(label: string, text: string): Value {
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    throw new Error(`${label}: this is not JSON. ${messageOf(error)}`);
+  }
+}
+
+const isObject = (text: string): boolean => text.trimStart().startsWith("{");
+
+/** What a ScorerField holds: a name, or an object in JSON. */
+export function parseScorer(text: string): Scorer {
+  return isObject(text) ? parseJson("Scorer", text) : text.trim();
+}
+
+interface PickerProps {
+  value: string;
+  onChange: (value: string) => void;
+}
+
+interface ScorerFieldProps extends PickerProps {
+  label?: string;
+  hint?: ComponentChildren;
+  required?: boolean;
+}
+
+export function ScorerField({ label = "Scorer", hint, required = true, value, onChange }: ScorerFieldProps): VNode {
+  const saved = useApi<SavedScorerList>("/v1/scorers").data?.scorers ?? [];
+  const models = useApi<ModelList>("/v1/models").data?.models ?? [];
+  const suggestions = [...[...saved, ...models].map(({ name }) => name), ...VERIFIERS];
+  const isLong = value.includes("\n");
+  const toggle = isObject(value) && !isLong && (
+    <button type="button" class="link" onClick={() => onChange(`${value}\n`)}>
+      Edit on several lines
+    </button>
+  );
+  return (
+    <TextField
+      {...{ label, required, value, onChange, suggestions }}
+      rows={isLong ? Math.min(value.split("\n").length, 14) : undefined}
+      hint={
+        <>
+          {hint ?? "A verifier such as math, a model, a saved scorer, or a scorer in JSON."} {toggle}
+        </>
+      }
+      isCode
+    />
+  );
+}
+
+/** Chooses among the newest hundred datasets that are ready, and any that `value` already names. */
+export function DatasetField({ value, onChange }: PickerProps): VNode {
+  const { data, error } = useApi<DatasetList>("/v1/datasets");
+  const ready = (data?.datasets ?? []).filter(({ status }) => status === "ready");
+  const options = ready.map(({ id, name, rows }) => ({ value: id, label: `${name} (${formatCount(rows)} rows)` }));
+  if (value && !ready.some(({ id }) => id === value)) options.push({ value, label: value });
+  const upload = data && ready.length === 0 && <Link to="/datasets">Upload a dataset first.</Link>;
+  return (
+    <SelectField
+      {...{ label: "Dataset", required: true, value, onChange }}
+      options={[{ value: "", label: "Choose a dataset" }, ...options]}
+      hint={error?.message ?? upload}
+    />
+  );
+}

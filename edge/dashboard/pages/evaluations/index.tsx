@@ -1,0 +1,3 @@
+import type { PageRoute } from "../../router.tsx";
+
+export const evaluationRoutes: PageRoute[] = [];
