@@ -12,7 +12,7 @@ interface Look {
 
 interface ButtonProps extends Look {
   type?: "button" | "submit";
-  onClick?: (() => unknown) | undefined;
+  onClick?: ((button: HTMLButtonElement) => unknown) | undefined;
   isBusy?: boolean;
   disabled?: boolean;
 }
@@ -27,7 +27,7 @@ export function Button(props: ButtonProps): VNode {
       class={`button ${kind}`}
       aria-label={label}
       aria-disabled={isOff}
-      onClick={(event) => (isOff ? event.preventDefault() : onClick?.())}
+      onClick={(event) => (isOff ? event.preventDefault() : onClick?.(event.currentTarget))}
     >
       {isBusy ? <span class="spinner" /> : icon && <Icon name={icon} />}
       {children}

@@ -58,6 +58,12 @@ export function Conversation({ content }: { content: Completion }): VNode {
 
 type Piece = { message: Message } | { text: string; step: number };
 
+/** The models in a scorer that give a score for each step. */
+function stepModelsOf(scorer: object): ModelInfo[] {
+  if ("parts" in scorer) return Object.values(scorer.parts as Record<string, object>).flatMap(stepModelsOf);
+  return "digest" in scorer && "aggregate" in scorer ? [scorer as ModelInfo] : [];
+}
+
 /** Cuts the completion as the model did. What is not a step, such as a tool's output, stays between them. */
 function piecesOf(prompt: Group["prompt"], completion: Completion, scorer: ModelInfo): Piece[] {
   const { turns } = solutionOf(completion, conversationOf(prompt, completion, scorer).completion, scorer.split);
@@ -76,9 +82,10 @@ interface StepsProps {
   scorer: ScorerInfo | undefined;
 }
 
-/** Each step in the colour of its score. Without the model's settings the steps cannot be found, and are listed. */
+/** Each step in the colour of its score. Where it is not certain how they were cut, the scores are only listed. */
 export function Steps({ prompt, completion, scores, scorer }: StepsProps): VNode {
-  const pieces = scorer && "digest" in scorer ? piecesOf(prompt, completion, scorer) : [];
+  const [model, other] = stepModelsOf(scorer ?? {});
+  const pieces = model && !other ? piecesOf(prompt, completion, model) : [];
   if (pieces.filter((piece) => "step" in piece).length !== scores.length) {
     return (
       <>

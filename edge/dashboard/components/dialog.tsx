@@ -1,4 +1,4 @@
-import type { ComponentChildren, VNode } from "preact";
+import type { ComponentChildren, ComponentProps, VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useAction } from "../api/hooks.ts";
 import { Button } from "./button.tsx";
@@ -32,10 +32,51 @@ export function Dialog({ title, onClose, isWide, children }: DialogProps): VNode
   );
 }
 
+interface FormDialogProps extends Omit<DialogProps, "isWide"> {
+  /** The dialog closes when this resolves, and shows the error when it rejects. */
+  onSubmit: () => Promise<unknown>;
+  isDangerous?: boolean;
+}
+
+/** Its title is also the text of the button that goes ahead. */
+export function FormDialog({ title, onSubmit, onClose, isDangerous, children }: FormDialogProps): VNode {
+  const action = useAction(() => onSubmit().then(onClose));
+  return (
+    <Dialog title={title} onClose={onClose}>
+      <Form
+        action={action}
+        submit={title}
+        isDangerous={isDangerous}
+        beside={<Button onClick={onClose}>Go back</Button>}
+      >
+        {children}
+      </Form>
+    </Dialog>
+  );
+}
+
+interface OpenerProps extends Pick<ComponentProps<typeof Button>, "kind" | "icon"> {
+  label: string;
+  /** Rendered afresh at each opening, so a form starts empty. */
+  children: (close: () => void) => ComponentChildren;
+}
+
+/** A button that opens a dialog. */
+export function Opener({ label, children, ...look }: OpenerProps): VNode {
+  const [isOpen, setOpen] = useState(false);
+  return (
+    <>
+      <Button {...look} onClick={() => setOpen(true)}>
+        {label}
+      </Button>
+      {isOpen && children(() => setOpen(false))}
+    </>
+  );
+}
+
 interface ConfirmProps {
   /** The button's text. */
   label: string;
-  /** The dialog's title, and the text of the button that goes ahead. */
   title: string;
   onConfirm: () => Promise<unknown>;
   /** What will happen. */
@@ -44,19 +85,13 @@ interface ConfirmProps {
 
 /** A button for what cannot be undone. */
 export function ConfirmButton({ label, title, onConfirm, children }: ConfirmProps): VNode {
-  const [isOpen, setOpen] = useState(false);
-  const close = (): void => setOpen(false);
-  const action = useAction(() => onConfirm().then(close));
   return (
-    <>
-      <Button onClick={() => setOpen(true)}>{label}</Button>
-      {isOpen && (
-        <Dialog title={title} onClose={close}>
-          <Form action={action} submit={title} isDangerous beside={<Button onClick={close}>Go back</Button>}>
-            <p>{children}</p>
-          </Form>
-        </Dialog>
+    <Opener label={label}>
+      {(close) => (
+        <FormDialog title={title} onSubmit={onConfirm} onClose={close} isDangerous>
+          <p>{children}</p>
+        </FormDialog>
       )}
-    </>
+    </Opener>
   );
 }

@@ -1,5 +1,5 @@
 import type { ComponentChildren, VNode } from "preact";
-import { useId } from "preact/hooks";
+import { useId, useState } from "preact/hooks";
 import type { Action } from "../api/hooks.ts";
 import { Button } from "./button.tsx";
 import { ErrorNotice } from "./states.tsx";
@@ -17,6 +17,17 @@ interface Valued extends Labelled {
 
 interface FieldProps extends Labelled {
   children: (naming: { id: string; "aria-describedby": string | undefined }) => ComponentChildren;
+}
+
+type Binding = Pick<Valued, "value" | "onChange">;
+
+/** A form's texts by name, and what ties a field to one of them. */
+export function useFields<Name extends string>(
+  initial: Record<Name, string>,
+): [Record<Name, string>, (name: Name) => Binding] {
+  const [values, setValues] = useState(initial);
+  const change = (name: Name, value: string): void => setValues((last) => ({ ...last, [name]: value }));
+  return [values, (name) => ({ value: values[name], onChange: (value) => change(name, value) })];
 }
 
 /** Gives a control its label and its hint. */

@@ -63,6 +63,13 @@ export function ScorerField({ label = "Scorer", hint, required = true, value, on
   );
 }
 
+const ADVANTAGES = { "": "None", grpo: "GRPO", dr_grpo: "Dr. GRPO", rloo: "RLOO", gdpo: "GDPO" };
+
+export function AdvantageField(props: PickerProps): VNode {
+  const options = Object.entries(ADVANTAGES).map(([value, label]) => ({ value, label }));
+  return <SelectField label="Advantage" hint="Taken over each group's completions." options={options} {...props} />;
+}
+
 /** Chooses among the newest hundred datasets that are ready, and any that `value` already names. */
 export function DatasetField({ value, onChange }: PickerProps): VNode {
   const { data, error } = useApi<DatasetList>("/v1/datasets");

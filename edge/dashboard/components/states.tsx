@@ -31,6 +31,18 @@ export function Notice({ tone = "accent", children }: { tone?: Tone; children: C
   );
 }
 
+/** Nothing when there are none. */
+export function Warnings({ of: warnings }: { of: string[] }): VNode | null {
+  if (warnings.length === 0) return null;
+  return (
+    <Notice tone="warn">
+      {warnings.map((warning) => (
+        <p key={warning}>{warning}</p>
+      ))}
+    </Notice>
+  );
+}
+
 interface ErrorNoticeProps {
   error: { message: string } | null | undefined;
   onRetry?: () => void;

@@ -74,22 +74,22 @@ export function Trajectory({ group, ...scored }: Scored & { group: Group }): VNo
   );
 }
 
+export function Row({ row: { row, problem, group, place, columns }, ...scored }: Scored & { row: DatasetRow }): VNode {
+  return (
+    <div class="stack" key={row}>
+      {problem && <Notice tone="warn">{problem}</Notice>}
+      {group && <Trajectory group={group} {...scored} />}
+      <Folded label={`As the file has it (${place})`} value={columns} />
+    </div>
+  );
+}
+
 /** Loads one row of a dataset, and shows it with any results. */
 export function StoredRow({ dataset, row, ...scored }: Scored & { dataset: string; row: number }): VNode {
   const rows = useLines<DatasetRow>(`/v1/datasets/${dataset}/rows?from=${row}&limit=1&columns=true`);
   return (
     <Loaded of={rows}>
-      {([found]) =>
-        found ? (
-          <div class="stack" key={row}>
-            {found.problem && <Notice tone="warn">{found.problem}</Notice>}
-            {found.group && <Trajectory group={found.group} {...scored} />}
-            <Folded label={`As the file has it (${found.place})`} value={found.columns} />
-          </div>
-        ) : (
-          <Empty title={`The dataset has no row ${row}`} />
-        )
-      }
+      {([found]) => (found ? <Row row={found} {...scored} /> : <Empty title={`The dataset has no row ${row}`} />)}
     </Loaded>
   );
 }
