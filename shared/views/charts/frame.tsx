@@ -15,6 +15,8 @@ export interface Styled {
   color?: number;
   /** Grey, for what the others are measured against. */
   muted?: boolean;
+  /** For a series whose colour has a meaning. */
+  tone?: "good" | "warn" | "bad";
   dashed?: boolean;
   /** Points with no line between them. */
   scatter?: boolean;
@@ -22,8 +24,8 @@ export interface Styled {
 
 const COLORS = 6;
 
-export function seriesClass({ color, muted, dashed }: Omit<Styled, "name">, index: number): string {
-  return `series-${muted ? "muted" : ((color ?? index) % COLORS) + 1}${dashed ? " series-dashed" : ""}`;
+export function seriesClass({ color, muted, tone, dashed }: Omit<Styled, "name">, index: number): string {
+  return `series-${tone ?? (muted ? "muted" : ((color ?? index) % COLORS) + 1)}${dashed ? " series-dashed" : ""}`;
 }
 
 export function formatInterval(

@@ -94,20 +94,12 @@ export function EvaluationReport({ evaluation, link = () => undefined }: ReportP
       </Finding>
     );
   }
-  const { rows, prompts, completions, unlabelled } = first.metrics.counts;
+  const { rows, prompts, completions } = first.metrics.counts;
   return (
     <div class="report">
       {scorers.map((scorer) => (
         <Findings scorer={scorer} scorers={scorers} />
       ))}
-      {unlabelled > 0 && (
-        <Finding tone="warn" title="Unlabelled completions">
-          <Linked
-            href={first.link({ outcome: "unlabelled" })}
-          >{`${formatCount(unlabelled)} of ${formatCount(completions)} completions`}</Linked>{" "}
-          lack {first.metrics.task === "rollouts" ? "a label or a training step" : "a label"}.
-        </Finding>
-      )}
       {evaluation.warnings.map((warning) => (
         <Finding tone="warn" title="Warning">
           {warning}

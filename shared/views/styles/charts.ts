@@ -1,7 +1,6 @@
 export const CHART_STYLES = `
 ${[1, 2, 3, 4, 5, 6].map((each) => `.series-${each} { --series: var(--series-${each}); }`).join("\n")}
-.series-muted { --series: var(--muted); }
-.series-bad { --series: var(--bad); }
+${["muted", "good", "warn", "bad"].map((tone) => `.series-${tone} { --series: var(--${tone}); }`).join("\n")}
 .series-dashed .chart-line { stroke-dasharray: 5 4; stroke-width: 1.5; }
 
 .chart {
