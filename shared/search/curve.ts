@@ -10,6 +10,7 @@ export interface PromptHistory {
 }
 
 type Verdicts = PromptHistory["verdicts"];
+type Fit = Omit<Curve, "spread">;
 
 const LEAST_VERDICTS = 20;
 const LEAST_OF_EACH = 3;
@@ -27,7 +28,7 @@ function sum<Item>(items: Item[], termOf: (item: Item) => number): number {
   return items.reduce((total, item) => total + termOf(item), 0);
 }
 
-function logLikelihood(verdicts: Verdicts, intercept: number, slope: number): number {
+function logLikelihood(verdicts: Verdicts, { intercept, slope }: Fit): number {
   return sum(verdicts, ([score, passed]) => {
     const against = (passed ? -1 : 1) * (intercept + slope * score);
     return -Math.max(against, 0) - Math.log1p(Math.exp(-Math.abs(against)));
@@ -35,14 +36,14 @@ function logLikelihood(verdicts: Verdicts, intercept: number, slope: number): nu
 }
 
 /** Logistic regression by Newton's method, with a slope of at least 0. */
-function regress(verdicts: Verdicts): Omit<Curve, "spread"> {
+function regress(verdicts: Verdicts): Fit {
   const rate = (sum(verdicts, ([, passed]) => Number(passed)) + 0.5) / (verdicts.length + 1);
   const flat = { intercept: Math.log(rate / (1 - rate)), slope: 0 };
   const mean = sum(verdicts, ([score]) => score) / verdicts.length;
   const scale = Math.sqrt(sum(verdicts, ([score]) => (score - mean) ** 2) / verdicts.length);
   if (!(scale > 1e-12 * Math.abs(mean)) || verdicts.every(([, passed]) => passed === verdicts[0]?.[1])) return flat;
   const points: Verdicts = verdicts.map(([score, passed]) => [(score - mean) / scale, passed]);
-  const merit = (a: number, b: number) => logLikelihood(points, a, b) - (RIDGE * b * b) / 2;
+  const merit = (a: number, b: number) => logLikelihood(points, { intercept: a, slope: b }) - (RIDGE * b * b) / 2;
   let [a, b] = [flat.intercept, 0];
   for (let step = 0; step < NEWTON_STEPS; step++) {
     let [ga, gb, haa, hab, hbb] = [0, -RIDGE * b, 0, 0, RIDGE];
@@ -76,14 +77,20 @@ function isEnough(verdicts: Verdicts): boolean {
   return verdicts.length >= LEAST_VERDICTS && Math.min(passes, verdicts.length - passes) >= LEAST_OF_EACH;
 }
 
-function contradicts(newest: PromptHistory[], rest: PromptHistory[]): boolean {
-  if (!isEnough(verdictsOf(rest))) return false;
-  const [own, old] = [regress(verdictsOf(newest)), regress(verdictsOf(rest))];
-  const evidence = sum(newest, ({ verdicts }) => {
-    const gain = logLikelihood(verdicts, own.intercept, own.slope) - logLikelihood(verdicts, old.intercept, old.slope);
+/** How much better one fit explains the prompts' verdicts than another. */
+function evidenceOf(prompts: PromptHistory[], better: Fit, worse: Fit): number {
+  return sum(prompts, ({ verdicts }) => {
+    const gain = logLikelihood(verdicts, better) - logLikelihood(verdicts, worse);
     return Math.max(-MOST_EVIDENCE_OF_PROMPT, Math.min(MOST_EVIDENCE_OF_PROMPT, gain));
   });
-  return evidence > STALE_EVIDENCE;
+}
+
+function contradicts(newest: PromptHistory[], rest: PromptHistory[], joint: Fit): boolean {
+  if (rest.length < newest.length || !isEnough(verdictsOf(rest))) return false;
+  const [own, old] = [regress(verdictsOf(newest)), regress(verdictsOf(rest))];
+  // A short history can have a poor curve of its own, so one curve for all must fail too.
+  const ofChange = evidenceOf(newest, own, joint) + evidenceOf(rest, old, joint);
+  return Math.min(ofChange, evidenceOf(newest, own, old)) > STALE_EVIDENCE;
 }
 
 /** The curve of earlier searches with one ranker and verifier, or why there is none to trust. */
@@ -98,12 +105,13 @@ export function fitCurve(newestFirst: PromptHistory[]): { curve: Curve } | { rea
         `It takes ${LEAST_VERDICTS}, with ${LEAST_OF_EACH} passes and ${LEAST_OF_EACH} failures.`,
     };
   }
-  const window = WINDOWS.find((size) => contradicts(judged.slice(0, size), judged.slice(size)));
+  const fit = regress(verdicts);
+  const window = WINDOWS.find((size) => contradicts(judged.slice(0, size), judged.slice(size), fit));
   if (window)
     return { reason: `The curve is stale: the verdicts of the newest ${window} prompts contradict the rest.` };
   const freedom = sum(newestFirst, ({ scores }) => Math.max(0, scores - 1));
   const spread = freedom > 0 ? Math.sqrt(sum(newestFirst, ({ squares }) => squares) / freedom) : 0;
-  const curve = { ...regress(verdicts), spread };
+  const curve = { ...fit, spread };
   if (!Object.values(curve).every(Number.isFinite))
     return { reason: "The earlier scores are too large to fit a curve." };
   return { curve };

@@ -185,7 +185,9 @@ export class Run {
     }
     const { draws, verifications } = affordableRounds(step, room, left);
     const allowance = waiting > 0 ? turn * (this.verified + 1) - this.drawn : turn;
-    const count = greatest(Math.min(draws, left, allowance), (count) => room.fits(count, 1));
+    // Draws that were all repeats leave nothing to verify, so the round is drawn again.
+    const wanted = waiting > 0 || draws > 0 ? draws : (step.drawsOfRound ?? 1);
+    const count = greatest(Math.min(wanted, left, allowance), (count) => room.fits(count, 1));
     if (count > 0) return { type: "draw", count };
     const calls = greatest(Math.min(verifications, waiting, this.rules.parallel), (count) => room.fits(0, count));
     if (calls > 0) return { type: "verify", indexes: this.pool.top(calls).map(({ index }) => index) };
