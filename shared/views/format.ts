@@ -2,7 +2,7 @@ const PLAIN = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 3, sign
 const WHOLE = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
 const SCIENTIFIC = new Intl.NumberFormat("en-US", { notation: "scientific", maximumSignificantDigits: 3 });
 const PERCENT = new Intl.NumberFormat("en-US", { style: "percent", minimumFractionDigits: 1, signDisplay: "negative" });
-const ROUND_PERCENT = new Intl.NumberFormat("en-US", { style: "percent", maximumFractionDigits: 2 });
+const EXACT_PERCENT = new Intl.NumberFormat("en-US", { style: "percent", maximumFractionDigits: 4 });
 
 export type Format = (value: number) => string;
 
@@ -16,14 +16,15 @@ export function formatNumber(value: number): string {
   return size >= 1000 ? WHOLE.format(value) : PLAIN.format(value);
 }
 
-/** Such as 62.5% for 0.625. */
+/** Such as 62.5% for 0.625. One row in 100,000 is not rounded away to all or none. */
 export function formatPercent(share: number): string {
-  return PERCENT.format(share);
+  const gap = Math.min(Math.abs(share), Math.abs(1 - share));
+  return (gap >= 5e-7 && gap < 5e-4 ? EXACT_PERCENT : PERCENT).format(share);
 }
 
 /** Such as 50%, for an axis. */
 export function formatRoundPercent(share: number): string {
-  return ROUND_PERCENT.format(share);
+  return EXACT_PERCENT.format(share);
 }
 
 /** For differences, whose sign is the news. */

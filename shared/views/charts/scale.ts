@@ -21,25 +21,25 @@ export interface Scale {
 }
 
 const STEPS = 5;
+/** What is past this is drawn at the edge, so that no tick overflows. */
+const HUGE = 1e200;
 
 /** The multiples of 1, 2 or 5 times a power of ten that cover a range. */
 function linearTicks(least: number, most: number, whole: boolean): number[] {
   const size = Math.max(Math.abs(least), Math.abs(most));
   // A range that is a point, or rounding noise, is shown from zero.
-  if (most / STEPS - least / STEPS <= size * 1e-10 || size < 1e-300) {
-    return size < 1e-300 ? [0, 1] : linearTicks(Math.min(least, 0), Math.max(most, 0), whole);
+  if (most - least <= size * 1e-10 || size < 1 / HUGE) {
+    return size < 1 / HUGE ? [0, 1] : linearTicks(Math.min(least, 0), Math.max(most, 0), whole);
   }
-  const rough = Math.max(most / STEPS - least / STEPS, whole ? 1 : 0);
+  const rough = Math.max((most - least) / STEPS, whole ? 1 : 0);
   const power = 10 ** Math.floor(Math.log10(rough));
   const step = power * ([1, 2, 5].find((factor) => power * factor >= rough * (1 - 1e-9)) ?? 10);
   const [first, last] = [Math.floor(least / step + 1e-9), Math.ceil(most / step - 1e-9)];
-  const ticks = Array.from({ length: last - first + 1 }, (_, index) =>
-    Number(((first + index) * step).toPrecision(14)),
-  );
-  return ticks.map((tick) => Math.max(-Number.MAX_VALUE, Math.min(Number.MAX_VALUE, tick)));
+  const length = Math.max(2, last - first + 1);
+  return Array.from({ length }, (_, index) => Number(((first + index) * step).toPrecision(14)));
 }
 
-/** Powers of two for whole numbers that start at 1, such as a count of samples. Otherwise of ten. */
+/** Powers of two for whole numbers and for a short range. Otherwise of ten. */
 function logTicks(least: number, most: number, whole: boolean): number[] {
   const base = whole || most / least < 20 ? 2 : 10;
   const power = (value: number): number => Math.log(value) / Math.log(base);
@@ -57,12 +57,12 @@ function tickTexts(ticks: number[], format: Format): string[] {
 
 export function scaleOf(axis: Axis, values: (number | null | undefined)[]): Scale {
   const holds = (value: number): boolean => Number.isFinite(value) && (!axis.log || value > 0);
+  const bounded = (value: number): number => Math.max(axis.log ? 1 / HUGE : -HUGE, Math.min(HUGE, value));
   const held = [...values, ...(axis.include ?? [])].filter((value): value is number => value != null && holds(value));
   const least = held.reduce((low, value) => Math.min(low, value), held[0] ?? 1);
   const most = held.reduce((high, value) => Math.max(high, value), least);
-  const ticks = (axis.log ? logTicks : linearTicks)(least, most, axis.whole ?? false);
-  // Halved, so that no difference overflows.
-  const measure = (value: number): number => (axis.log ? Math.log(Math.max(value, Number.MIN_VALUE)) : value / 2);
+  const ticks = (axis.log ? logTicks : linearTicks)(bounded(least), bounded(most), axis.whole ?? false);
+  const measure = (value: number): number => (axis.log ? Math.log(bounded(value)) : bounded(value));
   const [from, to] = [measure(ticks[0] ?? 0), measure(ticks.at(-1) ?? 1)];
   const at = (value: number): number =>
     Math.round(10_000 * Math.max(0, Math.min(1, (measure(value) - from) / (to - from)))) / 100;
