@@ -17,7 +17,7 @@ export const REQUEST_ERRORS = {
   fingerprint_mismatch: { status: 409, meaning: "The scorer's fingerprint is not `expect_fingerprint`." },
   model_changed: { status: 409, meaning: "The model's files are not those recorded at its first use." },
   idempotency_conflict: { status: 409, meaning: "The `Idempotency-Key` or reference was used for another request." },
-  wrong_status: { status: 409, meaning: "The dataset or batch is in use, or is not in a status that allows this." },
+  wrong_status: { status: 409, meaning: "The dataset or job is in use, or is not in a status that allows this." },
   payment_not_credited: { status: 409, meaning: "A payment is not in the platform's currency. Credit it by hand." },
   limit_exceeded: { status: 413, meaning: "The request is past a limit, which the message gives." },
   model_unsupported: { status: 422, meaning: "The checkpoint cannot be run faithfully; the message names the part." },

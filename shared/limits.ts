@@ -27,12 +27,15 @@ export const LIMITS = {
   datasetFiles: 50_000,
   reportedProblems: 10,
   batchCompletions: 50_000_000,
-  /** These five are for each account. The operator's has no limit on bytes. */
+  searchedDatasetBytes: 512 * MIB,
+  /** These seven are for each account. The operator's has no limit on bytes. */
   storedBytes: 102_400 * MIB,
   datasets: 10_000,
   batches: 10_000,
   unendedBatches: 100,
   buckets: 1000,
+  searches: 100_000,
+  runningSearchesOfManyPrompts: 4,
 } as const;
 
 export function formatBytes(bytes: number): string {

@@ -10,6 +10,7 @@ import type { Inspection, Sample } from "./schemas/inspection.ts";
 import type { Download, Model } from "./schemas/models.ts";
 import type { GroupResults, Result } from "./schemas/score.ts";
 import type { ModelInfo, ModelScorer, Purpose } from "./schemas/scorer.ts";
+import type { Generator } from "./schemas/search-requests.ts";
 import type { Prepared } from "./schemas/trainers-classify.ts";
 import type { VerifierInfo, VerifierScorer } from "./schemas/verifiers/table.ts";
 
@@ -61,6 +62,8 @@ export interface ScoreCall {
 export interface VerifyCall extends Pick<ScoreCall, "account" | "expect_fingerprint" | "groups"> {
   type: "verify";
   scorer: VerifierScorer;
+  /** Leaves a vote uncounted, and gives each answer a `details.key`, which equivalent ones share. */
+  keys_answers?: boolean;
 }
 
 /** With nothing `pinned`, it takes the tokenizer as it is now. */
@@ -103,6 +106,15 @@ export interface EndpointCall extends Pick<ScoreCall, "expect_fingerprint"> {
   groups: Group[];
 }
 
+export interface GenerateCall {
+  type: "generate";
+  endpoint: OpenEndpoint;
+  generator: Generator;
+  wants_logprobs: boolean;
+  /** A call is made for each seed. */
+  prompts: (Pick<Group, "prompt" | "tools"> & { seeds: (number | null)[] })[];
+}
+
 /** For each completion of each group. What has no score is free, whatever is counted for it. */
 export type CountsByResult = Partial<Counts>[][];
 
@@ -111,9 +123,11 @@ export function groupsForWorker(groups: Group[]): ScoreCall["groups"] {
 }
 
 export type Call =
-  ResolveCall | InspectCall | ScoreCall | VerifyCall | CountCall | EndpointCall | NotifyCall | FileCall;
+  ResolveCall | InspectCall | ScoreCall | VerifyCall | CountCall | EndpointCall | GenerateCall | NotifyCall | FileCall;
 
 export interface Answers extends FileAnswers {
+  /** A completion is its result's `details.completion`. */
+  generate: { results: Result[][] };
   notify: { failure: string | null };
   resolve: Omit<Model, "name" | "description" | "pulled_at">;
   inspect: Inspection;

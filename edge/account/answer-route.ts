@@ -83,5 +83,9 @@ export async function answerRoute(route: AccountRoute, request: Request, admitte
     isScoring: !!route.isScoring,
     isOptional: !!route.isBodyOptional,
   };
-  return parts.bodies.withJson(request, reading, ({ json, bytes, hash }) => once(validate(schema, json), bytes, hash));
+  const response = await parts.bodies.withJson(request, reading, ({ json, bytes, hash }) =>
+    once(validate(schema, json), bytes, hash),
+  );
+  if (!route.settle) return response;
+  return new Response(JSON.stringify(await route.settle(await response.json(), parts, signal)), response);
 }

@@ -13,7 +13,7 @@ import { Idempotency } from "../idempotency/idempotency.ts";
 import { type Claim, KeptAnswers } from "../idempotency/kept-answers.ts";
 import { Alarm } from "../jobs/alarm.ts";
 import { FileCalls } from "../jobs/file-calls.ts";
-import { JobRunner } from "../jobs/job-runner.ts";
+import { type JobKind, JobRunner } from "../jobs/job-runner.ts";
 import { Ledger } from "../ledger/ledger.ts";
 import { LedgerStore } from "../ledger/ledger-store.ts";
 import type { Transaction } from "../ledger/transaction.ts";
@@ -23,6 +23,9 @@ import { TokenizerRecords } from "../models/tokenizer-records.ts";
 import { PriceRecords } from "../prices/price-records.ts";
 import { SavedScorers } from "../scorers/saved-scorers.ts";
 import type { ModelPins } from "../scoring/model.ts";
+import { searchJob } from "../searches/search-job.ts";
+import { SearchRecords } from "../searches/search-records.ts";
+import { SEARCH_PREFIX } from "../searches/stored.ts";
 import { WorkerCalls } from "../workers/worker-calls.ts";
 import { AccountRecord } from "./account-record.ts";
 import { Admission } from "./admission.ts";
@@ -53,6 +56,7 @@ export interface AccountParts {
   buckets: BucketRecords;
   datasets: DatasetRecords;
   batches: BatchRecords;
+  searches: SearchRecords;
   files: FileCalls;
   alarm: Alarm;
   jobs: JobRunner;
@@ -78,8 +82,10 @@ export interface AccountContext extends AccountParts {
   forModels?: { adapt(scorer: ModelScorer): ModelScorer; prepared?: Prepared };
   /** A model that is here is taken as it is here, and any other is added. */
   modelPins?: ModelPins;
-  /** When the work is a batch's. */
+  /** When the work is a batch's or a search's. */
   shard?: {
+    /** Someone waits for it, so it does not yield to requests. */
+    isAwaited?: boolean;
     /** For its charge, which the ledger takes only once. */
     reference: string;
     /** Gives how much of a bound the batch's cap allows. */
@@ -115,9 +121,15 @@ export function accountParts(env: Env, account: string, storage: DurableObjectSt
     buckets: new BucketRecords(env, account),
     datasets: new DatasetRecords(env.DB, account),
     batches: new BatchRecords(env.DB, account),
+    searches: new SearchRecords(env, account),
     files: new FileCalls(env, account, workers),
     alarm,
-    jobs: new JobRunner(env, account, alarm, (id) => (id.startsWith(DATASET_PREFIX) ? datasetJob : batchJob)(parts)),
+    jobs: new JobRunner(env, account, alarm, (id) => kindOf(id)(parts)),
   };
   return parts;
+}
+
+function kindOf(job: string): (parts: AccountParts) => JobKind {
+  if (job.startsWith(SEARCH_PREFIX)) return searchJob;
+  return job.startsWith(DATASET_PREFIX) ? datasetJob : batchJob;
 }

@@ -41,6 +41,7 @@ export const isPassing = ({ code }: JobError): boolean => PASSING.has(code);
 
 const DUE = `
   SELECT id, due_at FROM datasets WHERE account_id = ?1 AND due_at IS NOT NULL UNION ALL
+  SELECT id, due_at FROM searches WHERE account_id = ?1 AND due_at IS NOT NULL UNION ALL
   SELECT id, due_at FROM batches WHERE account_id = ?1 AND due_at IS NOT NULL ORDER BY due_at LIMIT 500`;
 
 /** Runs an account's jobs, each in stints that a queue's message wakes. A job has one stint at a time. */
@@ -88,6 +89,11 @@ export class JobRunner {
     }
     this.#troubles.delete(id);
     return this.#occupy(id, write).finally(() => void this.#send([id]));
+  }
+
+  /** Undefined unless a stint or a change is under way. */
+  busyUntil(id: string): Promise<unknown> | undefined {
+    return this.#busy.get(id)?.done;
   }
 
   /** For the alarm. It wakes one job itself, so that work goes on even if every message is lost. */

@@ -9,6 +9,7 @@ export class Transaction {
   readonly #controller: AbortController;
   readonly #statements: Query[] = [];
   readonly #afterwards: (() => void)[] = [];
+  readonly #onCommit: (() => void)[] = [];
   #hold: Hold | undefined;
   #posting: Posting | undefined;
 
@@ -47,6 +48,11 @@ export class Transaction {
     this.#controller.signal.throwIfAborted();
     const write = { posting: this.#posting, hold: this.#hold, answer, statements: this.#statements };
     if (write.posting || answer || write.statements.length > 0) await this.#ledger.commit(write);
+    for (const act of this.#onCommit) act();
+  }
+
+  onCommit(act: () => void): void {
+    this.#onCommit.push(act);
   }
 
   /** For when it has ended, committed or not. */

@@ -52,6 +52,8 @@ export interface AccountRoute<Body = unknown, Answer = unknown> extends Describe
   receive?(receiving: Receiving, use: (body: Body, hash: string | undefined) => Promise<Response>): Promise<Response>;
   /** Only a GET may give a Response. */
   inAccount(body: Body, context: AccountContext): Promise<Answer | Response>;
+  /** Waits for the job that the request began, and gives the answer to send. The body is no longer in memory by then. */
+  settle?(answer: Answer, parts: AccountParts, signal: AbortSignal): Promise<Answer>;
 }
 
 export type Route = EdgeRoute | AccountRoute;

@@ -15,6 +15,7 @@ import { pullModelRoute } from "./pull-model.ts";
 import type { Route } from "./route.ts";
 import { scoreRoute } from "./score.ts";
 import { SCORER_ROUTES } from "./scorers.ts";
+import { SEARCH_ROUTES } from "./searches.ts";
 import { TOP_UP_ROUTES } from "./top-ups.ts";
 import { TRAINER_ROUTES } from "./trainers/table.ts";
 import { USAGE_ROUTES } from "./usage.ts";
@@ -29,6 +30,7 @@ export const ROUTES: Route[] = [
   ...DATASET_INPUT_ROUTES,
   ...DATASET_ROUTES,
   ...BATCH_ROUTES,
+  ...SEARCH_ROUTES,
   ...BUCKET_ROUTES,
   listModelsRoute,
   pullModelRoute,

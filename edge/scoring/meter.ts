@@ -7,7 +7,12 @@ import { OPERATOR } from "../env.ts";
 import type { Plan, Scored } from "./plan.ts";
 import type { Work } from "./work.ts";
 
-type Metered = Pick<Scored, "scorer" | "results"> & { details: NonNullable<Scored["details"]>; usage: Usage };
+export interface Metered extends Pick<Scored, "scorer" | "results"> {
+  details: NonNullable<Scored["details"]>;
+  usage: Usage;
+  /** The price of what was used, whether or not it is charged. */
+  listPicos: bigint;
+}
 
 /**
  * Holds the request's bound, runs it, and leaves its charge in the transaction. A bound is several times the cost.
@@ -15,7 +20,7 @@ type Metered = Pick<Scored, "scorer" | "results"> & { details: NonNullable<Score
  */
 export async function runMetered(
   plan: Plan,
-  { groups, expect_fingerprint }: ScoreRequest,
+  { groups, expect_fingerprint }: Pick<ScoreRequest, "groups" | "expect_fingerprint">,
   work: Work,
   { caller, grant, transaction, ledger, authorize, shard }: AccountContext,
 ): Promise<Metered> {
@@ -31,7 +36,7 @@ export async function runMetered(
     spender: grant,
     mostMicros: Math.min(mostMicros, allowedMicros),
     leastMicros,
-    isBackground: shard !== undefined,
+    isBackground: work.isBackground,
   });
   await authorize();
   // Work that is likely to run out of credit, and be thrown away, is not begun.
@@ -65,7 +70,8 @@ export async function runMetered(
     if (spentPicos > boundPicos) spentPicos = boundPicos;
   }
 
-  const [counts, cost_micros] = [countsOf(totalOf(uses)), roundedUp(spentPicos)];
+  const total = totalOf(uses);
+  const [counts, cost_micros] = [countsOf(total), roundedUp(spentPicos)];
   if (groups.length > 0) {
     transaction.charge({
       ...{ kind: "charge", amount_micros: 0 - cost_micros, request_id: caller.requestId, note: null },
@@ -73,7 +79,7 @@ export async function runMetered(
       ...{ key_id: caller.keyId, scorer: scorer.name, completions: uses.length, ...counts },
     });
   }
-  return { scorer, results, details, usage: { ...counts, cost_micros } };
+  return { scorer, results, details, usage: { ...counts, cost_micros }, listPicos: total.picos };
 }
 
 function overCap(micros: number, leftMicros: number): RequestError {

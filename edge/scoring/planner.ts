@@ -20,7 +20,7 @@ export function expandScorer(scorer: Scorer): ScorerObject | undefined {
 /** With the types of all its parts. */
 export type WholePlan = Plan & { types: Set<ScorerObject["type"]> };
 
-export async function planScorer(root: Scorer, context: AccountContext): Promise<WholePlan> {
+export async function planScorer(root: Scorer, context: AccountContext, rootParam = "scorer"): Promise<WholePlan> {
   const types: WholePlan["types"] = new Set();
   const tariff = await context.prices.current();
   let count = 0;
@@ -51,7 +51,7 @@ export async function planScorer(root: Scorer, context: AccountContext): Promise
       },
     };
   }
-  return { ...(await plan(root, "scorer", 0)), types };
+  return { ...(await plan(root, rootParam, 0)), types };
 }
 
 function planObject(scorer: ScorerObject, planning: Planning): Plan | Promise<Plan> {

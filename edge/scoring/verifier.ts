@@ -16,7 +16,7 @@ export const planVerifier: Planner<VerifierType> = (scorer, { context: { caller 
     quote: async (groups) => priced({ checks: countCompletions(groups) }, prices),
     async run(groups, work, expect_fingerprint) {
       const call = { type: "verify", account: caller.account, scorer, expect_fingerprint } as const;
-      const answer = await work.call({ ...call, groups: groupsForWorker(groups) });
+      const answer = await work.call({ ...call, keys_answers: work.keysAnswers, groups: groupsForWorker(groups) });
       return { ...answer, uses: usesOf(answer.counts, (counts) => priced(counts, prices)) };
     },
   };

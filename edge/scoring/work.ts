@@ -14,6 +14,9 @@ const CALLS_BYTES = 4 * MIB;
 export class Work {
   readonly params: Record<string, unknown>;
   readonly countsWithinGroup: boolean;
+  readonly isBackground: boolean;
+  /** Has each result of a vote carry a key of its answer, so that votes can be counted across calls. */
+  keysAnswers = false;
   readonly formulaSteps = new StepBudget();
   readonly #context: AccountContext;
   readonly #turns: ByteLane;
@@ -23,17 +26,17 @@ export class Work {
   constructor({ params, count_cached }: Pick<ScoreRequest, "params" | "count_cached">, context: AccountContext) {
     this.params = params ?? {};
     this.countsWithinGroup = count_cached === "within_group";
+    this.isBackground = context.shard !== undefined && !context.shard.isAwaited;
     this.#context = context;
     this.#turns = new ByteLane(Math.max(1, Math.floor(CALLS_BYTES / (context.bodyBytes + 1))));
   }
 
   async call<Asked extends Call>(call: Asked): Promise<Answers[Asked["type"]]> {
-    const { caller, workers, signal, transaction, shard } = this.#context;
+    const { caller, workers, signal, transaction } = this.#context;
+    const sent = this.isBackground ? behindOthers(call) : call;
     await this.#turns.acquire(1, signal);
     try {
-      return await workers.call(`${caller.requestId}/${this.#calls++}`, shard ? behindOthers(call) : call, signal, () =>
-        transaction.renew(),
-      );
+      return await workers.call(`${caller.requestId}/${this.#calls++}`, sent, signal, () => transaction.renew());
     } finally {
       transaction.renew();
       this.#turns.release(1);

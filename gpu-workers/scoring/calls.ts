@@ -4,6 +4,7 @@ import type { ModelSource } from "../../shared/model-name.ts";
 import { purposeOf } from "../../shared/schemas/scorer.ts";
 import type { Answers, Call, ResolveCall, ScoreCall } from "../../shared/worker-protocol.ts";
 import type { Endpoints } from "../endpoints/endpoints.ts";
+import { generate } from "../endpoints/generate.ts";
 import { notify } from "../endpoints/notify.ts";
 import { scoreByEndpoint } from "../endpoints/score-by-endpoint.ts";
 import type { Engine } from "../engine/engine.ts";
@@ -38,6 +39,7 @@ export function answerCall(call: Call, services: Services, signal: AbortSignal):
   if (call.type === "notify") return notify(call, services.endpoints, signal);
   if (call.type === "verify") return verifyGroups(call, services.pool, signal);
   if (call.type === "endpoint") return scoreByEndpoint(call, services.endpoints, signal);
+  if (call.type === "generate") return generate(call, services.endpoints, signal);
   if (call.type === "count") return naming(call.source, services.counter.count(call, signal));
   if (call.type === "score") return naming(call.model.source, score(call, services, signal));
   if (call.type === "resolve") return naming(call.source, resolve(call, services, signal));

@@ -10,7 +10,7 @@ import { weighByDifficulty } from "./code/verpo.ts";
 import { readField } from "./field.ts";
 import type { Pool } from "./pool/pool.ts";
 import type { Job, PooledOptions } from "./pool/protocol.ts";
-import { countVotes, type Vote } from "./votes.ts";
+import { countVotes, type Vote, withKey } from "./votes.ts";
 
 /** Goes up with any change to a verifier or its libraries that gives some input another verdict. */
 const VERIFYING_VERSION = 1;
@@ -35,7 +35,9 @@ export async function verifyGroups(call: VerifyCall, pool: Pool, signal: AbortSi
   const results =
     options.type === "field"
       ? call.groups.map(({ completions }) => completions.map((completion) => readField(options, completion)))
-      : (await checkAll(options, call, allowance, pool, signal)).map((votes) => overGroup(options, votes, allowance));
+      : (await checkAll(options, call, allowance, pool, signal)).map((votes) =>
+          call.keys_answers ? votes.map(withKey) : overGroup(options, votes, allowance),
+        );
   const counts = results.map((own) => own.map((result) => ({ checks: 1, sandbox_ms: sandboxMs(options, result) })));
   return { scorer: { name: type, fingerprint, options: shown, environment }, results, counts };
 }

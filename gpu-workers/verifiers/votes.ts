@@ -1,8 +1,16 @@
+import { createHash } from "node:crypto";
 import type { Result } from "../../shared/schemas/score.ts";
 
 export interface Vote {
   key: string | undefined;
   result: Result;
+}
+
+/** For a caller that counts the votes itself. */
+export function withKey({ key, result }: Vote): Result {
+  if (result.error) return result;
+  const hash = key === undefined ? undefined : createHash("sha256").update(key).digest("base64").slice(0, 16);
+  return { score: 0, error: null, details: { key: hash } };
 }
 
 /** Each answer scores its share of the votes, and the most common pass. A completion that failed has no vote. */

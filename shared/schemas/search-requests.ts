@@ -61,7 +61,7 @@ export const searchRequestSchema = z
       .nullish()
       .describe("With neither this nor candidates, the search asks its caller for them."),
     ranker: scorerSchema.nullish().describe("Without one, candidates rank in the order that they were drawn."),
-    verifier: z.union([scorerSchema, callerSchema]).nullish(),
+    verifier: z.union([callerSchema, scorerSchema]).nullish(),
     pass_threshold: z.number().nullish().describe("The verifier's least score that passes, in place of its `passed`."),
     params: scoreRequestSchema.shape.params,
     policy: policySchema.nullish().describe("Default `balanced`, or with no verifier `best_of_n`."),

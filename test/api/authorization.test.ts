@@ -31,6 +31,7 @@ await owner.ok("/v1/buckets", { name: "owners-bucket", access_key_id: "id", secr
 const jobs = withJobs(platform.url, owner.key);
 const dataset = await jobs.dataset(checks(3).groups);
 const batch = await jobs.completed({ dataset, scorer: "text" });
+const search = await owner.ok("/v1/searches", { prompt: "owners-prompt", verifier: "text", budget: { max_draws: 1 } });
 
 /** By the word before a path's parameter: something of the owner's, and something of that form that nobody has. */
 const THINGS: Record<string, [owned: string, absent: string]> = {
@@ -41,6 +42,7 @@ const THINGS: Record<string, [owned: string, absent: string]> = {
   buckets: ["owners-bucket", "nobody-bucket"],
   datasets: [dataset, `ds_${"0".repeat(24)}`],
   batches: [batch.id, `batch_${"0".repeat(24)}`],
+  searches: [search.id, `search_${"0".repeat(24)}`],
   offers: ["org%2Fowned", "org%2Fabsent"],
 };
 const pathOf = ({ path }: AccountRoute, which = 0) =>
@@ -58,7 +60,7 @@ const send = (caller: ReturnType<typeof withKey>, route: AccountRoute, path = pa
 
 const ownersState = () =>
   Promise.all(
-    ["keys", "scorers", "endpoints", "buckets", "datasets", "batches", "balance", "account"].map((what) =>
+    ["keys", "scorers", "endpoints", "buckets", "datasets", "batches", "searches", "balance", "account"].map((what) =>
       owner.ok(`/v1/${what}`),
     ),
   );

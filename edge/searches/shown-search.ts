@@ -1,0 +1,59 @@
+import { formatCount } from "../../shared/limits.ts";
+import type { BestCandidate, ListedSearch, Search, SearchStatus } from "../../shared/schemas/searches.ts";
+import type { AccountParts } from "../account/context.ts";
+import { shownCompletion } from "./candidates.ts";
+import type { ShownRecord } from "./search-records.ts";
+import type { Outcome, SearchSettings } from "./stored.ts";
+
+type Shown = Omit<ShownRecord, "sequence">;
+
+export function costOf({ drawn, verified }: Pick<Outcome, "drawn" | "verified">, { costs }: SearchSettings): number {
+  return drawn * costs.draw + verified * costs.verify;
+}
+
+export function listedSearch(record: Shown, passingWarnings: string[] = []): ListedSearch {
+  const { id, status, error, budget_reached, settings, standing, created_at, ended_at } = record;
+  const { is_awaited, prompts: count, warnings, ...fixed } = settings;
+  const { drawn, verified, verifier_errors, unranked, found, failed, cost_micros } = standing;
+  const counted = (count: number, what: string): string[] =>
+    count > 0 ? [`${what}: ${formatCount(count)}. The trace says why.`] : [];
+  return {
+    ...{ id, status: status as SearchStatus, error, budget_reached, drawn, verified, verifier_errors },
+    ...{ cost: costOf(standing, settings), cost_micros, prompts: count === null ? null : { count, found, failed } },
+    ...{ ...fixed, created_at, ended_at },
+    warnings: [
+      ...warnings,
+      ...counted(unranked, "Candidates that the ranker could not score, which rank last"),
+      ...counted(verifier_errors, "Verifications that gave an error, and so no verdict"),
+      ...passingWarnings,
+    ],
+  };
+}
+
+export async function shownBest(
+  search: Shown,
+  best: Outcome["best"],
+  { searches }: AccountParts,
+): Promise<BestCandidate | null> {
+  if (!best) return null;
+  const { place, index, ...rest } = best;
+  return {
+    index,
+    completion: shownCompletion(await searches.texts.completion(search.id, place), search.settings),
+    ...rest,
+  };
+}
+
+export async function shownSearch(search: Shown, parts: AccountParts): Promise<Search> {
+  const { id, settings, needs } = search;
+  const [only] = settings.prompts === null ? await parts.searches.outcomes(id, 0, 1) : [];
+  const verdicts = [];
+  for (const { index, place } of needs && "verdicts" in needs ? needs.verdicts : []) {
+    verdicts.push({ index, completion: shownCompletion(await parts.searches.texts.completion(id, place), settings) });
+  }
+  return {
+    ...listedSearch(search, search.ended_at === null ? parts.jobs.warningsOf(id) : []),
+    best: await shownBest(search, only?.outcome.best ?? null, parts),
+    needs: needs && "verdicts" in needs ? { verdicts } : needs,
+  };
+}
