@@ -73,6 +73,7 @@ export const RESULT_ERRORS = {
   endpoint_failed: { fault: "endpoint", meaning: "The endpoint gave no answer, or an error, after its retries." },
   endpoint_refused: { fault: "endpoint", meaning: "The endpoint's address is not public, so it was not called." },
   unreadable_verdict: { fault: "endpoint", meaning: "The endpoint's reply has no verdict, or one out of range." },
+  caller_failed: { fault: "endpoint", meaning: "The caller of a search posted an error in place of a verdict." },
   not_scored: { fault: "platform", meaning: "The batch ended before it came to this row." },
   inference_failed: { fault: "platform", meaning: "Inference crashed twice on this input." },
   verifier_failed: { fault: "platform", meaning: "The verifier crashed twice on this input." },

@@ -50,24 +50,28 @@ const createRoute: AccountRoute<SearchRequest, Search> = {
   settle: settleSearch,
 };
 
-const candidatesRoute: AccountRoute<AddCandidates, Search> = {
-  operation: "addCandidates",
+const FROM_CALLER = {
   method: "post",
-  path: `${PATH}/candidates`,
-  summary: "Give a search the candidates that it needs",
   description: "It answers when the search has ended or needs its caller again.",
   access: "account",
   isScoring: true,
-  body: addCandidatesSchema,
-  example: { candidates: ["41", "51"] },
   answer: searchSchema,
   errors: ["not_found", "wrong_status", "storage_failed"],
-  inAccount: addCandidates,
   settle: settleSearch,
+} satisfies Partial<AccountRoute<unknown, Search>>;
+
+const candidatesRoute: AccountRoute<AddCandidates, Search> = {
+  ...FROM_CALLER,
+  operation: "addCandidates",
+  path: `${PATH}/candidates`,
+  summary: "Give a search the candidates that it needs",
+  body: addCandidatesSchema,
+  example: { candidates: ["41", "51"] },
+  inAccount: addCandidates,
 };
 
 const verdictsRoute: AccountRoute<AddVerdicts, Search> = {
-  ...candidatesRoute,
+  ...FROM_CALLER,
   operation: "addVerdicts",
   path: `${PATH}/verdicts`,
   summary: "Give a search the verdicts that it needs",

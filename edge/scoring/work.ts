@@ -10,6 +10,9 @@ import type { Plan } from "./plan.ts";
 /** Each call holds its own copy of the groups, so a large request's components take turns. */
 const CALLS_BYTES = 4 * MIB;
 
+/** Shared by all work, since one request can plan several scorers and no two calls may have the same id. */
+let calls = 0;
+
 /** What the parts of one request share while it is scored. */
 export class Work {
   readonly params: Record<string, unknown>;
@@ -21,7 +24,6 @@ export class Work {
   readonly #context: AccountContext;
   readonly #turns: ByteLane;
   readonly #settings = new Map<Plan, Promise<ScorerInfo>>();
-  #calls = 0;
 
   constructor({ params, count_cached }: Pick<ScoreRequest, "params" | "count_cached">, context: AccountContext) {
     this.params = params ?? {};
@@ -36,7 +38,7 @@ export class Work {
     const sent = this.isBackground ? behindOthers(call) : call;
     await this.#turns.acquire(1, signal);
     try {
-      return await workers.call(`${caller.requestId}/${this.#calls++}`, sent, signal, () => transaction.renew());
+      return await workers.call(`${caller.requestId}/${calls++}`, sent, signal, () => transaction.renew());
     } finally {
       transaction.renew();
       this.#turns.release(1);

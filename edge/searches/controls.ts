@@ -50,11 +50,11 @@ export async function deleteSearch(context: AccountContext): Promise<Deleted> {
 }
 
 /** Waits until an awaited search ends or needs its caller. It goes on whether or not anyone waits. */
-export async function settleSearch(answer: Search, parts: AccountParts, signal: AbortSignal): Promise<Search> {
-  const [{ jobs }, { id }, startedAt] = [parts, answer, Date.now()];
+export async function settleSearch({ id }: Search, parts: AccountParts, signal: AbortSignal): Promise<Search> {
+  const [{ jobs }, startedAt] = [parts, Date.now()];
   const hungUp = new Promise((resolve) => signal.addEventListener("abort", resolve));
   let search = await currentSearch(id, parts);
-  if (!search.settings.is_awaited) return answer;
+  if (!search.settings.is_awaited) return shownSearch(search, parts);
   // Only the first stint runs in this invocation, which can make only so many calls.
   if (search.status === "running") void jobs.wake(id);
   for (let pauseMs = POLL_MS.least; search.status === "running"; pauseMs = Math.min(2 * pauseMs, POLL_MS.most)) {

@@ -17,7 +17,7 @@ import { estimateCosts } from "./costs.ts";
 import { copyDataset, promptPlaces, searchableDataset, storePrompts } from "./prompts.ts";
 import { pinScorers, refuseSplitRanking, type Scorers, verifierReads } from "./scorers.ts";
 import type { SearchRecord } from "./search-records.ts";
-import { listedSearch } from "./shown-search.ts";
+import { receiptOf } from "./shown-search.ts";
 import { type Place, SEARCH_PREFIX, type SearchPins, type SearchSettings, type Standing } from "./stored.ts";
 
 const UNFINISHED_MS = 3_600_000;
@@ -83,7 +83,7 @@ export async function createSearch(request: SearchRequest, context: AccountConte
     };
     transaction.add(searches.complete(record));
     await jobs.wakeAfter(transaction, id);
-    return { ...listedSearch(record), best: null, needs: null };
+    return receiptOf(record);
   } catch (error) {
     await searches.markDeleting(id).then(
       () => jobs.announce(id),

@@ -1,5 +1,5 @@
 // The candidates and verdicts that a search asks its caller for.
-import { RequestError } from "../../shared/errors.ts";
+import { failedResult, RequestError, ResultError } from "../../shared/errors.ts";
 import type { AddCandidates, AddVerdicts, CallerVerdict } from "../../shared/schemas/search-requests.ts";
 import type { Search, SearchStatus } from "../../shared/schemas/searches.ts";
 import type { AccountContext } from "../account/context.ts";
@@ -8,7 +8,7 @@ import { refusal } from "./asked.ts";
 import { refuseMissingLogprobs, shortened } from "./candidates.ts";
 import { currentSearch } from "./controls.ts";
 import type { SearchRecord } from "./search-records.ts";
-import { shownSearch } from "./shown-search.ts";
+import { receiptOf } from "./shown-search.ts";
 import type { Taken } from "./stages.ts";
 import { progressOf, recordStep } from "./steps.ts";
 import type { SearchPins, StoredVerdict } from "./stored.ts";
@@ -21,7 +21,7 @@ async function feed(
 ): Promise<Search> {
   const { searches, jobs, transaction, inUrl } = context;
   const seen = await currentSearch(inUrl.search_id ?? "", context);
-  if (seen.ended_at !== null) return shownSearch(seen, context);
+  if (seen.ended_at !== null) return receiptOf(seen);
   if (seen.status !== wanted) {
     throw new RequestError("wrong_status", `The search's status is ${seen.status}, not ${wanted}. Read it again.`);
   }
@@ -32,7 +32,7 @@ async function feed(
     jobs.change(seen.id, hold).catch(reject);
   });
   const search = await searches.find(seen.id);
-  if (search.ended_at !== null) return shownSearch(search, context);
+  if (search.ended_at !== null) return receiptOf(search);
   if (search.steps !== seen.steps) {
     throw new RequestError("wrong_status", "Another request has just given the search what it needed. Read it again.");
   }
@@ -40,7 +40,7 @@ async function feed(
   progress.advance();
   const after = recordStep(search, progress, taken, context);
   transaction.onCommit(() => after.ended_at === null && searches.memory.keep(after.id, progress));
-  return shownSearch(after, context);
+  return receiptOf(after);
 }
 
 export function addCandidates({ candidates, last }: AddCandidates, context: AccountContext): Promise<Search> {
@@ -73,8 +73,7 @@ function storedVerdict(given: CallerVerdict, param: string, { pass_threshold, ch
   const { index, score = null, error } = given;
   if (error != null) {
     if (given.passed != null || score !== null) throw refusal(param, "give a verdict or an error, not both.");
-    const failure = { code: "verifier_failed", message: shortened(error), fault: "endpoint" } as const;
-    return { prompt: 0, index, passed: null, score, error: failure };
+    return { prompt: 0, index, passed: null, ...failedResult(new ResultError("caller_failed", shortened(error))) };
   }
   const passed = pass_threshold !== null && score !== null ? score >= pass_threshold : given.passed;
   if (passed == null)

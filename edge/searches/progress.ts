@@ -162,7 +162,7 @@ export class Progress {
   }
 
   #recount(prompt: number): Outcome {
-    const outcome = this.stateOf(prompt).outcome(this.#isChosenByScore);
+    const outcome = this.stateOf(prompt).outcome(this.allocation.endOf(prompt), this.#isChosenByScore);
     const isFound = outcome.status === "found" || outcome.best?.passed;
     const [before, now] = [
       this.#counted.get(prompt),

@@ -1,6 +1,6 @@
 import type { JobError } from "../../shared/schemas/jobs.ts";
 import type { PromptHistory } from "../../shared/search/curve.ts";
-import type { Run } from "../../shared/search/run.ts";
+import type { End, Run } from "../../shared/search/run.ts";
 import type { Outcome, Place, StoredDraw, StoredVerdict } from "./stored.ts";
 
 /** So that a few hard prompts do not make up the whole curve. */
@@ -60,14 +60,13 @@ export class PromptState {
   }
 
   /** A run that ends without having learnt anything has failed: it has neither chosen nor ruled out. */
-  outcome(isChosenByScore: boolean): Outcome {
+  outcome(end: End | null, isChosenByScore: boolean): Outcome {
     const { drawn, verified, errors } = this.run;
-    const [best, next] = [this.run.best(), this.error ? undefined : this.run.next()];
-    const status = next?.type === "end" ? next.status : null;
+    const [best, status] = [this.run.best(), end?.status ?? null];
     let error = this.error;
-    if (status === "exhausted" && errors === verified && this.#verifierError) {
+    if (!error && status === "exhausted" && errors === verified && this.#verifierError) {
       error = blamed("The verifier gave no verdict", this.#verifierError);
-    } else if (status && isChosenByScore && this.history.scores === 0 && this.#rankerError) {
+    } else if (!error && status && isChosenByScore && this.history.scores === 0 && this.#rankerError) {
       error = blamed("The ranker gave no score", this.#rankerError);
     }
     return {

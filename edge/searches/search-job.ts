@@ -31,7 +31,7 @@ export function searchJob(parts: AccountParts): JobKind {
     if (leftMs <= 0) throw new OutOfTime();
     stopped.throwIfAborted();
     stopped.addEventListener("abort", stop);
-    const timer = leftMs < Infinity ? setTimeout(() => controller.abort(new OutOfTime()), leftMs) : null;
+    const timer = leftMs < Infinity ? setTimeout(() => controller.abort(new OutOfTime()), leftMs) : undefined;
     const leftMicros = (settings.budget.max_cost_micros ?? Infinity) - standing.cost_micros;
     const shard = {
       reference: `${id}/${steps}`,
@@ -51,7 +51,7 @@ export function searchJob(parts: AccountParts): JobKind {
       controller.abort(error);
       throw controller.signal.reason;
     } finally {
-      clearTimeout(timer);
+      if (timer) clearTimeout(timer);
       stopped.removeEventListener("abort", stop);
       context?.transaction.close();
     }

@@ -21,7 +21,7 @@ export class SearchTexts {
   /** Gives the blob's size. */
   async write(search: string, blob: string, items: Pick<StoredPrompt, "completions">[]): Promise<number> {
     const name = searchBlobs(search) + blob;
-    const { size } = await written(this.#bucket.put(name, JSON.stringify(items)), "the search's texts");
+    const { size } = (await written(this.#bucket.put(name, JSON.stringify(items)), "the search's texts")) as R2Object;
     this.#keep(name, { bytes: size, items: items as StoredPrompt[] });
     return size;
   }

@@ -30,6 +30,11 @@ export function listedSearch(record: Shown, passingWarnings: string[] = []): Lis
   };
 }
 
+/** What a request keeps under its Idempotency-Key. It is answered with the search as it is by then. */
+export function receiptOf(search: Shown): Search {
+  return { ...listedSearch(search), best: null, needs: null };
+}
+
 export async function shownBest(
   search: Shown,
   best: Outcome["best"],
