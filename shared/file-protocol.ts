@@ -2,9 +2,11 @@
 import type { BatchSummary, GroupSizes } from "./schemas/batches.ts";
 import type { OpenBucket } from "./schemas/buckets.ts";
 import type { Dataset } from "./schemas/datasets.ts";
+import type { EvaluationRows, EvaluationRowsQuery } from "./schemas/evaluations.ts";
 import type { Group } from "./schemas/group.ts";
 import type { RowRange } from "./schemas/jobs.ts";
 import type { Mapping } from "./schemas/mapping.ts";
+import type { Difference, Metrics, TaskOptions } from "./schemas/metrics.ts";
 import type { Advantage, GroupResults } from "./schemas/score.ts";
 
 /** Lets a worker reach some blobs through the edge, for as long as its call lasts. */
@@ -61,6 +63,12 @@ export interface Grouping {
   reads_metadata: boolean;
 }
 
+/** What an evaluation reads from its rows, and adds to them. */
+export interface TaskReading {
+  task: TaskOptions;
+  completion_metadata: Record<string, string>;
+}
+
 /** Groups the rows and cuts them into shards. */
 export interface PlanCall extends WithBlobs, StoredRows {
   type: "plan";
@@ -72,6 +80,10 @@ export interface PlanCall extends WithBlobs, StoredRows {
   to: { groups: string; placement: string } | undefined;
   /** Gives each shard its `sizes`. */
   lists_groups?: boolean;
+  /** The number of its first shard. Default 0. */
+  first_shard?: number;
+  /** A checker is not given the completions that probes make. */
+  evaluation?: TaskReading & { is_checker: boolean };
 }
 
 export interface PlannedShard {
@@ -115,7 +127,29 @@ export interface ExportCall extends WithBlobs, StoredResults {
   to: S3Place;
 }
 
-export type FileCall = ImportCall | SurveyCall | PlanCall | SummariseCall | ExportCall;
+/** Works out an evaluation's metrics, and stores its rows so that they can be looked up by what they count towards. */
+export interface MeasureCall extends WithBlobs, StoredRows, TaskReading {
+  type: "measure";
+  scorers: StoredResults[];
+  checker: StoredResults | null;
+  /** The prefix of the blobs to write. */
+  to: string;
+}
+
+export interface Measured {
+  metrics: Metrics;
+  difference: Difference | null;
+  warnings: string[];
+}
+
+export interface PageCall extends WithBlobs {
+  type: "page";
+  /** What a `MeasureCall` wrote to. */
+  from: string;
+  query: EvaluationRowsQuery;
+}
+
+export type FileCall = ImportCall | SurveyCall | PlanCall | SummariseCall | ExportCall | MeasureCall | PageCall;
 
 export interface FileAnswers {
   import: { files: StoredFile[]; warnings: string[] };
@@ -123,6 +157,8 @@ export interface FileAnswers {
   plan: { shards: PlannedShard[]; groups: GroupSizes; completions: number; warnings: string[]; sample: Group[] };
   summarise: { summary: BatchSummary; spread: Spread | null };
   export: { rows: number };
+  measure: { scorers: Measured[]; bytes: number };
+  page: EvaluationRows;
 }
 
 /** `POST /streams` takes one of these, and answers with its bytes. */

@@ -27,6 +27,9 @@ export const LIMITS = {
   datasetFiles: 50_000,
   reportedProblems: 10,
   batchCompletions: 50_000_000,
+  /** Completions, times the scorers that are measured, times one more than an audit's probes. */
+  evaluationScores: 2_000_000,
+  subsets: 500,
   searchedDatasetBytes: 512 * MIB,
   /** These seven are for each account. The operator's has no limit on bytes. */
   storedBytes: 102_400 * MIB,

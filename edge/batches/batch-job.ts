@@ -1,12 +1,14 @@
 import { RequestError, type RequestErrorCode } from "../../shared/errors.ts";
+import type { FileAnswers } from "../../shared/file-protocol.ts";
 import type { JobError } from "../../shared/schemas/jobs.ts";
 import type { AccountParts } from "../account/context.ts";
-import { batchBlobs, deleteBlobs, shardBlobs } from "../jobs/blob-names.ts";
+import { measure } from "../evaluations/report.ts";
+import { batchBlobs, deleteBlobs, evaluationBlobs, shardBlobs } from "../jobs/blob-names.ts";
 import { isPassing, type JobKind, type Stint } from "../jobs/job-runner.ts";
 import type { BatchChanges, BatchRecord } from "./batch-records.ts";
-import { planRows } from "./planning.ts";
+import { passesOf, planRows } from "./planning.ts";
 import { exportResults, summarised } from "./results.ts";
-import { SHARDS_A_STINT, scoreShards } from "./score-shards.ts";
+import { nextShards, scoreShards } from "./score-shards.ts";
 import { noticeFor, sendNotice } from "./webhook.ts";
 
 /** What its owner can put right, after which the batch can go on. */
@@ -34,14 +36,19 @@ export function ending(batch: BatchRecord, status: "completed" | "failed" | "can
   return { status, ended_at: new Date().toISOString(), notice: noticeFor(batch), due_at: Date.now() };
 }
 
-/** Takes a batch through its steps: grouping, scoring, the summary, the export and the webhook. */
+/** Takes a batch through its steps: grouping, scoring, the summary, an evaluation's metrics, the export and the webhook. */
 export function batchJob(parts: AccountParts): JobKind {
   const { batches, env } = parts;
 
   async function plan(batch: BatchRecord, signal: AbortSignal): Promise<void> {
     const { groups: groupBlobs, placement } = shardBlobs(batch);
-    const { shards, groups, warnings } = await planRows(batch, { groups: groupBlobs, placement }, parts, signal);
-    const copied_bytes = shards.reduce((sum, { bytes }) => sum + bytes, 0);
+    const plans: FileAnswers["plan"][] = [];
+    for (const pass of passesOf(batch).keys()) {
+      const first_shard = plans.reduce((sum, { shards }) => sum + shards.length, 0);
+      plans.push(await planRows(batch, pass, { to: { groups: groupBlobs, placement }, first_shard }, parts, signal));
+    }
+    const [{ groups, warnings }, shards] = [plans[0] as FileAnswers["plan"], plans.map((each) => each.shards)];
+    const copied_bytes = shards.flat().reduce((sum, { bytes }) => sum + bytes, 0);
     await parts.datasets.refuseOverflow(copied_bytes);
     await batches.insertShards(batch, shards, {
       status: "running",
@@ -53,10 +60,11 @@ export function batchJob(parts: AccountParts): JobKind {
   }
 
   async function run(batch: BatchRecord, stint: Stint): Promise<void> {
-    const pending = await batches.pendingShards(batch.id, SHARDS_A_STINT);
+    const pending = await nextShards(batch, parts);
     if (pending.length > 0) return scoreShards(batch, pending, parts, stint);
     const whole = await summarised(batch, parts, stint.signal);
     await batches.update(batch, { summary: whole.summary, spread: whole.spread });
+    if (batch.task !== null) await batches.update(batch, await measure(batch, batch.task, parts, stint.signal));
     if (batch.output !== null) await exportResults(whole, batch.output, parts, stint.signal);
     await batches.update(batch, ending(batch, "completed"));
   }
@@ -77,7 +85,7 @@ export function batchJob(parts: AccountParts): JobKind {
     const sent = notice?.status === "sending" ? await sendNotice(batch, notice, parts, signal) : { due_at: null };
     const needsNoCopy = batch.groups === null || (batch.status === "completed" && batch.failed === 0);
     const isFreed = needsNoCopy && (await deleteBlobs(env.BLOBS, [shardBlobs(batch).groups]));
-    await batches.update(batch, { ...sent, ...(isFreed && { copied_bytes: 0 }) });
+    await batches.update(batch, { ...sent, ...(isFreed && { copied_bytes: batch.measured?.bytes ?? 0 }) });
   }
 
   return {
@@ -87,7 +95,8 @@ export function batchJob(parts: AccountParts): JobKind {
       if (batch.status === "queued") await plan(batch, stint.signal);
       else if (batch.status === "running") await run(batch, stint);
       else if (batch.status !== "deleting") await afterStopping(batch, stint.signal);
-      else if (await deleteBlobs(env.BLOBS, [batchBlobs(id), shardBlobs(batch).groups])) await batches.remove(id);
+      else if (await deleteBlobs(env.BLOBS, [batchBlobs(id), shardBlobs(batch).groups, evaluationBlobs(batch).rows]))
+        await batches.remove(id);
       return true;
     },
     async giveUp(id, error) {

@@ -1,30 +1,30 @@
 // What an owner can do to a batch. Asking for the status that it already has changes nothing.
 import { RequestError } from "../../shared/errors.ts";
-import type { Batch, ResumeRequest } from "../../shared/schemas/batches.ts";
+import type { ResumeRequest } from "../../shared/schemas/batches.ts";
 import type { Deleted } from "../../shared/schemas/jobs.ts";
 import type { AccountContext } from "../account/context.ts";
 import { written } from "../db/write.ts";
 import { wrongStatus } from "../jobs/refusals.ts";
 import { ending } from "./batch-job.ts";
-import type { BatchChanges, BatchRecord } from "./batch-records.ts";
-import { shownBatch } from "./shown-batch.ts";
+import type { BatchChanges, BatchKind, BatchRecord } from "./batch-records.ts";
 
 /** Refuses, or gives the write to make, or nothing where none is needed. */
 type Decision = (batch: BatchRecord) => (() => PromiseLike<unknown>) | undefined;
 
 /** It is decided twice, since a refusal must not interrupt the batch, and the batch may move until it is stopped. */
-async function control({ batches, jobs, inUrl }: AccountContext, decide: Decision): Promise<BatchRecord | undefined> {
-  const id = inUrl.batch_id ?? "";
-  const before = await batches.find(id);
+async function control(
+  kind: BatchKind,
+  { batches, jobs, inUrl }: AccountContext,
+  decide: Decision,
+): Promise<BatchRecord> {
+  const before = await batches.find(kind, inUrl);
   if (!decide(before)) return before;
-  return jobs.change(id, async () => {
-    const write = decide(await batches.find(id));
-    if (write) await written(write(), "the batch's status");
-    return batches.get(id);
+  return jobs.change(before.id, async () => {
+    const write = decide(await batches.find(kind, inUrl));
+    if (write) await written(write(), `the ${kind}'s status`);
+    return (await batches.get(before.id)) ?? before;
   });
 }
-
-const shown = (batch: BatchRecord | undefined): Batch => shownBatch(batch as BatchRecord);
 
 /** From now on it spends under the key that asks. */
 function starting(batch: BatchRecord, { caller }: AccountContext): BatchChanges {
@@ -35,52 +35,55 @@ function starting(batch: BatchRecord, { caller }: AccountContext): BatchChanges 
   };
 }
 
-export function pauseBatch(context: AccountContext): Promise<Batch> {
-  return control(context, (batch) => {
-    if (batch.ended_at !== null) throw wrongStatus("batch", batch.status, "There is nothing to pause.");
+export function pauseBatch(kind: BatchKind, context: AccountContext): Promise<BatchRecord> {
+  return control(kind, context, (batch) => {
+    if (batch.ended_at !== null) throw wrongStatus(kind, batch.status, "There is nothing to pause.");
     return batch.status === "paused" ? undefined : () => context.batches.update(batch, { status: "paused" });
-  }).then(shown);
+  });
 }
 
-export function resumeBatch({ max_cost_micros }: ResumeRequest, context: AccountContext): Promise<Batch> {
-  return control(context, (batch) => {
-    if (batch.ended_at !== null) throw wrongStatus("batch", batch.status, "Retry it to score the rows that are left.");
+export function resumeBatch(
+  kind: BatchKind,
+  { max_cost_micros }: ResumeRequest,
+  context: AccountContext,
+): Promise<BatchRecord> {
+  return control(kind, context, (batch) => {
+    if (batch.ended_at !== null) throw wrongStatus(kind, batch.status, "Retry it to score the rows that are left.");
     if (batch.status !== "paused" && max_cost_micros == null) return undefined;
     const cap = max_cost_micros ?? batch.max_cost_micros;
     return () => context.batches.update(batch, { ...starting(batch, context), max_cost_micros: cap });
-  }).then(shown);
+  });
 }
 
-export function cancelBatch(context: AccountContext): Promise<Batch> {
-  return control(context, (batch) => {
+export function cancelBatch(kind: BatchKind, context: AccountContext): Promise<BatchRecord> {
+  return control(kind, context, (batch) => {
     if (batch.ended_at !== null) return undefined;
     return () => context.batches.update(batch, { ...ending(batch, "cancelled"), error: null });
-  }).then(shown);
+  });
 }
 
-export async function retryBatch(context: AccountContext): Promise<Batch> {
+export async function retryBatch(kind: BatchKind, context: AccountContext): Promise<BatchRecord> {
   const { batches, datasets, transaction, inUrl } = context;
-  const { dataset_id } = await batches.find(inUrl.batch_id ?? "");
+  const { dataset_id } = await batches.find(kind, inUrl);
   await batches.refuseTooMany(0);
   datasets.use(dataset_id, transaction);
   const dataset = await datasets.get(dataset_id);
-  return control(context, (batch) => {
-    if (batch.ended_at === null) throw wrongStatus("batch", batch.status, "Retry it once it has ended.");
+  return control(kind, context, (batch) => {
+    if (batch.ended_at === null) throw wrongStatus(kind, batch.status, "Retry it once it has ended.");
     if (batch.status === "completed" && batch.failed === 0) return undefined;
     if (!dataset || dataset.status === "deleting") {
       throw new RequestError(
         "wrong_status",
-        "The batch's dataset has been deleted, so its rows cannot be scored again.",
+        `The ${kind}'s dataset has been deleted, so its rows cannot be scored again.`,
       );
     }
     return () => batches.reopenFailedShards(batch, starting(batch, context));
-  }).then(shown);
+  });
 }
 
-export async function deleteBatch(context: AccountContext): Promise<Deleted> {
-  const id = context.inUrl.batch_id ?? "";
-  await control(context, (batch) => {
-    if (batch.ended_at === null) throw wrongStatus("batch", batch.status, "Cancel it first.");
+export async function deleteBatch(kind: BatchKind, context: AccountContext): Promise<Deleted> {
+  const { id } = await control(kind, context, (batch) => {
+    if (batch.ended_at === null) throw wrongStatus(kind, batch.status, "Cancel it first.");
     return () => context.batches.update(batch, { status: "deleting", due_at: Date.now() });
   });
   await context.jobs.wake(id);

@@ -1,6 +1,8 @@
+import { checkerOf } from "../../shared/evaluations/tasks.ts";
 import type { FileAnswers, PlanCall } from "../../shared/file-protocol.ts";
-import type { ScorerObject } from "../../shared/schemas/scorer.ts";
+import type { ScorerInfo, ScorerObject } from "../../shared/schemas/scorer.ts";
 import type { AccountParts } from "../account/context.ts";
+import type { Pass } from "../db/job-tables.ts";
 import { fileBlobs } from "../jobs/blob-names.ts";
 import type { BatchRecord } from "./batch-records.ts";
 
@@ -17,15 +19,31 @@ export function shardSizeFor(types: Set<ScorerObject["type"]>, completions: numb
   return { completions: Math.min(most, wanted), bytes: kib * 1024 };
 }
 
-/** Has a worker group the pinned rows. Without `to` it is a rehearsal. */
+type Pinned = Pick<BatchRecord, "dataset_id" | "rows" | "pins" | "scorer" | "task">;
+
+/** A batch has one pass, and an evaluation one for each of its scorers. */
+export function passesOf({ pins, scorer }: Pick<Pinned, "pins" | "scorer">): (Pass & { scorer: ScorerInfo })[] {
+  const { request, grouping, shard, others = [] } = pins;
+  return [{ request, grouping, shard, scorer }, ...others];
+}
+
+export function isChecker({ pins, task }: Pick<Pinned, "pins" | "task">, pass: number): boolean {
+  return task !== null && checkerOf(task) !== undefined && pass === pins.others?.length;
+}
+
+/** Has a worker group the pinned rows for one pass. Without `to` it is a rehearsal. */
 export async function planRows(
-  { dataset_id, rows, pins }: Pick<BatchRecord, "dataset_id" | "rows" | "pins">,
-  to: PlanCall["to"],
+  batch: Pinned,
+  pass: number,
+  { to, first_shard }: Pick<PlanCall, "to" | "first_shard">,
   { datasets, files }: AccountParts,
   signal: AbortSignal,
 ): Promise<FileAnswers["plan"]> {
-  const { mapping, grouping, shard } = pins;
+  const { dataset_id, rows, pins, task } = batch;
+  const { mapping, completion_metadata = {} } = pins;
+  const { grouping, shard } = passesOf(batch)[pass] as Pass;
   const stored = { files: await datasets.files(dataset_id, pins.files), mapping };
+  const evaluation = task ? { task, completion_metadata, is_checker: isChecker(batch, pass) } : undefined;
   const reach = { reads: [fileBlobs(dataset_id)], writes: Object.values(to ?? {}) };
-  return files.call({ type: "plan", ...stored, rows, grouping, shard, to }, reach, signal);
+  return files.call({ type: "plan", ...stored, rows, grouping, shard, to, first_shard, evaluation }, reach, signal);
 }

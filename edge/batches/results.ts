@@ -6,41 +6,43 @@ import type { AccountParts } from "../account/context.ts";
 import { batchBlobs, shardBlobs } from "../jobs/blob-names.ts";
 import { linesHeaders } from "../jobs/file-calls.ts";
 import { wrongStatus } from "../jobs/refusals.ts";
-import type { BatchRecord } from "./batch-records.ts";
+import { type BatchRecord, kindOf } from "./batch-records.ts";
 
-async function storedResults(
+export async function storedResults(
   batch: BatchRecord,
   { batches }: AccountParts,
+  pass = 0,
   from?: number,
   end?: number,
 ): Promise<StoredResults> {
   const { advantage, spread, group_by } = batch;
-  const shards = await batches.shardsWithin(batch.id, from, end);
+  const shards = await batches.shardsWithin(batch.id, pass, from, end);
   return { shards, prefixes: shardBlobs(batch), is_scattered: group_by !== null, advantage, spread };
 }
 
 /** Adds the summary, and GDPO's figures over the whole batch, to one that is no longer being scored. */
 export async function summarised(batch: BatchRecord, parts: AccountParts, signal: AbortSignal): Promise<BatchRecord> {
   if (batch.summary !== null || batch.groups === null) return batch;
-  const call = { type: "summarise" as const, ...(await storedResults(batch, parts)), scored: batch.scored };
+  const [stored, [first]] = await Promise.all([storedResults(batch, parts), parts.batches.totals(batch.id)]);
+  const call = { type: "summarise" as const, ...stored, scored: first?.scored ?? 0 };
   return { ...batch, ...(await parts.files.call(call, { reads: [batchBlobs(batch.id)] }, signal)) };
 }
 
 /** Until a batch has ended, only the rows before its first pending shard are final. With GDPO none is. */
 export async function streamResults(
   given: BatchRecord,
-  { from = 0, limit = given.rows }: RowRange,
+  { from = 0, limit = given.rows, scorer: pass = 0 }: RowRange & { scorer?: number },
   parts: AccountParts,
   signal: AbortSignal,
 ): Promise<Response> {
   const isOverJob = spansGroups(given.advantage);
   const hasEnded = given.ended_at !== null;
   const batch = hasEnded && isOverJob ? await summarised(given, parts, signal) : given;
-  const [pending] = hasEnded ? [] : await parts.batches.pendingShards(batch.id, 1);
+  const [pending] = hasEnded ? [] : await parts.batches.pendingShards(batch.id, 1, { pass });
   const finalRows = batch.groups === null || (isOverJob && !hasEnded) ? 0 : (pending?.first_row ?? batch.rows);
   const end = Math.min(from + limit, finalRows);
   if (end <= from) return new Response("", { headers: linesHeaders(0) });
-  const stored = await storedResults(batch, parts, from, end);
+  const stored = await storedResults(batch, parts, pass, from, end);
   const range = { from, limit: end - from };
   return parts.files.stream(
     { type: "results", ...stored, range },
@@ -55,7 +57,7 @@ export async function exportResults(
   parts: AccountParts,
   signal: AbortSignal,
 ): Promise<Exported> {
-  if (given.groups === null) throw wrongStatus("batch", given.status, "It ended before it had any results.");
+  if (given.groups === null) throw wrongStatus(kindOf(given), given.status, "It ended before it had any results.");
   const to = await parts.buckets.open(output, "output");
   const stored = await storedResults(await summarised(given, parts, signal), parts);
   return {

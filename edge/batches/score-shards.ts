@@ -1,6 +1,7 @@
 import { Allowance } from "../../shared/batches/allowance.ts";
 import { nextRound } from "../../shared/batches/retry.ts";
 import { RequestError } from "../../shared/errors.ts";
+import { refuseUnfit } from "../../shared/evaluations/tasks.ts";
 import type { ShardResults } from "../../shared/file-protocol.ts";
 import type { Group } from "../../shared/schemas/group.ts";
 import type { AccountContext, AccountParts } from "../account/context.ts";
@@ -14,14 +15,26 @@ import { AlreadyWritten } from "../ledger/ledger.ts";
 import { Transaction } from "../ledger/transaction.ts";
 import { score } from "../scoring/score.ts";
 import type { BatchRecord, ShardRecord } from "./batch-records.ts";
+import { isChecker, passesOf } from "./planning.ts";
 
 /** These keep a stint within an invocation's 1,000 queries and 30 s of CPU time. */
-export const SHARDS_A_STINT = 128;
+const SHARDS_A_STINT = 128;
 const STINT_MS = 120_000;
 /** One is scored while the next is read and the last is stored. */
 const SHARDS_AT_ONCE = 3;
 /** Short rows take less memory than their results. */
 const RESULT_BYTES = 256;
+
+/**
+ * A stint's shards are of one pass, so that its time is one scorer's and models do not take turns in memory. But each
+ * scorer first gets one shard, so that one which cannot do the task fails before the others are paid for.
+ */
+export async function nextShards({ id, pins }: BatchRecord, { batches }: AccountParts): Promise<ShardRecord[]> {
+  const openers = pins.others?.length ? await batches.pendingShards(id, 1, "openers") : [];
+  if (openers.length > 0) return openers;
+  const pending = await batches.pendingShards(id, SHARDS_A_STINT);
+  return pending.filter(({ pass }) => pass === pending[0]?.pass);
+}
 
 /** Scores shards in order. After a failure no more are begun, and those under way finish. */
 export async function scoreShards(
@@ -33,6 +46,12 @@ export async function scoreShards(
   const allowance = new Allowance((batch.max_cost_micros ?? Infinity) - batch.cost_micros);
   const [waiting, endsAt] = [shards.values(), Date.now() + STINT_MS];
   const failures: unknown[] = [];
+  let lappedAt = Date.now();
+  function lap(): number {
+    const before = lappedAt;
+    lappedAt = Date.now();
+    return lappedAt - before;
+  }
   async function takeTurns(): Promise<void> {
     while (failures.length === 0 && Date.now() < endsAt) {
       const { value: shard } = waiting.next();
@@ -43,7 +62,7 @@ export async function scoreShards(
       signal.addEventListener("abort", stop);
       await parts.bodies
         .withShard(Math.max(shard.bytes, RESULT_BYTES * shard.rows), controller.signal, () =>
-          scoreShard(batch, shard, allowance, parts, controller),
+          scoreShard(batch, shard, { allowance, lap }, parts, controller),
         )
         .then(progressed, (error: unknown) => failures.push(error));
       signal.removeEventListener("abort", stop);
@@ -60,12 +79,13 @@ export async function scoreShards(
 async function scoreShard(
   batch: BatchRecord,
   shard: ShardRecord,
-  allowance: Allowance,
+  { allowance, lap }: { allowance: Allowance; lap(): number },
   parts: AccountParts,
   controller: AbortController,
 ): Promise<void> {
   const { env, keys, record, ledger, batches } = parts;
-  const [names, { request, grouping, models }] = [shardBlobs(batch), batch.pins];
+  const [names, { models }] = [shardBlobs(batch), batch.pins];
+  const { request, grouping, scorer } = passesOf(batch)[shard.pass] as ReturnType<typeof passesOf>[number];
   async function authorize(): Promise<Grant> {
     const [grant, account] = await Promise.all([keys.grantOf(batch.key_id), record.get()]);
     refuseDeadKey(grant);
@@ -95,14 +115,14 @@ async function scoreShard(
         },
       },
     };
-    const { fingerprint: expect_fingerprint } = batch.scorer;
     const answer = await score(
-      { ...request, groups: round.groups, expect_fingerprint, count_cached: "within_group" },
+      { ...request, groups: round.groups, expect_fingerprint: scorer.fingerprint, count_cached: "within_group" },
       context,
     );
     const all = round.merged(answer.groups);
-    await written(env.BLOBS.put(names.results + attempt, JSON.stringify(all)), "the results");
     const results = all.flatMap((group) => group.results);
+    if (batch.task) refuseUnfit(batch.task, isChecker(batch, shard.pass), scorer.name, results);
+    await written(env.BLOBS.put(names.results + attempt, JSON.stringify(all)), "the results");
     const failed = results.filter(({ score }) => score === null).length;
     // A commit that fails may still have landed, so it counts against the cap.
     spentMicros = answer.usage.cost_micros;
@@ -112,6 +132,7 @@ async function scoreShard(
         scored: results.length - failed,
         failed,
         cost_micros: spentMicros,
+        elapsed_ms: lap(),
       }),
     );
     await transaction.commit();

@@ -3,7 +3,8 @@ import type { Batch } from "../../shared/schemas/batches.ts";
 import type { OpenEndpoint } from "../../shared/worker-protocol.ts";
 import type { AccountParts } from "../account/context.ts";
 import { randomId } from "../db/ids.ts";
-import type { BatchChanges, BatchRecord } from "./batch-records.ts";
+import { listedEvaluation } from "../evaluations/shown-evaluation.ts";
+import { type BatchChanges, type BatchRecord, kindOf } from "./batch-records.ts";
 import { shownBatch } from "./shown-batch.ts";
 
 /** An event, and how far its delivery has come. */
@@ -36,7 +37,8 @@ export async function sendNotice(
   signal: AbortSignal,
 ): Promise<BatchChanges> {
   const { id, timestamp, attempts } = notice;
-  const event = { type: `batch.${batch.status}`, timestamp, data: shownBatch(batch) };
+  const data = batch.task === null ? shownBatch(batch) : listedEvaluation(batch);
+  const event = { type: `${kindOf(batch)}.${batch.status}`, timestamp, data };
   const { failure: error } = await openWebhook(batch.webhook ?? "", parts)
     .then((endpoint) => parts.workers.call(randomId("notify"), { type: "notify", endpoint, id, event }, signal))
     .catch((thrown: unknown) => ({ failure: messageOf(thrown) }));

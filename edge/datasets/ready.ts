@@ -1,5 +1,6 @@
 import { RequestError } from "../../shared/errors.ts";
 import type { AccountContext } from "../account/context.ts";
+import { kindOf } from "../batches/batch-records.ts";
 import { wrongStatus } from "../jobs/refusals.ts";
 import type { DatasetRecord } from "./dataset-records.ts";
 
@@ -30,7 +31,7 @@ export function changeUnused<Done>(
   async function unused(): Promise<DatasetRecord> {
     const [record, batch] = await Promise.all([datasets.find(id), batches.oneOf(id, which)]);
     const remedy = which === "any" ? "Delete it first" : "Cancel it, or wait for its end";
-    if (batch) throw new RequestError("wrong_status", `The batch ${batch} uses this dataset. ${remedy}.`);
+    if (batch) throw new RequestError("wrong_status", `The ${kindOf(batch)} ${batch.id} uses this dataset. ${remedy}.`);
     if (datasets.isInUse(id)) throw new RequestError("wrong_status", "Another request is using this dataset. Retry.");
     return record;
   }

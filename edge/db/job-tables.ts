@@ -4,8 +4,10 @@ import { index, integer, primaryKey, sqliteTable, text } from "drizzle-orm/sqlit
 import type { Grouping, Spread } from "../../shared/file-protocol.ts";
 import type { Batch, BatchRequest, BatchSummary, GroupSizes } from "../../shared/schemas/batches.ts";
 import type { Dataset } from "../../shared/schemas/datasets.ts";
+import type { ListedEvaluation } from "../../shared/schemas/evaluations.ts";
 import type { JobError } from "../../shared/schemas/jobs.ts";
 import type { Mapping } from "../../shared/schemas/mapping.ts";
+import type { TaskOptions } from "../../shared/schemas/metrics.ts";
 import type { ScorerInfo } from "../../shared/schemas/scorer.ts";
 import type { Notice } from "../batches/webhook.ts";
 import type { ModelPins } from "../scoring/model.ts";
@@ -62,16 +64,23 @@ export const datasetFiles = sqliteTable(
   (table) => [index("dataset_files_dataset").on(table.dataset_id)],
 );
 
-/** What a batch fixes when it is created. */
-export interface BatchPins {
+/** One scorer's way through a dataset, with shards of its own. */
+export interface Pass {
   /** With saved scorers at their versions. */
   request: Pick<BatchRequest, "scorer" | "params">;
+  grouping: Grouping;
+  shard: { completions: number; bytes: number };
+}
+
+/** What a batch fixes when it is created. */
+export interface BatchPins extends Pass {
   models: ModelPins;
   mapping: Mapping | null;
   /** A dataset only grows, so its first files stay the same. */
   files: number;
-  grouping: Grouping;
-  shard: { completions: number; bytes: number };
+  /** An evaluation's further passes: the scorers that it compares, and then any checker. */
+  others?: (Pass & { scorer: ScorerInfo })[];
+  completion_metadata?: Record<string, string>;
 }
 
 export const batches = sqliteTable(
@@ -105,6 +114,10 @@ export const batches = sqliteTable(
     summary: json<BatchSummary>(),
     spread: json<Spread>(),
     ended_at: text(),
+    /** A batch that has one is an evaluation. */
+    task: json<TaskOptions>(),
+    /** Of an evaluation's last report, which is a blob. `bytes` is the size of its copy of the rows. */
+    measured: json<Pick<ListedEvaluation, "headline"> & { bytes: number }>(),
   },
   (table) => [
     index("batches_account").on(table.account_id),
@@ -130,6 +143,10 @@ export const shards = sqliteTable(
     scored: counter(),
     failed: counter(),
     cost_micros: counter(),
+    /** Which of its batch's scorers it is for. */
+    pass: counter(),
+    /** Its share of the clock, since shards overlap. */
+    elapsed_ms: counter(),
   },
   (table) => [
     primaryKey({ columns: [table.batch_id, table.number] }),

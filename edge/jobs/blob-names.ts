@@ -13,6 +13,10 @@ export function shardBlobs({ id, dataset_id }: { id: string; dataset_id: string 
   };
 }
 
+export function evaluationBlobs({ id, dataset_id }: { id: string; dataset_id: string }) {
+  return { report: `${batchBlobs(id)}report`, rows: `${datasetBlobs(dataset_id)}evaluated/${id}/` };
+}
+
 const PAGES_A_STINT = 200;
 
 /** Gives false when there are too many for one go. */

@@ -16,7 +16,7 @@ import { Work } from "../scoring/work.ts";
 import type { AccountRoute, Route } from "./route.ts";
 import { PLANNING_ERRORS } from "./score.ts";
 
-const saveScorerRoute: AccountRoute<SaveScorerRequest, SavedScorer> = {
+export const saveScorerRoute: AccountRoute<SaveScorerRequest, SavedScorer> = {
   operation: "saveScorer",
   method: "post",
   path: "/v1/scorers",

@@ -5,6 +5,7 @@ import { DATASET_INPUT_ROUTES } from "./dataset-inputs.ts";
 import { DATASET_ROUTES } from "./datasets.ts";
 import { ENDPOINT_ROUTES } from "./endpoints/table.ts";
 import { estimateRoute } from "./estimate.ts";
+import { EVALUATION_ROUTES } from "./evaluations.ts";
 import { healthRoute } from "./health.ts";
 import { inspectModelRoute } from "./inspect-model.ts";
 import { KEY_ROUTES } from "./keys.ts";
@@ -30,6 +31,7 @@ export const ROUTES: Route[] = [
   ...DATASET_INPUT_ROUTES,
   ...DATASET_ROUTES,
   ...BATCH_ROUTES,
+  ...EVALUATION_ROUTES,
   ...SEARCH_ROUTES,
   ...BUCKET_ROUTES,
   listModelsRoute,

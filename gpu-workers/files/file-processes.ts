@@ -10,6 +10,8 @@ type Answer = FileAnswers[keyof FileAnswers];
 const HEAP_MIB = 1024;
 /** A damaged Parquet page can keep its decoder in a loop. */
 const STUCK_MS = 120_000;
+/** Bootstraps give no sign of life while they run. */
+const MEASURING_MS = 1_800_000;
 const WIDTH = 2;
 const IDLE_MS = 60_000;
 
@@ -19,7 +21,7 @@ const IDLE_MS = 60_000;
  */
 export class FileProcesses {
   readonly #allowsPrivate: boolean;
-  /** Streams go at their readers' pace, so they must not keep appends and batches waiting. */
+  /** Streams go at their readers' pace, so they must not keep appends and batches waiting. Nor must those a page. */
   readonly #turns = { calls: new Turns(WIDTH), streams: new Turns(2 * WIDTH) };
   /** With the timer that ends each. */
   readonly #idle = new Map<ChildProcess, NodeJS.Timeout>();
@@ -29,7 +31,8 @@ export class FileProcesses {
   }
 
   async answer(call: FileCall, signal: AbortSignal): Promise<Answer> {
-    return (await this.#run(call, this.#turns.calls, signal).next()).value as Answer;
+    const turns = call.type === "page" ? this.#turns.streams : this.#turns.calls;
+    return (await this.#run(call, turns, signal).next()).value as Answer;
   }
 
   /** The process waits while its chunks are not taken. */
@@ -94,8 +97,9 @@ function ask(child: ChildProcess, message: ToProcess, signal: AbortSignal): Prom
       if (reply instanceof Error) reject(reply);
       else resolve(reply);
     }
-    const stuck = "Reading it made no progress for two minutes, so it is probably damaged. Save it again.";
-    const timer = setTimeout(() => settle(new RequestError("invalid_request", stuck)), STUCK_MS);
+    const stuck = "Reading it made no progress for minutes, so it is probably damaged. Save it again.";
+    const patienceMs = message !== "more" && message.call.type === "measure" ? MEASURING_MS : STUCK_MS;
+    const timer = setTimeout(() => settle(new RequestError("invalid_request", stuck)), patienceMs);
     const hear = (reply: FromProcess | typeof ALIVE): unknown => (reply === ALIVE ? timer.refresh() : settle(reply));
     const fail = (): void => settle(signal.aborted ? signal.reason : stopped(child));
     child.on("message", hear).on("close", fail);

@@ -26,6 +26,10 @@ async function answer({ call, allowsPrivate }: Asked): Promise<FileAnswers[keyof
       return plan(call, blobs);
     case "summarise":
       return summarise(call, blobs);
+    case "measure":
+      return (await import("./evaluation/measure.ts")).measure(call, blobs);
+    case "page":
+      return (await import("./evaluation/row-pages.ts")).readPage(call, blobs);
     default:
       for await (const chunk of streamOf(call, blobs)) {
         send({ chunk });

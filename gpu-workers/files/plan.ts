@@ -7,6 +7,7 @@ import type { Group } from "../../shared/schemas/group.ts";
 import type { Blobs } from "./blobs.ts";
 import type { Bundle } from "./bundle.ts";
 import { bundlesOf } from "./bundles.ts";
+import { rowsToScore } from "./evaluation/task-rows.ts";
 import { GroupSample } from "./group-sample.ts";
 import { adjacentGroups, groupsByValue } from "./regroup.ts";
 import { readStoredRows } from "./stored-rows.ts";
@@ -24,15 +25,19 @@ const MAX_BYTES = 2 * LIMITS.datasetBytes;
 
 /** The same rows always give the same shards, and so the same bill. */
 export async function plan(call: PlanCall, blobs: Blobs): Promise<FileAnswers["plan"]> {
-  const { grouping, to } = call;
-  const rows = readStoredRows(call, blobs, { alsoRead: grouping.group_by === null ? [] : [grouping.group_by] });
+  const { grouping, to, first_shard = 0, evaluation } = call;
+  const alsoRead = grouping.group_by === null ? [] : [grouping.group_by];
+  const warnings: string[] = [];
+  const rows = evaluation
+    ? rowsToScore({ ...call, ...evaluation }, blobs, { alsoRead, warn: (message) => warnings.push(message) })
+    : readStoredRows(call, blobs, { alsoRead });
   const members = grouping.group_by === null ? adjacentGroups(rows) : groupsByValue(rows, grouping.group_by);
   const [sizes, sample] = [new SizeTally(), new GroupSample()];
   const shards: PlannedShard[] = [];
   let bytes = 0;
   let storing: Promise<unknown> | undefined;
   for await (const { groups, placement } of shardsOf(sizes.watch(bundlesOf(members, grouping)), call.shard)) {
-    const [number, text] = [shards.length, JSON.stringify(groups)];
+    const [number, text] = [first_shard + shards.length, JSON.stringify(groups)];
     const indices = placement.flatMap((group) => group.rows.map(({ row }) => row));
     const [first_row, last_row] = [indices.reduce((a, b) => Math.min(a, b)), indices.reduce((a, b) => Math.max(a, b))];
     const listed = call.lists_groups && { sizes: groups.map(({ completions }) => completions.length) };
@@ -72,7 +77,13 @@ export async function plan(call: PlanCall, blobs: Blobs): Promise<FileAnswers["p
     );
   }
   const { groups, completions } = sizes;
-  return { shards, groups, completions, warnings: aboutLoneGroups(groups, call), sample: sample.groups };
+  return {
+    shards,
+    groups,
+    completions,
+    warnings: [...warnings, ...aboutLoneGroups(groups, call)],
+    sample: sample.groups,
+  };
 }
 
 async function* shardsOf(bundles: AsyncIterable<Bundle>, first: PlanCall["shard"]): AsyncGenerator<Shard> {
@@ -121,14 +132,17 @@ class SizeTally {
   }
 }
 
-function aboutLoneGroups({ count, sizes }: GroupSizes, { grouping }: PlanCall): string[] {
+function aboutLoneGroups({ count, sizes }: GroupSizes, { grouping, evaluation }: PlanCall): string[] {
   const lone = sizes[1] ?? 0;
-  if (lone === 0 || !grouping.has_advantage) return [];
+  if (lone === 0 || !(grouping.has_advantage || evaluation?.task.type === "best_of_n")) return [];
+  const [effect, param] = evaluation
+    ? ["which leaves nothing to choose", "task"]
+    : ["whose advantage is 0", "advantage"];
   const remedy =
     grouping.group_by === null
       ? "Put rows that share a prompt next to each other, or name the column that they share as group_by."
       : "Check group_by.";
-  const message = `In ${formatCount(lone)} of ${formatCount(count)} groups there is one completion, whose advantage is 0. ${remedy}`;
-  if (lone === count) throw new RequestError("invalid_request", message, "advantage");
+  const message = `In ${formatCount(lone)} of ${formatCount(count)} groups there is one completion, ${effect}. ${remedy}`;
+  if (lone === count) throw new RequestError("invalid_request", message, param);
   return [message];
 }

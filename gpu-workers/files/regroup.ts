@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { RequestError } from "../../shared/errors.ts";
 import { LIMITS } from "../../shared/limits.ts";
 import { valueAt } from "../../shared/path.ts";
-import { cellAt } from "../../shared/rows/cells.ts";
+import { cellOrNone } from "../../shared/rows/cells.ts";
 import { quoted } from "../../shared/rows/columns.ts";
 import { promptKeyOf } from "../../shared/rows/grouping.ts";
 import type { BadRow, GoodRow, Row } from "../../shared/rows/row.ts";
@@ -65,15 +65,6 @@ function groupingValue({ cells, group }: GoodRow, path: string): string | undefi
   const value = cellOrNone(cells, path) ?? valueAt(group, path);
   if (value == null || value === "") return undefined;
   return typeof value === "string" ? value : JSON.stringify(value);
-}
-
-function cellOrNone(cells: unknown, path: string): unknown {
-  try {
-    return isCells(cells) ? cellAt(cells, path) : undefined;
-  } catch {
-    // The path goes on into a cell that is not JSON.
-    return undefined;
-  }
 }
 
 function withoutValue({ index, place, id, group }: GoodRow, path: string): BadRow {

@@ -25,21 +25,29 @@ async function* linesByShard(stored: StoredResults, blobs: Blobs): AsyncGenerato
   while (reading.length > 0) yield await next();
 }
 
-/** Lines of JSON, without their line feeds, in the order of the input. */
-export async function* resultLines(
+async function* linesWithin(
   stored: StoredResults,
   { from = 0, limit = Infinity }: RowRange,
   blobs: Blobs,
-): AsyncGenerator<string> {
+): AsyncGenerator<ResultLine> {
+  for await (const lines of linesByShard(stored, blobs)) {
+    for (const line of lines) if (line.row >= from && line.row < from + limit) yield line;
+  }
+}
+
+/** Lines of JSON, without their line feeds, in the order of the input. */
+export async function* resultLines(stored: StoredResults, range: RowRange, blobs: Blobs): AsyncGenerator<string> {
   async function* wanted(keyOf: (row: number) => string): AsyncGenerator<string> {
-    for await (const lines of linesByShard(stored, blobs)) {
-      for (const line of lines) {
-        if (line.row >= from && line.row < from + limit) yield keyOf(line.row) + JSON.stringify(line);
-      }
-    }
+    for await (const line of linesWithin(stored, range, blobs)) yield keyOf(line.row) + JSON.stringify(line);
   }
   if (!stored.is_scattered) return yield* wanted(() => "");
   for await (const line of sortedLines(wanted(sortable))) yield line.slice(sortable(0).length);
+}
+
+/** In the order of the input. */
+export async function* allResults(stored: StoredResults, blobs: Blobs): AsyncGenerator<ResultLine> {
+  if (!stored.is_scattered) return yield* linesWithin(stored, {}, blobs);
+  for await (const line of resultLines(stored, {}, blobs)) yield JSON.parse(line);
 }
 
 export async function summarise(call: SummariseCall, blobs: Blobs): Promise<FileAnswers["summarise"]> {

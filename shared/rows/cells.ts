@@ -25,12 +25,26 @@ export function cellAt(row: Cells, path: string): unknown {
   function descend(value: unknown, [key, ...rest]: string[]): unknown {
     if (key === undefined) return value;
     const parent = structured(value, path);
-    if (key !== "*") return descend(valueAtKeys(parent, [key]), rest);
+    if (key !== "*") {
+      const [child, [next, ...later]] = [valueAtKeys(parent, [key]), rest];
+      // A key can have dots of its own, as a model's name does.
+      const isPart = child === undefined && next !== undefined && isCells(parent);
+      return isPart ? descend(parent, [`${key}.${next}`, ...later]) : descend(child, rest);
+    }
     if (typeof parent !== "object" || parent === null) return undefined;
     const found = Object.values(parent).map((each) => descend(each, rest));
     return rest.includes("*") ? found.flat() : found;
   }
   return descend(valueAtKeys(row, [column]), keys);
+}
+
+/** For a row that may be bad, and a path that may go on into a cell that is not JSON. */
+export function cellOrNone(row: unknown, path: string): unknown {
+  try {
+    return isCells(row) ? cellAt(row, path) : undefined;
+  } catch {
+    return undefined;
+  }
 }
 
 /** For a field that cannot be text, so that text can only be JSON. */

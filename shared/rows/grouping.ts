@@ -53,7 +53,7 @@ export function joinedGroup(groups: [Group, ...Group[]]): Group {
   return { ...first, completions, ...(first.metadata && { metadata: Object.fromEntries(shared) }) };
 }
 
-function withDefaults(completion: Completion, metadata: Record<string, unknown>): Completion {
+export function withDefaults(completion: Completion, metadata: Record<string, unknown>): Completion {
   if (typeof completion === "string") return { text: completion, metadata };
   if (Array.isArray(completion)) return { messages: completion, metadata };
   return { ...completion, metadata: { ...metadata, ...completion.metadata } };

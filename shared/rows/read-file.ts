@@ -1,5 +1,5 @@
 import type { ColumnMapping, Mapping } from "../schemas/mapping.ts";
-import { Columns, hasOwnNames, howToMap, pathsOf, quoted, USUAL_NAMES } from "./columns.ts";
+import { Columns, folded, hasOwnNames, howToMap, pathsOf, quoted, USUAL_NAMES } from "./columns.ts";
 import { openTable, type RowSource } from "./formats.ts";
 import { LAYOUTS } from "./layouts/index.ts";
 import { type ChosenMapping, chooseMapping, columnOf } from "./mapping.ts";
@@ -8,10 +8,10 @@ import { rowMapper } from "./row-mapper.ts";
 
 export interface Reading {
   mapping?: Mapping;
-  /** Paths that each row's `cells` must have, beyond those that are mapped. Parquet reads no other column. */
+  /** Paths that each row's `cells` must have, in any spelling, beyond those that are mapped. Parquet reads no other column. */
   alsoRead?: string[] | "all";
   /** Called before the first row. For JSON in the API's own names, the mapping has no columns. */
-  onMapping(chosen: ChosenMapping): void;
+  onMapping(chosen: ChosenMapping, columns: string[]): void;
   warn(message: string): void;
 }
 
@@ -28,20 +28,20 @@ export async function* readFileRows(
   const columns = new Columns(table.samples, given);
   const isAsked = (mapping.layout ?? "completions") !== "completions" || Object.keys(given).length > 0;
   if (table.format === "json" && !isAsked && table.samples.some(hasOwnNames) && !hasOtherNames(columns)) {
-    onMapping({ layout: "completions", columns: {} });
+    onMapping({ layout: "completions", columns: {} }, columns.names);
     return yield* readRows(table.rows([]));
   }
 
   const chosen = chooseMapping(columns, mapping);
-  onMapping(chosen);
+  onMapping(chosen, columns.names);
   const read = pathsOf(chosen.columns).map((path) => columnOf(path, columns.names));
   const unread = columns.among(USUAL_NAMES.reference).filter((name) => !read.includes(name));
   if (chosen.columns.reference === undefined && unread.length > 0) {
     warn(`No reference is read, though ${quoted(unread)} could be one. ${howToMap("reference")}`);
   }
   const more = alsoRead === "all" ? columns.names : alsoRead.map((path) => columnOf(path, columns.names));
-  const wanted = new Set([...read, ...more]);
-  const rows = table.rows(columns.names.filter((name) => wanted.has(name)));
+  const [mapped, asked] = [new Set(read), new Set(more.map(folded))];
+  const rows = table.rows(columns.names.filter((name) => mapped.has(name) || asked.has(folded(name))));
   const all = table.format === "json" ? { ...laterColumns(chosen, columns), ...chosen.columns } : chosen.columns;
   yield* readRows(rows, rowMapper({ ...chosen, columns: all }, table.format === "csv"));
 }

@@ -3,10 +3,12 @@ import { z } from "zod";
 export const layoutNameSchema = z.enum([
   "completions",
   "preference",
+  "rewardbench2",
   "messages",
   "sharegpt",
   "verl",
   "processbench",
+  "prmbench",
   "tau-bench",
   "swe-agent",
 ]);

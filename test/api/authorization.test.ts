@@ -31,6 +31,8 @@ await owner.ok("/v1/buckets", { name: "owners-bucket", access_key_id: "id", secr
 const jobs = withJobs(platform.url, owner.key);
 const dataset = await jobs.dataset(checks(3).groups);
 const batch = await jobs.completed({ dataset, scorer: "text" });
+const evaluation = await owner.ok("/v1/evaluations", { dataset, scorer: "text", task: "outputs" });
+await jobs.until(`/v1/evaluations/${evaluation.id}`, ({ status }) => status === "completed");
 const search = await owner.ok("/v1/searches", { prompt: "owners-prompt", verifier: "text", budget: { max_draws: 1 } });
 
 /** By the word before a path's parameter: something of the owner's, and something of that form that nobody has. */
@@ -42,6 +44,7 @@ const THINGS: Record<string, [owned: string, absent: string]> = {
   buckets: ["owners-bucket", "nobody-bucket"],
   datasets: [dataset, `ds_${"0".repeat(24)}`],
   batches: [batch.id, `batch_${"0".repeat(24)}`],
+  evaluations: [evaluation.id, `eval_${"0".repeat(24)}`],
   searches: [search.id, `search_${"0".repeat(24)}`],
   offers: ["org%2Fowned", "org%2Fabsent"],
 };
@@ -60,9 +63,18 @@ const send = (caller: ReturnType<typeof withKey>, route: AccountRoute, path = pa
 
 const ownersState = () =>
   Promise.all(
-    ["keys", "scorers", "endpoints", "buckets", "datasets", "batches", "searches", "balance", "account"].map((what) =>
-      owner.ok(`/v1/${what}`),
-    ),
+    [
+      "keys",
+      "scorers",
+      "endpoints",
+      "buckets",
+      "datasets",
+      "batches",
+      "evaluations",
+      "searches",
+      "balance",
+      "account",
+    ].map((what) => owner.ok(`/v1/${what}`)),
   );
 const before = await ownersState();
 
@@ -105,7 +117,10 @@ describe.for(ROUTES.filter(({ operation }) => !KEYLESS.includes(operation)) as A
       const names = new RegExp(`${Object.values(THINGS).flat().join("|")}|req_\\w+`, "g");
       expect([owned.status, owned.text.replace(names, "")]).toEqual([absent.status, absent.text.replace(names, "")]);
       if (route.path.includes("{")) expect([403, 404]).toContain(owned.status);
-      else expect(owned.text).not.toMatch(new RegExp(`owners-|${owner.id}|${owners.keyId}|${dataset}|${batch.id}`));
+      else
+        expect(owned.text).not.toMatch(
+          new RegExp(`owners-|${owner.id}|${owners.keyId}|${dataset}|${batch.id}|${evaluation.id}`),
+        );
     });
 
     test("lets a suspended account read and remove, and nothing else", async () => {

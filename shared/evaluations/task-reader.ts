@@ -1,0 +1,149 @@
+import { RequestError } from "../errors.ts";
+import type { TaskReading } from "../file-protocol.ts";
+import { formatCount, LIMITS } from "../limits.ts";
+import type { Item } from "../metrics/cases.ts";
+import { fieldsOf } from "../recipes/facts.ts";
+import { cellOrNone, isMessages, numberOrStructured, structuredIfJson } from "../rows/cells.ts";
+import { folded, quoted } from "../rows/columns.ts";
+import { withDefaults } from "../rows/grouping.ts";
+import type { ChosenMapping } from "../rows/mapping.ts";
+import type { Row } from "../rows/row.ts";
+import type { TaskOptions } from "../schemas/metrics.ts";
+import { numberIn, stepLabelsIn, textIn, truthIn } from "./cell-values.ts";
+import { type ColumnOptions, countOf, type RowShape, TaskColumn } from "./task-column.ts";
+import { labelOptionsOf } from "./tasks.ts";
+
+/** What a row says of one of its completions. */
+export type Told = Pick<Item, "label" | "wrongSteps" | "isFirstWrongOnly" | "stepCount" | "answer" | "step">;
+
+export interface TaskRow {
+  /** With `completion_metadata` dealt out to its completions. */
+  row: Row;
+  subset: string | null;
+  told: Told[];
+}
+
+const SUBSET_CHARACTERS = 200;
+
+/** Reads what a task needs from a dataset's rows. It refuses a dataset that would give figures with no meaning. */
+export class TaskReader {
+  readonly #task: TaskOptions;
+  readonly #columns: ReturnType<typeof columnsOf>;
+  readonly #metadata: [name: string, TaskColumn][];
+  readonly #subsets = new Set<string>();
+  readonly #used = new Set<TaskColumn>();
+  #names: string[] = [];
+  #spellings: RowShape["spellings"] = new Map();
+  /** The path of the chosen completions, in a file of preferences. */
+  #chosenPath: string | undefined;
+
+  constructor({ task, completion_metadata }: TaskReading) {
+    this.#task = task;
+    this.#columns = columnsOf(task);
+    this.#metadata = Object.entries(completion_metadata).map(([name, given]) => [
+      name,
+      new TaskColumn({ param: `completion_metadata.${name}`, given, isShared: true }),
+    ]);
+  }
+
+  get paths(): string[] {
+    const columns = [...Object.values(this.#columns), ...this.#metadata.map(([, column]) => column)];
+    return columns.flatMap((column) => column?.paths ?? []);
+  }
+
+  /** Before each file's first row. */
+  openFile({ layout, columns }: ChosenMapping, names: string[]): void {
+    this.#names = names;
+    this.#spellings = new Map(names.map((name) => [folded(name), name]));
+    const sides = columns.completion ?? columns.steps;
+    const isAsked = this.#task.type === "preference";
+    const isKnown = layout === "preference" || layout === "rewardbench2";
+    this.#chosenPath = (isAsked || isKnown) && Array.isArray(sides) && sides.length === 2 ? sides[0] : undefined;
+    if (!isAsked || this.#chosenPath !== undefined) return;
+    const message =
+      'task: preference needs the columns "chosen" and "rejected", or a mapping whose `completion` names two ' +
+      `columns, the chosen one first. The columns are ${quoted(names)}.`;
+    throw new RequestError("invalid_request", message, "task");
+  }
+
+  read(row: Row): TaskRow {
+    const shape = { spellings: this.#spellings, chosen: this.#chosenIn(row) };
+    const read = <Value>(column: TaskColumn | undefined, parse: (value: unknown, index: number) => Value) => {
+      if (column) this.#used.add(column);
+      return column?.read(row, shape, parse) ?? [];
+    };
+    const { subset, labels, stepLabels, answers, step } = this.#columns;
+    const completions = "group" in row ? row.group.completions : [];
+    const stepCounts = completions.map((completion) => fieldsOf(completion).steps?.length);
+    const chosen = labelOptionsOf(this.#task).labels == null ? shape.chosen : undefined;
+    const truths = chosen === undefined ? read(labels, truthIn) : [];
+    const wrong = read(stepLabels, (value, index) => stepLabelsIn(value, stepCounts[index]));
+    const [finals, steps] = [read(answers, textIn), read(step, numberIn)];
+    const told = Array.from({ length: Math.min(countOf(row), LIMITS.requestCompletions) }, (_, index): Told => {
+      // A bad row of preferences may have been counted as one completion, which is then on neither side.
+      const label = chosen === undefined || countOf(row) < 2 ? (truths[index] ?? null) : index < chosen;
+      return { label, ...wrong[index], stepCount: stepCounts[index], answer: finals[index], step: steps[index] };
+    });
+    const dealt = this.#metadata.map(([name, column]) => [name, read(column, numberOrStructured)] as const);
+    return { row: withMetadata(row, dealt), subset: this.#subset(read(subset, textIn)[0]), told };
+  }
+
+  /** After the last row. Gives its warnings. */
+  finish(): string[] {
+    return [...this.#used].flatMap((column) => column.finish(this.#names));
+  }
+
+  #chosenIn(row: Row): number | undefined {
+    if (this.#chosenPath === undefined) return undefined;
+    if (countOf(row) <= 2) return 1;
+    const cell = structuredIfJson(cellOrNone(row.cells, this.#chosenPath));
+    return Array.isArray(cell) && !isMessages(cell) ? cell.length : 1;
+  }
+
+  #subset(name: string | undefined): string | null {
+    if (name === undefined) return null;
+    if (name.length <= SUBSET_CHARACTERS && this.#subsets.add(name).size <= LIMITS.subsets) return name;
+    const limits = `${formatCount(LIMITS.subsets)} subsets, with names of up to ${SUBSET_CHARACTERS} characters`;
+    const message = `task.subset: an evaluation can have ${limits}. Name a coarser column.`;
+    throw new RequestError("limit_exceeded", message, "task.subset");
+  }
+}
+
+function columnsOf(task: TaskOptions) {
+  const column = (name: string, options: Omit<ColumnOptions, "param">): TaskColumn =>
+    new TaskColumn({ param: `task.${name}`, ...options });
+  const { type } = task;
+  const { labels: given, checker } = labelOptionsOf(task);
+  const readsLabels = checker == null && ["best_of_n", "labels", "audit", "rollouts"].includes(type);
+  const remedy = type === "audit" ? undefined : "Name the column of labels, or give the task a `checker` such as math.";
+  return {
+    subset: column("subset", { given: task.subset, usual: ["subset", "classification"], isShared: true }),
+    labels: readsLabels
+      ? column("labels", { given, usual: ["label", "labels", "correct", "is_correct"], remedy })
+      : undefined,
+    stepLabels:
+      type === "steps"
+        ? column("labels", {
+            given,
+            usual: ["error_steps", "label", "labels"],
+            remedy: "Name the column of wrong steps.",
+          })
+        : undefined,
+    answers: type === "best_of_n" && task.answers != null ? column("answers", { given: task.answers }) : undefined,
+    step:
+      type === "rollouts"
+        ? column("step", {
+            ...{ given: task.step, usual: ["step", "global_step", "training_step"], isShared: true },
+            remedy: "Name the column of the training step.",
+          })
+        : undefined,
+  };
+}
+
+function withMetadata(row: Row, dealt: (readonly [name: string, values: unknown[]])[]): Row {
+  if (dealt.length === 0 || !("group" in row)) return row;
+  const completions = row.group.completions.map((completion, index) =>
+    withDefaults(completion, Object.fromEntries(dealt.map(([name, values]) => [name, values[index]]))),
+  );
+  return { ...row, group: { ...row.group, completions } };
+}
