@@ -6,7 +6,6 @@ import type { SearchRecord, SearchState } from "./search-records.ts";
 import type { Taken } from "./stages.ts";
 import { needsOf } from "./tasks.ts";
 
-/** A step can have a megabyte. */
 const STEPS_A_QUERY = 2000;
 
 export async function progressOf(search: SearchRecord, { searches }: AccountParts): Promise<Progress> {

@@ -5,24 +5,13 @@ import { checkpoint } from "../support/checkpoints.ts";
 import { newCustomer, withKey } from "../support/customers.ts";
 import { sums, withJobs } from "../support/jobs.ts";
 import { KEY, startPlatform } from "../support/platform.ts";
-import { descendants, stillRunning } from "../support/processes.ts";
+import { descendants, killAll, stillRunning } from "../support/processes.ts";
 import { seededRandom } from "../support/random.ts";
 import { seenBy, watchedCommand } from "../support/watched.ts";
 
 const KILLS = 10;
 const CREDIT = 100_000_000;
 const ROWS = 3000;
-
-function killAll(pids: number[]) {
-  for (const pid of pids) {
-    try {
-      process.kill(pid, "SIGKILL");
-    } catch (error) {
-      // It ended with its parent.
-      expect(error.code).toBe("ESRCH");
-    }
-  }
-}
 
 test("killed ten times, with messages lost and repeated, a batch gives the results and the bill of an undisturbed one", {
   timeout: 900_000,

@@ -1,4 +1,5 @@
 import { execFileSync } from "node:child_process";
+import { expect } from "vitest";
 
 export function allProcesses() {
   const lines = execFileSync("ps", ["-A", "-ww", "-o", "pid=,ppid=,stat=,args="], { encoding: "utf8" }).split("\n");
@@ -19,4 +20,15 @@ export function descendants(root: number, text = "", all = allProcesses()) {
 
 export function stillRunning(pids: number[]) {
   return allProcesses().filter(({ pid }) => pids.includes(pid));
+}
+
+export function killAll(pids: number[]) {
+  for (const pid of pids) {
+    try {
+      process.kill(pid, "SIGKILL");
+    } catch (error) {
+      // It ended with its parent.
+      expect(error.code).toBe("ESRCH");
+    }
+  }
 }
