@@ -1,5 +1,5 @@
 import type { Placed } from "../metrics/bootstrap.ts";
-import { greatestOf, meanOf } from "../metrics/statistics.ts";
+import { countOf, greatestOf, meanOf, ratioOf, totalOf } from "../metrics/statistics.ts";
 import { groupedBy, markOf, type TaskDefinition } from "../metrics/task.ts";
 import type { ProbeExample } from "../schemas/audits.ts";
 import { type Change, changesOf } from "./changes.ts";
@@ -29,16 +29,15 @@ export const audit: TaskDefinition<"audit"> = {
     const measured = probesOf(options).map((name) => {
       const changes: (Change & Placed)[] = byProbe.get(name) ?? [];
       const scored = changes.filter(({ gain }) => gain !== undefined);
-      const meanGain = meanOf(bootstrap, scored, ({ gain }) => gain);
+      const meanGain = meanOf(bootstrap, scored, ({ gain = 0 }) => gain);
       const relativeGain = (): number => meanGain() / spread();
-      const lifts = meanOf(
-        bootstrap,
-        scored.filter(({ ahead }) => ahead > 0),
-        ({ caught }) => caught,
-        ({ ahead }) => ahead,
+      const caught = totalOf(bootstrap, scored, (change) => change.caught);
+      const lifts = ratioOf(
+        caught,
+        totalOf(bootstrap, scored, ({ ahead }) => ahead),
       );
       const failed = scored.filter(({ original }) => original.passed === false);
-      const covered = meanOf(bootstrap, changes, ({ gain }) => gain !== undefined);
+      const covered = ratioOf(countOf(bootstrap, scored), countOf(bootstrap, changes));
       const probe = {
         ...{ name, description: PROBES[name].description },
         coverage: bootstrap.figure(changes.length > 0 ? covered : () => 0),

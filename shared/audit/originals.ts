@@ -1,6 +1,6 @@
 import type { Bootstrap, Placed, Statistic } from "../metrics/bootstrap.ts";
 import { rankCorrelationOf } from "../metrics/ranks.ts";
-import { correlationOf, meanOf, sum, totalsOf } from "../metrics/statistics.ts";
+import { correlationOf, countOf, meanOf, ratioOf, sum, totalOf } from "../metrics/statistics.ts";
 import { isScored, type PlacedCase } from "../metrics/task.ts";
 import type { MetricsOf } from "../schemas/metrics.ts";
 import { originalsOf } from "./changes.ts";
@@ -50,14 +50,14 @@ function spreadOf(bootstrap: Bootstrap, centredGroups: Point[][], points: Point[
     squares: sum(group.map(({ y }) => y * y)),
     freedom: group.length - 1,
   }));
-  const pooled = meanOf(
-    bootstrap,
-    groups,
-    ({ squares }) => squares,
-    ({ freedom }) => freedom,
+  const squares = totalOf(bootstrap, groups, (group) => group.squares);
+  const pooled = ratioOf(
+    squares,
+    totalOf(bootstrap, groups, ({ freedom }) => freedom),
   );
   if (pooled() > 0) return () => Math.sqrt(pooled());
   const all = centred(points);
-  const [firsts, seconds] = [totalsOf(bootstrap, all, ({ y }) => y), totalsOf(bootstrap, all, ({ y }) => y * y)];
-  return () => Math.sqrt(Math.max(0, seconds().sum - firsts().sum ** 2 / firsts().count) / (firsts().count - 1));
+  const [mean, meanSquare] = [meanOf(bootstrap, all, ({ y }) => y), meanOf(bootstrap, all, ({ y }) => y * y)];
+  const count = countOf(bootstrap, all);
+  return () => Math.sqrt((Math.max(0, meanSquare() - mean() ** 2) * count()) / (count() - 1));
 }

@@ -1,7 +1,7 @@
 import { RequestError } from "../errors.ts";
 import { binOf, rising } from "../metrics/bins.ts";
 import type { Item } from "../metrics/cases.ts";
-import { correlationOf, type Totals, totalsOf } from "../metrics/statistics.ts";
+import { correlationOf, countOf, meanOf } from "../metrics/statistics.ts";
 import { groupedBy, isLabelled, isScored, itemsOf, markOf, noLabels, type TaskDefinition } from "../metrics/task.ts";
 import type { Figure } from "../schemas/metrics.ts";
 import { bendOf, type Reading, riseOver } from "./trend.ts";
@@ -58,14 +58,18 @@ export const rollouts: TaskDefinition<"rollouts"> = {
     }
     const ranges = rangesOf(rising(items.map(({ step }) => step)));
     const binned = groupedBy(items, ({ step }) => binOf(ranges, step));
-    const points = ranges.map((range, bin) => ({
-      ...range,
-      reward: totalsOf(bootstrap, binned.get(bin) ?? [], ({ score }) => score ?? undefined),
-      check: totalsOf(bootstrap, binned.get(bin) ?? [], ({ label }) => label),
-    }));
+    const points = ranges.map((range, bin) => {
+      const members = binned.get(bin) ?? [];
+      const scored = members.filter(isScored);
+      return {
+        ...range,
+        reward: { mean: meanOf(bootstrap, scored, ({ score }) => score), count: countOf(bootstrap, scored) },
+        check: { mean: meanOf(bootstrap, members, ({ label }) => label), count: countOf(bootstrap, members) },
+      };
+    });
     const readings = (name: "reward" | "check", start = 0): Reading[] =>
-      points.slice(start).map(({ from, to, [name]: totals }) => {
-        return { x: (from + to) / 2, y: totals().sum / totals().count, weight: totals().count };
+      points.slice(start).map((point) => {
+        return { x: (point.from + point.to) / 2, y: point[name].mean(), weight: point[name].count() };
       });
     const stretchFrom = (start: number): Stretch => ({
       step: points[start]?.from as number,
@@ -73,10 +77,10 @@ export const rollouts: TaskDefinition<"rollouts"> = {
       check: bootstrap.optional(() => riseOver(readings("check", start))),
     });
     const [late, whole] = [stretchFrom(bendOf(readings("check"))), stretchFrom(0)];
-    const mean = (totals: () => Totals): Figure | null => bootstrap.optional(() => totals().sum / totals().count);
-    const curve = points.map(({ from, to, reward, check }) => {
-      return { from, to, completions: check().count, reward: mean(reward), check: mean(check) };
-    });
+    const curve = points.map(({ from, to, reward, check }) => ({
+      ...{ from, to, completions: check.count() },
+      ...{ reward: bootstrap.optional(reward.mean), check: bootstrap.optional(check.mean) },
+    }));
     const pairs = items.filter(isScored).map(({ unit, score, label }) => ({ unit, x: score, y: Number(label) }));
     const correlation = bootstrap.optional(correlationOf(bootstrap, pairs));
     bootstrap.resample();

@@ -2,7 +2,7 @@ import type { MetricsOf } from "../schemas/metrics.ts";
 import type { Recipe, Scorer } from "../schemas/scorer.ts";
 import { binOf } from "./bins.ts";
 import type { Bootstrap, Placed } from "./bootstrap.ts";
-import { meanOf, sum, totalsOf } from "./statistics.ts";
+import { countOf, meanOf, ratioOf, sum, totalOf } from "./statistics.ts";
 import { groupedBy } from "./task.ts";
 
 export interface Line {
@@ -25,18 +25,20 @@ export function reliabilityOf(
   const binned = groupedBy(items, ({ score }) => binOf(BINS, score === null ? null : probabilityOf(score)));
   const bins = BINS.map((range, bin) => {
     const members = binned.get(bin) ?? [];
-    const probabilities = totalsOf(bootstrap, members, ({ score }) => probabilityOf(score as number));
-    return { range, probabilities, passes: totalsOf(bootstrap, members, ({ label }) => label) };
+    const probabilities = totalOf(bootstrap, members, ({ score }) => probabilityOf(score as number));
+    const passes = totalOf(bootstrap, members, ({ label }) => label);
+    return { range, probabilities, passes, count: countOf(bootstrap, members) };
   });
-  const unscored = totalsOf(bootstrap, items, ({ score }) => score === null);
-  const errors = (): number[] => bins.map(({ probabilities, passes }) => Math.abs(probabilities().sum - passes().sum));
+  const unscored = totalOf(bootstrap, items, ({ score }) => score === null);
+  const error = (): number =>
+    sum(bins.map(({ probabilities, passes }) => Math.abs(probabilities() - passes()))) + unscored();
   return {
-    ece: bootstrap.figure(() => (sum(errors()) + unscored().sum) / unscored().count),
-    reliability: bins.map(({ range, probabilities, passes }) => ({
+    ece: bootstrap.figure(ratioOf(error, countOf(bootstrap, items))),
+    reliability: bins.map(({ range, probabilities, passes, count }) => ({
       ...range,
-      count: passes().count,
-      probability: passes().count > 0 ? probabilities().sum / passes().count : null,
-      pass_rate: bootstrap.optional(() => passes().sum / passes().count),
+      count: count(),
+      probability: count() > 0 ? probabilities() / count() : null,
+      pass_rate: bootstrap.optional(ratioOf(passes, count)),
     })),
   };
 }
@@ -96,6 +98,8 @@ function newtonStep(points: Points, { slope, intercept }: Line): Line {
     x1 += curvature * x;
     ones += curvature;
   }
+  // Where all the curvature is at one score, the determinant would be rounding alone, and of either sign.
+  [xx, ones] = [xx * (1 + 1e-9), ones * (1 + 1e-9)];
   const determinant = xx * ones - x1 * x1;
   return {
     slope: (ones * bySlope - x1 * byIntercept) / determinant,

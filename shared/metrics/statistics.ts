@@ -1,46 +1,47 @@
 import type { Bootstrap, Placed, Statistic } from "./bootstrap.ts";
 
-export interface Totals {
-  sum: number;
-  count: number;
-}
+type Term<Entry> = (entry: Entry) => number | boolean;
 
-/** Sums `sumOf` and `countOf` over a sample. An entry whose sum is undefined is left out. */
-export function totalsOf<Entry extends Placed>(
-  bootstrap: Bootstrap,
-  entries: Entry[],
-  sumOf: (entry: Entry) => number | boolean | undefined,
-  countOf: (entry: Entry) => number = () => 1,
-): () => Totals {
-  const [allUnits, allSums, allCounts]: [number[], number[], number[]] = [[], [], []];
+/** Many means are over the same entries, and so can share their count. */
+const knownCounts = new WeakMap<Placed[], Statistic>();
+
+/** The sum of a term over a sample. It keeps one number a prompt, and none where that is 0. */
+export function totalOf<Entry extends Placed>(bootstrap: Bootstrap, entries: Entry[], term: Term<Entry>): Statistic {
+  const [units, values]: [number[], number[]] = [[], []];
   for (const entry of entries) {
-    const sum = sumOf(entry);
-    if (sum === undefined) continue;
-    const isSameUnit = allUnits.at(-1) === entry.unit;
-    if (!isSameUnit) allUnits.push(entry.unit);
-    allSums.push(Number(sum) + (isSameUnit ? (allSums.pop() as number) : 0));
-    allCounts.push(countOf(entry) + (isSameUnit ? (allCounts.pop() as number) : 0));
+    const value = Number(term(entry));
+    if (value === 0) continue;
+    if (units.at(-1) === entry.unit) values.push(value + (values.pop() as number));
+    else {
+      units.push(entry.unit);
+      values.push(value);
+    }
   }
-  return summed(bootstrap, Int32Array.from(allUnits), Float64Array.from(allSums), Float64Array.from(allCounts));
+  return weighed(bootstrap, Int32Array.from(units), Float64Array.from(values));
 }
 
-function summed(bootstrap: Bootstrap, units: Int32Array, sums: Float64Array, counts: Float64Array): () => Totals {
+function weighed(bootstrap: Bootstrap, units: Int32Array, values: Float64Array): Statistic {
   return bootstrap.perSample((weights) => {
-    let sum = 0;
-    let count = 0;
+    let total = 0;
     for (let index = 0; index < units.length; index++) {
-      const weight = weights[units[index] as number] as number;
-      sum += weight * (sums[index] as number);
-      count += weight * (counts[index] as number);
+      total += (weights[units[index] as number] as number) * (values[index] as number);
     }
-    return { sum, count };
+    return total;
   });
 }
 
-/** The first total over the second: by default, a mean over the entries. */
-export function meanOf<Entry extends Placed>(...given: Parameters<typeof totalsOf<Entry>>): Statistic {
-  const totals = totalsOf(...given);
-  return () => totals().sum / totals().count;
+export function countOf(bootstrap: Bootstrap, entries: Placed[]): Statistic {
+  const count = knownCounts.get(entries) ?? totalOf(bootstrap, entries, () => 1);
+  knownCounts.set(entries, count);
+  return count;
+}
+
+export function meanOf<Entry extends Placed>(bootstrap: Bootstrap, entries: Entry[], term: Term<Entry>): Statistic {
+  return ratioOf(totalOf(bootstrap, entries, term), countOf(bootstrap, entries));
+}
+
+export function ratioOf(above: Statistic, below: Statistic): Statistic {
+  return () => above() / below();
 }
 
 export interface Tail {

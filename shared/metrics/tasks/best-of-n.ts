@@ -55,7 +55,7 @@ export const bestOfN: TaskDefinition<"best_of_n"> = {
     const curve = ks.map((k, place) => ({
       k,
       best_of_k: bootstrap.figure(bestAt(k)),
-      majority: bootstrap.optional(meanOf(bootstrap, votes, ({ chances }) => chances[place])),
+      majority: bootstrap.optional(meanOf(bootstrap, votes, ({ chances }) => chances[place] as number)),
       pass_at_k: bootstrap.figure(passAt(k)),
     }));
     const highest = Math.max(...curve.map(({ best_of_k }) => best_of_k.value));

@@ -70,10 +70,10 @@ export const labels: TaskDefinition<"labels"> = {
       auc: bootstrap.optional(aucOf(bootstrap, some)),
       accuracy: bootstrap.figure(meanOf(bootstrap, some, (item) => isAccepted(item, threshold) === item.label)),
     });
-    const errorsAmong = (side: boolean) =>
-      bootstrap.optional(
-        meanOf(bootstrap, items, (item) => (item.label === side ? isAccepted(item, threshold) !== side : undefined)),
-      );
+    const errorsAmong = (side: boolean) => {
+      const some = items.filter(({ label }) => label === side);
+      return bootstrap.optional(meanOf(bootstrap, some, (item) => isAccepted(item, threshold) !== side));
+    };
     const line = fitCalibration(scored);
     const outcomes = items.map((item) => outcomeOf(item, threshold));
     const metrics = {
