@@ -5,18 +5,23 @@ import { Command } from "commander";
 import { messageOf, withoutKeys } from "../shared/errors.ts";
 import { RewardlineError } from "./client/index.ts";
 import { accountsCommand } from "./commands/accounts.ts";
+import { auditCommand } from "./commands/audit.ts";
 import { balanceCommand } from "./commands/balance.ts";
 import { batchCommand } from "./commands/batch.ts";
 import { batchesCommand } from "./commands/batches.ts";
 import { bucketsCommand } from "./commands/buckets.ts";
 import { datasetsCommand } from "./commands/datasets.ts";
 import { endpointsCommand } from "./commands/endpoints.ts";
+import { evalCommand } from "./commands/eval.ts";
+import { evaluationsCommand } from "./commands/evaluations.ts";
 import { keysCommand } from "./commands/keys.ts";
 import { ledgerCommand } from "./commands/ledger.ts";
 import { modelsCommand } from "./commands/models.ts";
 import { pricesCommand } from "./commands/prices.ts";
 import { scoreCommand } from "./commands/score.ts";
 import { scorersCommand } from "./commands/scorers.ts";
+import { searchCommand } from "./commands/search.ts";
+import { searchesCommand } from "./commands/searches.ts";
 import { selectCommand } from "./commands/select.ts";
 import { serveCommand } from "./commands/serve.ts";
 import { topUpCommand } from "./commands/top-up.ts";
@@ -39,7 +44,10 @@ if (/^[^&]*\brewardline\b[^&]*$/.test(process.env.npm_lifecycle_script ?? "")) {
 
 const { version, description } = JSON.parse(readFileSync(new URL("../package.json", import.meta.url), "utf8"));
 const program = new Command("rewardline").description(description).version(version);
+// So that `search` can leave the options after `replay` to that command.
+program.enablePositionalOptions();
 const batches = [batchCommand, batchesCommand, datasetsCommand, selectCommand];
+const measuring = [evalCommand, auditCommand, evaluationsCommand, searchCommand, searchesCommand];
 const scoring = [serveCommand, scoreCommand, scorersCommand, endpointsCommand, bucketsCommand, modelsCommand];
 const billing = [
   accountsCommand,
@@ -50,7 +58,7 @@ const billing = [
   pricesCommand,
   topUpCommand,
 ];
-for (const command of [...scoring, ...batches, ...billing]) program.addCommand(command(stop.signal));
+for (const command of [...scoring, ...batches, ...measuring, ...billing]) program.addCommand(command(stop.signal));
 
 try {
   await program.parseAsync();

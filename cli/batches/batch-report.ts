@@ -72,8 +72,11 @@ function summaryLines({
       lines.push(`${figure(from).padStart(10)} to ${figure(to).padEnd(10)} ${bar} ${formatCount(count)}`);
     }
   }
-  for (const { code, count, first_row, message } of errors) {
-    lines.push(`${formatCount(count)} ${code}, first in row ${first_row}: ${message}`);
-  }
-  return lines;
+  return [...lines, ...errorLines(errors)];
+}
+
+export function errorLines(errors: BatchSummary["errors"]): string[] {
+  return errors.map(
+    ({ code, count, first_row, message }) => `${formatCount(count)} ${code}, first in row ${first_row}: ${message}`,
+  );
 }

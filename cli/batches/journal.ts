@@ -2,13 +2,15 @@ import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync
 import { join } from "node:path";
 import { messageOf } from "../../shared/errors.ts";
 import { fingerprintOf } from "../../shared/fingerprint.ts";
-import type { Batch, BatchRequest, Dataset } from "../client/index.ts";
+import type { Batch, BatchRequest, Dataset, EvaluationRequest } from "../client/index.ts";
+
+export type JobRequest = BatchRequest | EvaluationRequest;
 
 interface Entries {
   /** A file or an `s3://` URL on its way to being a dataset. `ready` is how that first stood. */
   copy: { key: string; dataset?: string; ready?: Pick<Dataset, "bytes" | "rows" | "mapping"> };
-  /** A batch whose results have not been delivered. `source` is the file, URL or dataset that was named. */
-  run: { key: string; source: string; request: BatchRequest; batch?: Batch["id"] };
+  /** A batch or an evaluation whose results have not been delivered. `source` is the file, URL or dataset that was named. */
+  run: { key: string; source: string; request: JobRequest; batch?: Batch["id"] };
 }
 
 export type CopyEntry = Entries["copy"];

@@ -16,7 +16,7 @@ export interface RunOptions extends CreateOptions {
   verify?: Verify | undefined;
   /** Called with each draw and verdict, in order. */
   onEvent?: ((event: SearchEvent) => void) | undefined;
-  /** Called with each answer, the last included. */
+  /** Called with each answer, the last included, and before its events. */
   onProgress?: ((latest: Search) => void) | undefined;
 }
 
@@ -68,11 +68,11 @@ export async function runSearch(
     // With a key that was used before, the answer above is the old one.
     for (search = await poll(id, signal); ; search = await advanced(search)) {
       signal.throwIfAborted();
+      onProgress?.(search);
       for await (const event of onEvent ? searches.trace(id, { from: nextEvent, follow: false, signal }) : []) {
         nextEvent = event.event + 1;
         onEvent?.(event);
       }
-      onProgress?.(search);
       if (hasSearchEnded(search)) return search;
     }
   } catch (error) {

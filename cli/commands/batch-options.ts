@@ -1,12 +1,24 @@
 import { type Command, Option } from "commander";
 import { layoutNameSchema } from "../../shared/schemas/mapping.ts";
-import type { ColumnMapping, Mapping } from "../client/index.ts";
+import { scoreRequestSchema } from "../../shared/schemas/score.ts";
+import type { BatchRequest, ColumnMapping, Mapping } from "../client/index.ts";
 import { mapArgument } from "../scoring/map-argument.ts";
-import { wholeNumber } from "./arguments.ts";
+import { amount } from "./amounts.ts";
+import { checked, dataOption, wholeNumber } from "./arguments.ts";
+import { scorerArgument } from "./scorer-argument.ts";
 
 export interface MappingFlags {
   layout?: Mapping["layout"];
   map?: ColumnMapping;
+}
+
+export interface JobFlags extends MappingFlags, Pick<BatchRequest, "scorer" | "params" | "webhook"> {
+  data: string;
+  groupBy?: string;
+  maxCost?: number;
+  estimate?: boolean;
+  detach?: boolean;
+  delete?: boolean;
 }
 
 export interface OutputFlags {
@@ -29,6 +41,36 @@ export function withMappingOptions(command: Command): Command {
 
 export function mappingOf({ layout, map }: MappingFlags): Mapping | undefined {
   return layout === undefined && map === undefined ? undefined : { layout, columns: map };
+}
+
+export function paramsOption(): Option {
+  return new Option("--params <json>", "values for a recipe's formulas").argParser((text) =>
+    checked(scoreRequestSchema.shape.params, () => text),
+  );
+}
+
+/** What a batch and an evaluation both take. */
+export function withJobOptions(command: Command, noun: string): Command {
+  command
+    .argument("<file>", "a file of rows, an s3:// object or prefix, or a dataset's id")
+    .requiredOption(
+      "--scorer <scorer>",
+      "a type, a saved scorer, a model, JSON, or a JSON or YAML file",
+      scorerArgument,
+    );
+  return withMappingOptions(command)
+    .addOption(paramsOption())
+    .option("--group-by <column>", "rows with the same value are a group (default: adjacent rows of one prompt)")
+    .option("--max-cost <amount>", "pause before costing more than this, in whole units", amount)
+    .option("--estimate", "print what it would cost, and start nothing")
+    .option("--webhook <endpoint>", `tell this endpoint when the ${noun} ends or pauses`)
+    .option("--detach", "start it, print its id and leave")
+    .addOption(
+      new Option("--delete", `once the results are written, delete the ${noun} and the file's stored copy`).conflicts(
+        "detach",
+      ),
+    )
+    .addOption(dataOption());
 }
 
 export function withOutputOptions(command: Command): Command {

@@ -3,46 +3,29 @@ import { formatCount } from "../../shared/limits.ts";
 import { formatUnits } from "../../shared/money/pricing.ts";
 import { hasEnded } from "../../shared/schemas/batches.ts";
 import { MAX_MICROS } from "../../shared/schemas/ledger.ts";
-import { attach, STANDS_STILL } from "../batches/attach.ts";
+import { attach } from "../batches/attach.ts";
 import { BATCH_COLUMNS, outcomeLines } from "../batches/batch-report.ts";
-import { type Connection, openJournal, say, withConnection } from "../batches/connection.ts";
+import { openJournal, say, withConnection } from "../batches/connection.ts";
 import { checkedOutput, writeResults } from "../batches/output.ts";
 import { forget } from "../batches/start.ts";
 import type { Batch } from "../client/index.ts";
 import { formatPace } from "../terminal/progress.ts";
 import { printRecords } from "../terminal/records.ts";
 import { printable } from "../terminal/table.ts";
-import { amount } from "./amounts.ts";
 import { dataOption } from "./arguments.ts";
 import { type OutputFlags, type PageFlags, withOutputOptions, withPageOptions } from "./batch-options.ts";
+import { addJobControls } from "./job-controls.ts";
 
 interface Flags extends OutputFlags, PageFlags {
   data: string;
   json?: boolean;
   follow?: boolean;
-  maxCost?: number;
 }
 
 export function batchesCommand(signal: AbortSignal): Command {
   const batches = new Command("batches").description("watch, steer and delete batches, and get their results");
   const add = (usage: string, description: string): Command =>
     batches.command(usage).description(description).addOption(dataOption());
-  const steer = (
-    usage: string,
-    description: string,
-    change: (connection: Connection, id: string, flags: Flags) => Promise<Batch>,
-  ): Command =>
-    add(usage, description)
-      .option("--json", "print JSON")
-      .action((id: string, flags: Flags) =>
-        withConnection(flags.data, signal, async (connection) => {
-          const batch = await change(connection, id, flags);
-          printRecords([batch], BATCH_COLUMNS, flags.json);
-          if (hasEnded(batch) || batch.status === "paused") return;
-          if (connection.isEmbedded) say(STANDS_STILL);
-          say(`For its results: ${connection.command(`batches attach ${batch.id} --out FILE`)}`);
-        }),
-      );
 
   withPageOptions(add("list", "list the batches, the newest first"))
     .option("--json", "print JSON Lines")
@@ -91,18 +74,10 @@ export function batchesCommand(signal: AbortSignal): Command {
         }
       });
     });
-  steer("pause <id>", "stop scoring, until it is resumed", ({ client }, id) => client.batches.pause(id, { signal }));
-  steer("resume <id>", "go on with a paused batch", ({ client }, id, { maxCost }) =>
-    client.batches.resume(id, { max_cost_micros: maxCost }, { signal }),
-  ).option("--max-cost <amount>", "a new cap on its whole cost, in whole units", amount);
-  steer("cancel <id>", "end a batch, keeping what has finished", ({ client }, id) =>
-    client.batches.cancel(id, { signal }),
-  );
-  steer("retry <id>", "score the rows that failed again", ({ client }, id) => client.batches.retry(id, { signal }));
-  add("delete <ids...>", "delete batches and their results").action((ids: string[], { data }: Flags) =>
-    withConnection(data, signal, async ({ client }) => {
-      for (const id of ids) say(`Deleted ${(await client.batches.delete(id, { signal })).id}.`);
-    }),
+  addJobControls(
+    batches,
+    { kind: "batches", jobs: ({ client }) => client.batches, columns: BATCH_COLUMNS, attachFlags: " --out FILE" },
+    signal,
   );
   return batches;
 }

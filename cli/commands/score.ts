@@ -2,12 +2,7 @@ import { pipeline } from "node:stream/promises";
 import { Command, Option } from "commander";
 import { formatCount } from "../../shared/limits.ts";
 import { formatUnits } from "../../shared/money/pricing.ts";
-import {
-  type Advantage,
-  advantageTypeSchema,
-  type ScoreRequest,
-  scoreRequestSchema,
-} from "../../shared/schemas/score.ts";
+import { type Advantage, advantageTypeSchema, type ScoreRequest } from "../../shared/schemas/score.ts";
 import type { Scorer, ScorerInfo } from "../../shared/schemas/scorer.ts";
 import type { Rewardline, RewardlineError } from "../client/index.ts";
 import { withClient } from "../platform/connect.ts";
@@ -17,8 +12,8 @@ import { openRowFile, type RowFile } from "../scoring/row-file.ts";
 import { type RowScoring, type ScoredRow, scoreRows } from "../scoring/score-rows.ts";
 import { progressBar, showingDownloads } from "../terminal/progress.ts";
 import { printable } from "../terminal/table.ts";
-import { checked, dataOption, finiteNumber } from "./arguments.ts";
-import { type MappingFlags, mappingOf, withMappingOptions } from "./batch-options.ts";
+import { dataOption, finiteNumber } from "./arguments.ts";
+import { type MappingFlags, mappingOf, paramsOption, withMappingOptions } from "./batch-options.ts";
 import { scorerArgument } from "./scorer-argument.ts";
 
 interface ScoreOptions {
@@ -43,9 +38,7 @@ export function scoreCommand(signal: AbortSignal): Command {
     );
   return withMappingOptions(command)
     .addOption(new Option("--advantage <type>", "add advantages").choices(advantageTypeSchema.options))
-    .option("--params <json>", "values for a recipe's formulas", (text) =>
-      checked(scoreRequestSchema.shape.params, () => text),
-    )
+    .addOption(paramsOption())
     .option("--out <file>", "write the JSON Lines to this file, which appears only when it is whole")
     .option("--table", "print the table even when the output is not a terminal")
     .option(

@@ -5,11 +5,11 @@ import { pipeline } from "node:stream/promises";
 import { messageOf } from "../../shared/errors.ts";
 
 /** Refuses a path that cannot or must not be written, before any time is spent on scoring. */
-export async function checkOutput(path: string, inputPath = ""): Promise<void> {
+export async function checkOutput(path: string, inputPath = "", flag = "--out"): Promise<void> {
   const [output, input] = await Promise.all([path, inputPath].map((each) => stat(each).catch(() => undefined)));
-  if (output?.isDirectory() || /(^|[\\/])$/.test(path)) throw new Error(`--out "${path}" is a folder. Name a file.`);
+  if (output?.isDirectory() || /(^|[\\/])$/.test(path)) throw new Error(`${flag} "${path}" is a folder. Name a file.`);
   if (output?.isFile() && output.ino === input?.ino && output.dev === input.dev) {
-    throw new Error("--out names the input file, which would be lost. Name another file.");
+    throw new Error(`${flag} names the input file, which would be lost. Name another file.`);
   }
   await access(output ? path : dirname(path), constants.W_OK).catch((error: unknown) => {
     throw new Error(`Cannot write ${path} (${messageOf(error)}).`);

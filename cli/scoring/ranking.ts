@@ -51,7 +51,7 @@ export async function formatRanking(
   return tables.join("\n");
 }
 
-function textOf(content: string | Message[]): string {
+export function textOf(content: string | Message[]): string {
   const last = typeof content === "string" ? content : (content.at(-1)?.content ?? "");
   return typeof last === "string" ? last : last.map(({ text }) => text ?? "").join("");
 }

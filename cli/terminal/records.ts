@@ -12,6 +12,10 @@ export function printRecords<Shown>(records: Shown[], columns: Columns<Shown>, i
   }
 }
 
+export async function* asJsonLines(records: AsyncIterable<unknown>): AsyncGenerator<string> {
+  for await (const record of records) yield `${JSON.stringify(record)}\n`;
+}
+
 /** An ISO time to the minute, in UTC. */
 export function formatTime(time: string): string {
   return time.slice(0, 16).replace("T", " ");

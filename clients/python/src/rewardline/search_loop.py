@@ -158,6 +158,8 @@ class Loop:
 
     def _report(self) -> Call[None]:
         on_event, on_progress = self._watchers
+        if on_progress:
+            on_progress(self.search)
         while on_event:
             (page,) = yield [searches.trace_request(self.search["id"], self._next_event)]
             if not page["events"]:
@@ -165,8 +167,6 @@ class Loop:
             self._next_event = page["next"]
             for event in page["events"]:
                 on_event(event)
-        if on_progress:
-            on_progress(self.search)
 
 
 def _verdict_of(index: int, given: Any) -> Verdict:
