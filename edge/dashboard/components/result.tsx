@@ -5,8 +5,10 @@ import { Badge, Notice } from "./states.tsx";
 import { Folded } from "./text.tsx";
 
 /** A score with its verdict. What has no score says so, and never shows a number. */
-export function Score({ result: { score, passed } }: { result: Result }): VNode {
+export function Score({ result: { score, passed }, isBrief }: { result: Result; isBrief?: boolean }): VNode {
   if (score === null) return <Badge tone="warn">no score</Badge>;
+  if (isBrief)
+    return <Badge tone={passed === undefined ? "neutral" : passed ? "good" : "bad"}>{formatNumber(score)}</Badge>;
   return (
     <span class="score">
       {passed !== undefined && <Badge tone={passed ? "good" : "bad"}>{passed ? "passed" : "failed"}</Badge>}

@@ -6,8 +6,8 @@ import { Button } from "./button.tsx";
 export interface Column<Row> {
   header: string;
   cell: (row: Row) => ComponentChildren;
-  /** `number` is set to the right. `text` takes the spare width, and is cut to one line. */
-  kind?: "number" | "text" | "actions";
+  /** `number` is set to the right. `text` takes the spare width, `name` little, and both are cut to one line. */
+  kind?: "number" | "text" | "name" | "actions";
   /** It is left out on a narrow screen. */
   isMinor?: boolean;
 }

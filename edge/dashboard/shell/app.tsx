@@ -8,17 +8,18 @@ import { LinkButton } from "../components/button.tsx";
 import { Card, Page } from "../components/layout.tsx";
 import { Empty, ErrorNotice, Loaded } from "../components/states.tsx";
 import { match, useLocation } from "../router.tsx";
-import { ROUTES } from "../routes.ts";
+import { OPERATOR_ROUTES, ROUTES } from "../routes.ts";
 import { useStore } from "../store.ts";
-import { AccountContext } from "./account.ts";
+import { AccountContext, useAccount } from "./account.ts";
 import { Navigation } from "./navigation.tsx";
 import { SignIn } from "./sign-in.tsx";
 
 function CurrentPage(): VNode {
   const { path, query } = useLocation();
+  const { isOperator } = useAccount();
   const [failure, retry] = useErrorBoundary((error) => console.error(error));
   if (failure) return <ErrorNotice error={{ message: `This page failed: ${messageOf(failure)}` }} onRetry={retry} />;
-  const route = match(ROUTES, path);
+  const route = match(isOperator ? [...ROUTES, ...OPERATOR_ROUTES] : ROUTES, path);
   if (route) return <route.page id={route.id} query={query} />;
   return (
     <Page title="Not found">
