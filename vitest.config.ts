@@ -18,7 +18,7 @@ export default defineConfig({
           include: ["test/browser/**/*.test.ts"],
           testTimeout: 240_000,
           hookTimeout: 120_000,
-          expect: { poll: { timeout: 60_000 } },
+          expect: { poll: { timeout: 30_000 } },
         },
       },
       // These download published checkpoints and drive a browser, so `npm test` leaves them out.

@@ -18,7 +18,7 @@ afterAll(() => browser.close());
  */
 export async function openTab(url: string, { refusals = [] as (number | string)[] } = {}): Promise<Page> {
   const context = await browser.newContext({ viewport: WIDE, timezoneId: "UTC" });
-  context.setDefaultTimeout(60_000);
+  context.setDefaultTimeout(30_000);
   const problems: string[] = [];
   const isExpected = (text: string) =>
     text.startsWith("Failed to load resource") && refusals.some((refusal) => text.includes(`${refusal}`));
@@ -56,6 +56,27 @@ export async function openDashboard(url: string, key: string, path = "", options
 export async function goTo(page: Page, name: string): Promise<void> {
   await page.getByRole("navigation", { name: "Main" }).getByRole("link", { name }).click();
   await page.getByRole("heading", { level: 1, name }).waitFor();
+}
+
+export const button = (page: Page, name: string) => page.getByRole("button", { name, exact: true });
+
+/** The headline figure with this label. */
+export function figure(page: Page, label: string): Promise<string> {
+  return page.locator(`.stats dt:text-is("${label}") + dd`).innerText();
+}
+
+/** The texts of a table's body, once it is there. */
+export function cellsOf(page: Page, name: string): Promise<string[][]> {
+  return page
+    .getByRole("table", { name, exact: true })
+    .evaluate(({ tBodies }: HTMLTableElement) =>
+      [...tBodies[0].rows].map(({ cells }) => [...cells].map((cell) => cell.textContent as string)),
+    );
+}
+
+/** On the page of datasets. */
+export function upload(page: Page, name: string, content: string): Promise<void> {
+  return page.getByLabel("Choose a file").setInputFiles({ name, mimeType: "text/plain", buffer: Buffer.from(content) });
 }
 
 /**

@@ -6,7 +6,7 @@ import { useApi } from "../api/hooks.ts";
 import { session } from "../api/session.ts";
 import { LinkButton } from "../components/button.tsx";
 import { Card, Page } from "../components/layout.tsx";
-import { Empty, ErrorNotice, Loaded } from "../components/states.tsx";
+import { Empty, ErrorNotice, Loaded, Notice } from "../components/states.tsx";
 import { match, useLocation } from "../router.tsx";
 import { OPERATOR_ROUTES, ROUTES } from "../routes.ts";
 import { useStore } from "../store.ts";
@@ -50,6 +50,7 @@ function Shell(): VNode {
       </button>
       <Navigation account={signedIn} />
       <main ref={main} tabIndex={-1}>
+        {signedIn?.suspended && <Notice tone="warn">This account is suspended. Ask the operator.</Notice>}
         <AccountContext.Provider value={signedIn}>
           <Loaded of={account}>{() => <CurrentPage key={path} />}</Loaded>
         </AccountContext.Provider>
