@@ -92,6 +92,8 @@ export async function inspect(page: Page, name: string): Promise<void> {
     if (!folder) return;
     mkdirSync(folder, { recursive: true });
     const fullPage = (await page.locator("dialog").count()) === 0;
+    if (fullPage) await page.evaluate(() => scrollTo(0, 0));
+    await page.mouse.move(0, 0);
     await page.screenshot({ path: join(folder, `${name}-${look}.png`), fullPage, animations: "disabled" });
   }
   await save("light");

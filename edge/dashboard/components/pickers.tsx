@@ -1,4 +1,5 @@
 import type { ComponentChildren, VNode } from "preact";
+import { useState } from "preact/hooks";
 import { messageOf } from "../../../shared/errors.ts";
 import { formatCount } from "../../../shared/limits.ts";
 import type { DatasetList } from "../../../shared/schemas/datasets.ts";
@@ -43,16 +44,27 @@ export function ScorerField({ label = "Scorer", hint, required = true, value, on
   const saved = useApi<SavedScorerList>("/v1/scorers").data?.scorers ?? [];
   const models = useApi<ModelList>("/v1/models").data?.models ?? [];
   const suggestions = [...[...saved, ...models].map(({ name }) => name), ...VERIFIERS];
-  const isLong = value.includes("\n");
+  const [lastLong, setLastLong] = useState<string>();
+  // It stays long while it is typed in, or deleting its last line break would take the focus away.
+  const isLong = value.includes("\n") || value === lastLong;
+  function change(text: string): void {
+    if (isLong) setLastLong(text);
+    onChange(text);
+  }
+  function lengthen(event: MouseEvent): void {
+    const field = (event.target as Element).closest(".field");
+    setLastLong(value);
+    requestAnimationFrame(() => field?.querySelector("textarea")?.focus());
+  }
   const toggle = isObject(value) && !isLong && (
-    <button type="button" class="link" onClick={() => onChange(`${value}\n`)}>
+    <button type="button" class="link" onClick={lengthen}>
       Edit on several lines
     </button>
   );
   return (
     <TextField
-      {...{ label, required, value, onChange, suggestions }}
-      rows={isLong ? Math.min(value.split("\n").length, 14) : undefined}
+      {...{ label, required, value, onChange: change, suggestions }}
+      rows={isLong ? 6 : undefined}
       hint={
         <>
           {hint ?? "A verifier such as math, a model, a saved scorer, or a scorer in JSON."} {toggle}

@@ -40,11 +40,15 @@ export function Table<Row>({ label, columns, rows, keyOf, empty }: TableProps<Ro
         <tbody>
           {rows.map((row, index) => (
             <tr key={keyOf?.(row) ?? index}>
-              {columns.map((column) => (
-                <td key={column.header} class={classOf(column)}>
-                  {column.cell(row)}
-                </td>
-              ))}
+              {columns.map((column) => {
+                const content = column.cell(row);
+                const mayBeCut = (column.kind === "text" || column.kind === "name") && typeof content === "string";
+                return (
+                  <td key={column.header} class={classOf(column)} title={mayBeCut ? content : undefined}>
+                    {content}
+                  </td>
+                );
+              })}
             </tr>
           ))}
         </tbody>

@@ -19,7 +19,7 @@ const ERROR_COLUMNS: Column<BatchSummary["errors"][number]>[] = [
   { header: "First row", cell: ({ first_row }) => <RowButton row={first_row} /> },
   { header: "Code", isMinor: true, cell: ({ code }) => <code>{code}</code> },
   { header: "Fault", isMinor: true, cell: ({ fault }) => fault },
-  { header: "Message", kind: "text", cell: ({ message }) => <span title={message}>{message}</span> },
+  { header: "Message", kind: "text", cell: ({ message }) => message },
   { header: "Count", kind: "number", cell: ({ count }) => formatCount(count) },
 ];
 
@@ -48,11 +48,7 @@ function Summary({ summary: { histogram, quantiles, errors } }: { summary: Batch
   );
   return (
     <>
-      {histogram.length > 0 && (
-        <Card>
-          <Histogram title="Scores" note={`Quantiles. ${spread.join(" · ")}`} bins={histogram} />
-        </Card>
-      )}
+      {histogram.length > 0 && <Histogram title="Scores" note={`Quantiles. ${spread.join(" · ")}`} bins={histogram} />}
       {errors.length > 0 && (
         <Card title="Why completions have no score">
           <Table label="Errors" columns={ERROR_COLUMNS} rows={errors} />

@@ -113,12 +113,11 @@ export function Usage({ base, isCharged }: { base: string; isCharged: boolean })
           },
         ]}
       />
-      <Card title="Over time" actions={actions}>
-        <ErrorNotice error={download.error} />
-        <Loaded of={daily}>
-          {(report) => (report.rows.length > 0 ? <Days report={report} isCharged={isCharged} /> : empty)}
-        </Loaded>
-      </Card>
+      <div class="row">{actions}</div>
+      <ErrorNotice error={download.error} />
+      <Loaded of={daily}>
+        {(report) => (report.rows.length > 0 ? <Days report={report} isCharged={isCharged} /> : <Card>{empty}</Card>)}
+      </Loaded>
       {Boolean(daily.data?.rows.length) && (
         <div class="columns wide">
           <Shares path={path} by="scorer" />

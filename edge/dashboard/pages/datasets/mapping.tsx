@@ -17,6 +17,8 @@ const LAYOUTS: Record<LayoutName | "", string> = {
   sharegpt: "ShareGPT",
   verl: "verl",
   processbench: "ProcessBench",
+  prmbench: "PRMBench",
+  rewardbench2: "RewardBench 2",
   "tau-bench": "tau-bench",
   "swe-agent": "SWE-agent",
 };

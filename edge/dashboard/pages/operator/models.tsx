@@ -15,12 +15,12 @@ import { navigate } from "../../router.tsx";
 import { OfferDialog } from "../billing/prices.tsx";
 
 const COLUMNS: Column<ModelList["models"][number]>[] = [
-  { header: "Name", kind: "text", cell: ({ name }) => <span title={name}>{name}</span> },
+  { header: "Name", kind: "text", cell: ({ name }) => name },
   {
     header: "Architecture",
     kind: "name",
     isMinor: true,
-    cell: ({ architecture }) => <span title={architecture}>{architecture}</span>,
+    cell: ({ architecture }) => architecture,
   },
   {
     header: "Revision",

@@ -35,12 +35,10 @@ export const EXAMPLES = {
   },
   Recipe: {
     ...BLANK,
-    scorer: json({
-      type: "recipe",
-      components: { correct: "math", boxed: { type: "text", match: "contains" } },
-      references: { correct: "answer", boxed: "marker" },
-      formula: "0.9 * correct + 0.1 * boxed",
-    }),
+    scorer: `{ "type": "recipe",
+  "components": { "correct": "math", "boxed": { "type": "text", "match": "contains" } },
+  "references": { "correct": "answer", "boxed": "marker" },
+  "formula": "0.9 * correct + 0.1 * boxed" }`,
     prompt: "What is 17 * 3? Put the answer in a box.",
     completions: ["17 * 3 = \\boxed{51}", "The answer is 51.", "17 * 3 = \\boxed{41}"],
     reference: JSON.stringify({ answer: "51", marker: "boxed" }),

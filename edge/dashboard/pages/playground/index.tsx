@@ -79,7 +79,7 @@ function Results({ outcome, isStale }: { outcome: Outcome; isStale: boolean }): 
       actions={isStale && <Badge tone="warn">edited since</Badge>}
     >
       <Completions group={request.groups[0] as Group} results={groups[0]?.results} scorer={scorer} />
-      {groups[0]?.all_equal && (
+      {groups[0]?.all_equal && groups[0].results.some(({ score }) => score !== null) && (
         <p class="note">The rewards are all equal, so this group would teach a policy nothing.</p>
       )}
       <div>
@@ -138,7 +138,7 @@ export function PlaygroundPage(): VNode {
     <Page title="Playground" description="Score completions of one prompt, side by side." actions={examples}>
       <Card>
         <Form action={score} submit="Score" beside={beside}>
-          <div class="columns">
+          <div class="columns leading">
             <ScorerField value={current.scorer} onChange={(scorer) => edit({ scorer })} />
             <AdvantageField value={current.advantage} onChange={(advantage) => edit({ advantage })} />
           </div>
