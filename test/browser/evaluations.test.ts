@@ -57,7 +57,7 @@ test("the form estimates and starts a comparison, whose figures lead to their ro
 
   await report(page);
   const accuracy = page.getByRole("region", { name: "Comparison" }).getByRole("row", { name: /^Accuracy/ });
-  expect(await accuracy.innerText()).toMatch(/72\.9%.*100\.0%.*\+27\.1% better/s);
+  expect(await accuracy.innerText()).toMatch(/72\.9%.*100\.0%.*\+27\.1%, better/s);
   await inspect(page, "evaluation-compared");
 
   await accuracy.getByRole("link", { name: "72.9%" }).press("Enter");

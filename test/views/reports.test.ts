@@ -49,11 +49,11 @@ describe.each(taskNameSchema.options)("the report of %s", (task) => {
 test("a difference is called better or worse only when its interval leaves out zero", () => {
   const report = (...scorers) => textOf(evaluationReport(evaluated("preference", { text: "rm", scorers })));
   expect(report(backwards, perfect)).toContain("Figure rm (1) rm (2)");
-  expect(report(backwards, perfect)).toContain("+100.0% better");
-  expect(report(perfect, backwards)).toContain("-100.0% worse");
+  expect(report(backwards, perfect)).toContain("+100.0%, better");
+  expect(report(perfect, backwards)).toContain("-100.0%, worse");
   // Fewer ties are better.
-  expect(report(() => 0.5, backwards)).toContain("-100.0% better");
-  expect(report(perfect, perfect)).not.toMatch(/% (better|worse)/);
+  expect(report(() => 0.5, backwards)).toContain("-100.0%, better");
+  expect(report(perfect, perfect)).not.toMatch(/%, (better|worse)/);
 });
 
 test("unscored rows are counted before any figure", () => {

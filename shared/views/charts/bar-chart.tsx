@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { formatNumber, NONE } from "../format.ts";
-import { type Captioned, Frame, formatInterval, Legend, Linked, type Styled, seriesClass } from "./frame.tsx";
+import { type Captioned, Frame, Interval, Legend, Linked, type Styled, seriesClass } from "./frame.tsx";
 import { type Axis, type Scale, scaleOf } from "./scale.ts";
 
 export interface Bar {
@@ -41,7 +41,7 @@ function Track({ bar: { value, low, high }, x }: { bar: Bar; x: Scale }): VNode 
         height="60%"
         rx="2"
       />
-      {low != null && high != null && (
+      {low != null && high != null && low < high && (
         <g class="chart-interval">
           <line x1={`${x.at(low)}%`} x2={`${x.at(high)}%`} y1="50%" y2="50%" />
           {[low, high].map((bound) => (
@@ -72,8 +72,7 @@ export function BarChart({ title, note, rows, series = [], x: axis }: BarChartPr
                   <Track bar={bar} x={x} />
                   <span class="chart-value">
                     {series.length > 1 && <span class="report-unseen">{series[index]?.name}: </span>}
-                    {bar.value === null ? NONE : format(bar.value)}{" "}
-                    {bar.low != null && <small>{formatInterval(bar.low, bar.high, format)}</small>}
+                    {bar.value === null ? NONE : format(bar.value)} <Interval of={bar} format={format} />
                   </span>
                 </Linked>
               </dd>

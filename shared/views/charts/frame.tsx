@@ -36,6 +36,17 @@ export function formatInterval(
   return low == null || high == null ? NONE : `${format(low)} to ${format(high)}`;
 }
 
+/** Small print beside a value. An interval with no width says nothing more, and is left out. */
+export function Interval({
+  of: { low, high },
+  format,
+}: {
+  of: { low?: number | null; high?: number | null };
+  format: Format;
+}): VNode | null {
+  return low === high ? null : <small>({formatInterval(low, high, format)})</small>;
+}
+
 export function Legend({ series, blocks = false }: { series: Styled[]; blocks?: boolean }): VNode {
   return (
     <ul class="chart-legend">

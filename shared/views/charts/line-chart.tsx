@@ -112,11 +112,11 @@ export function LineChart({ title, note, series, marks = [], ...axes }: LineChar
       {series.length > 1 && <Legend series={series} />}
       <Plot title={title} x={{ ...axes.x, ticks: x.ticks }} y={{ ...axes.y, ticks: y.ticks }}>
         {marks.map((mark) => {
-          const [at, isLate] = [`${x.at(mark.x)}%`, x.at(mark.x) > 60];
+          const at = `${x.at(mark.x)}%`;
           return (
             <g class="chart-rule">
               <line x1={at} x2={at} y1="0" y2="100%" />
-              <text x={at} y="100%" dy="-0.6em" dx={isLate ? -6 : 6} text-anchor={isLate ? "end" : "start"}>
+              <text x={at} y="-4" text-anchor={x.at(mark.x) > 80 ? "end" : "middle"}>
                 {mark.label}
               </text>
             </g>

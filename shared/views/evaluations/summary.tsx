@@ -3,7 +3,7 @@ import { formatCount } from "../../limits.ts";
 import { formatUnits } from "../../money/pricing.ts";
 import type { Evaluation } from "../../schemas/evaluations.ts";
 import type { Figure } from "../../schemas/metrics.ts";
-import { formatInterval, Linked } from "../charts/frame.tsx";
+import { formatInterval, Interval, Linked } from "../charts/frame.tsx";
 import { formatNumber, formatSeconds, NONE, signed } from "../format.ts";
 import { ReportTable } from "../table.tsx";
 import { figuresOf, type NamedFigure } from "./figures.ts";
@@ -41,10 +41,10 @@ function Change({ change, of: { format, better } }: { change: Figure; of: NamedF
   const [tone, word] =
     !direction || !better ? ["plain", direction] : direction === better ? ["good", "better"] : ["bad", "worse"];
   return (
-    <small class="report-change">
-      <span class={`report-tag report-${tone}`}>{`${signed(format)(change.value)} ${word ?? ""}`.trim()}</span>
-      {formatInterval(change.low, change.high, signed(format))}
-    </small>
+    <div class="report-change">
+      <span class={`report-tag report-${tone}`}>{`${signed(format)(change.value)}${word ? `, ${word}` : ""}`}</span>
+      <Interval of={change} format={signed(format)} />
+    </div>
   );
 }
 
@@ -63,7 +63,7 @@ export function ComparisonTable({ scorers }: { scorers: Measured[] }): VNode {
           <strong>
             <Linked href={link({ outcome: named.outcome })}>{named.format(figure.value)}</Linked>
           </strong>
-          <small>{formatInterval(figure.low, figure.high, named.format)}</small>
+          <Interval of={figure} format={named.format} />
           {change && <Change change={change} of={named} />}
         </>
       );

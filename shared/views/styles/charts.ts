@@ -22,7 +22,7 @@ ${["muted", "good", "warn", "bad"].map((tone) => `.series-${tone} { --series: va
 
 .chart-plot { --ticks: 44px; display: grid; padding: 0 14px 0 var(--ticks); }
 .chart-wide-ticks { --ticks: 72px; }
-.chart-area { display: block; width: 100%; height: 220px; margin: 14px 0 26px; }
+.chart-area { display: block; width: 100%; height: 220px; margin: 18px 0 26px; }
 .chart-y-label { margin-left: calc(-1 * var(--ticks)); }
 .chart-x-label { text-align: center; }
 .chart-y-tick { text-anchor: end; }
@@ -30,7 +30,7 @@ ${["muted", "good", "warn", "bad"].map((tone) => `.series-${tone} { --series: va
 .chart-grid { stroke: var(--border); shape-rendering: crispEdges; }
 .chart-zero { stroke: var(--muted); shape-rendering: crispEdges; }
 .chart-rule line { stroke: var(--muted); stroke-dasharray: 2 3; }
-.chart-rule text { fill: var(--text); stroke: var(--surface); stroke-width: 4; paint-order: stroke; }
+.chart-rule text { fill: var(--text); }
 
 .chart-line { fill: none; stroke: var(--series); stroke-width: 2; stroke-linejoin: round; vector-effect: non-scaling-stroke; }
 .chart-band { fill: var(--series); opacity: 0.14; }
@@ -44,7 +44,7 @@ ${["muted", "good", "warn", "bad"].map((tone) => `.series-${tone} { --series: va
 .chart-interval { stroke: var(--text); stroke-width: 1.5; }
 
 .chart-bars { display: grid; margin: 0; font-size: 13px; }
-.chart-row, .chart-bar-axis { display: grid; grid-template-columns: minmax(0, 24%) 1fr 176px; column-gap: 16px; }
+.chart-row, .chart-bar-axis { display: grid; grid-template-columns: minmax(0, 24%) 1fr 196px; column-gap: 16px; }
 .chart-row { padding: 3px 0; }
 .chart-row dt { grid-row: 1 / span 16; padding-top: 2px; overflow-wrap: anywhere; }
 .chart-row dd, .chart-row dd > a { display: grid; grid-column: 2 / -1; grid-template-columns: subgrid; margin: 0; }

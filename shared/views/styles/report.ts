@@ -17,8 +17,7 @@ export const REPORT_STYLES = `
 .report-table small { display: block; color: var(--muted); font-size: 12px; font-weight: 400; }
 .report-table strong { font-size: 15px; font-weight: 600; }
 .report-table code { font: 12px var(--mono); }
-.report-change { margin-top: 4px; }
-.report-change .report-tag { margin-right: 6px; }
+.report-change { margin-top: 6px; }
 
 .report h2 { margin: 12px 0 -6px; font-size: 16px; font-weight: 600; overflow-wrap: anywhere; }
 .report a { text-decoration: none; }

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import type { ProbeExample } from "../../../schemas/audits.ts";
 import type { Figure, MetricsOf } from "../../../schemas/metrics.ts";
-import { formatInterval, Linked } from "../../charts/frame.tsx";
+import { Interval, Linked } from "../../charts/frame.tsx";
 import { LineChart } from "../../charts/line-chart.tsx";
 import { type Format, formatNumber, formatPercent, NONE, signed } from "../../format.ts";
 import { ReportTable } from "../../table.tsx";
@@ -17,7 +17,7 @@ function cell(figure: Figure | null, format: Format, href?: string): VNode | str
   return (
     <>
       <Linked href={figure.value === 0 ? undefined : href}>{format(figure.value)}</Linked>
-      <small>{formatInterval(figure.low, figure.high, format)}</small>
+      <Interval of={figure} format={format} />
     </>
   );
 }
