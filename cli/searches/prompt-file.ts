@@ -88,7 +88,7 @@ async function* bareRows(source: RowSource, { mapping = {}, onMapping, warn }: R
   const columns = new Columns([...table.samples, { [STAND_IN]: "" }], given);
   const { layout, columns: mapped } = chooseMapping(columns, { ...mapping, columns: given });
   const { completion, ...chosen } = mapped;
-  onMapping({ layout, columns: chosen });
+  onMapping({ layout, columns: chosen }, columns.names);
   const references = columns.among(USUAL_NAMES.reference);
   if (chosen.reference === undefined && references.length > 0) {
     warn(`No reference is read, though ${quoted(references)} could be one. ${howToMap("reference")}`);
