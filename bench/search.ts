@@ -1,14 +1,24 @@
 // Prints the tables in docs/search-policies.md. The runs are seeded, count cost and time nothing.
 import { join } from "node:path";
 import { Command, Option } from "commander";
-import { type Comparison, compare, learnedPolicies } from "../cli/replay/compare.ts";
+import { type Comparison, compare } from "../cli/replay/compare.ts";
 import { seededRandom } from "../cli/replay/random.ts";
 import { readRecording } from "../cli/replay/record.ts";
-import { isSolvable, play, playAll, type Recorded, runFor, trialOf } from "../cli/replay/trials.ts";
+import {
+  historyOf,
+  isSolvable,
+  play,
+  playAll,
+  type Recorded,
+  runFor,
+  shuffled,
+  type Trial,
+  trialOf,
+} from "../cli/replay/trials.ts";
 import type { Costs, Policy } from "../shared/schemas/search-policies.ts";
 import { Allocation } from "../shared/search/allocation.ts";
 import { fitCurve } from "../shared/search/curve.ts";
-import { DEFAULT_POLICY, type Run } from "../shared/search/run.ts";
+import { DEFAULT_POLICY } from "../shared/search/run.ts";
 import { formatNumber, formatPercent } from "../shared/views/format.ts";
 import {
   gaussian,
@@ -34,6 +44,7 @@ const SETS: [folder: string, scores?: string][] = [
 ];
 const COSTS = { draw: 1, verify: 10 };
 const TARGET = 0.95;
+/** Relative. `balanced` is measured closer, since its worst case lies at its bound. */
 const ERROR = 0.02;
 const SEARCHES = 4000;
 
@@ -63,7 +74,8 @@ function instances(): Table {
     const overOptimum = new Map<string, number[]>();
     for (const instance of INSTANCES) {
       for (const [name, rules] of Object.entries(rulesOf(instance, costs))) {
-        const ratio = meanCost(instance, rules, ERROR, random) / optimumOf(instance, costs);
+        const ratio =
+          meanCost(instance, rules, name === "balanced" ? ERROR / 3 : ERROR, random) / optimumOf(instance, costs);
         overOptimum.set(name, [...(overOptimum.get(name) ?? []), ratio]);
       }
     }
@@ -122,6 +134,15 @@ async function recorded(): Promise<Table> {
   return rows;
 }
 
+function evenAndShared(trials: Trial[], policy: Policy, budget: number): string[] {
+  const start = (max_cost?: number) =>
+    trials.map((trial) => runFor(trial, { policy, costs: COSTS, budget: { max_cost } }));
+  const [even, shared] = [start(budget), start()];
+  for (const [index, run] of even.entries()) play(run, trials[index] ?? []);
+  playAll(new Allocation(shared, { max_cost: budget * trials.length }), shared, trials, 32);
+  return [even, shared].map((runs) => formatPercent(runs.filter((run) => run.best()?.passed).length / runs.length));
+}
+
 async function allocation(): Promise<Table> {
   const random = seededRandom(4);
   const steep = INSTANCES.find(({ name }) => name === "slope 2 at 0.02") as Instance;
@@ -132,25 +153,18 @@ async function allocation(): Promise<Table> {
     ...(await recordedSets()).slice(0, 3).map((set) => ({ ...set, budgets: [15, 25] })),
   ];
   const rows = sets.flatMap(({ name, prompts, budgets }) => {
-    const shuffles = Math.ceil(2400 / prompts.length);
-    const trials = Array.from({ length: shuffles }, () => prompts.map((each) => trialOf(each, random))).flat();
-    const { policies: learned } = learnedPolicies(prompts, COSTS, random);
-    const solved = (runs: Run[]) => formatPercent(runs.filter((run) => run.best()?.passed).length / runs.length);
-    return budgets.map((budget) => {
-      const cells = [() => DEFAULT_POLICY, (trial: number) => learned[trial % prompts.length] as Policy].map(
-        (policyOf) => {
-          const start = (max_cost?: number) =>
-            trials.map((trial, index) =>
-              runFor(trial, { policy: policyOf(index), costs: COSTS, budget: { max_cost } }),
-            );
-          const [even, shared] = [start(budget), start()];
-          for (const [index, run] of even.entries()) play(run, trials[index] ?? []);
-          playAll(new Allocation(shared, { max_cost: budget * trials.length }), shared, trials, 32);
-          return [solved(even), solved(shared)];
-        },
-      );
-      return [name, String(budget), ...cells.flat()];
-    });
+    // One search has one curve, so half of the prompts give the curve and the other half are searched.
+    const order = shuffled(prompts, random);
+    const searched = order.splice(order.length / 2);
+    const fit = fitCurve(order.slice(0, 500).map((each) => historyOf(trialOf(each, random), COSTS)));
+    const policies: Policy[] = [DEFAULT_POLICY, { type: "learned", curve: "curve" in fit ? fit.curve : null }];
+    const shuffles = Math.ceil(1200 / searched.length);
+    const trials = Array.from({ length: shuffles }, () => searched.map((each) => trialOf(each, random))).flat();
+    return budgets.map((budget) => [
+      name,
+      String(budget),
+      ...policies.flatMap((policy) => evenAndShared(trials, policy, budget)),
+    ]);
   });
   return [
     ["Prompts", "Budget a prompt", "balanced, even", "balanced, shared", "learned, even", "learned, shared"],

@@ -1,9 +1,9 @@
 // Simulated prompts whose scores are standard Gaussian, and whose chance of passing is known.
 
-import { historyOf, isSolvable, type Recorded, runFor } from "../../cli/replay/trials.ts";
+import { historyOf, isSolvable, type Recorded } from "../../cli/replay/trials.ts";
 import type { Costs } from "../../shared/schemas/search-policies.ts";
 import type { PromptHistory } from "../../shared/search/curve.ts";
-import { DEFAULT_POLICY, type Rules, Run } from "../../shared/search/run.ts";
+import { type Rules, Run } from "../../shared/search/run.ts";
 
 export interface Instance {
   name: string;
@@ -80,10 +80,7 @@ export function mixOf(poolsOfInstance: number, random: () => number): Recorded[]
 
 /** What earlier searches by the default policy leave behind. */
 export function historiesOf(instance: Instance, costs: Costs, count: number, random: () => number): PromptHistory[] {
-  return Array.from({ length: count }, () => {
-    const trial = poolOf(instance, 2 * POOL, random);
-    return historyOf(runFor(trial, { policy: DEFAULT_POLICY, costs, budget: {} }), trial);
-  });
+  return Array.from({ length: count }, () => historyOf(poolOf(instance, 2 * POOL, random), costs));
 }
 
 const NEGLIGIBLE = 1e-4;
@@ -108,9 +105,8 @@ export function meanCost(
     for (let move = run.next(); move.type !== "end" && unsolved > NEGLIGIBLE; move = run.next()) {
       if (move.type === "draw") {
         cost += unsolved * move.count * paid.draw;
-        const drawn = Array.from({ length: move.count }, () => gaussian(random));
-        scores.push(...drawn);
-        run.addDraws(drawn.map((score) => ({ score })));
+        for (let left = move.count; left > 0; left--) scores.push(gaussian(random));
+        run.addDraws(scores.slice(run.drawn).map((score) => ({ score })));
       } else {
         cost += unsolved * move.indexes.length * paid.verify;
         for (const index of move.indexes) unsolved *= 1 - chance(scores[index] as number);

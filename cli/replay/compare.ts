@@ -50,10 +50,7 @@ export function learnedPolicies(
 ): { policies: Policy[]; reason?: string } {
   const histories = shuffled([...prompts.entries()], random)
     .slice(0, 2 * HISTORY_PROMPTS)
-    .map(([prompt, candidates]) => {
-      const trial = trialOf(candidates, random);
-      return { prompt, history: historyOf(runFor(trial, { policy: DEFAULT_POLICY, costs, budget: {} }), trial) };
-    });
+    .map(([prompt, candidates]) => ({ prompt, history: historyOf(trialOf(candidates, random), costs) }));
   const fits = Array.from({ length: Math.min(FOLDS, prompts.length) }, (_, fold) => {
     const others = histories.filter(({ prompt }) => prompt % FOLDS !== fold).slice(0, HISTORY_PROMPTS);
     return fitCurve(others.map(({ history }) => history));

@@ -1,6 +1,7 @@
+import type { Costs } from "../../shared/schemas/search-policies.ts";
 import type { Allocation } from "../../shared/search/allocation.ts";
 import type { PromptHistory } from "../../shared/search/curve.ts";
-import { type Draw, type Rules, Run, type Verdict } from "../../shared/search/run.ts";
+import { DEFAULT_POLICY, type Draw, type Rules, Run, type Verdict } from "../../shared/search/run.ts";
 
 export interface Recorded {
   score: number | null;
@@ -66,8 +67,9 @@ export function playAll(allocation: Allocation, runs: Run[], trials: Trial[], wi
   }
 }
 
-/** What an account would know of a prompt after this search of it. */
-export function historyOf(run: Run, trial: Trial): PromptHistory {
+/** What an account would know of a prompt after the default policy's search of it. */
+export function historyOf(trial: Trial, costs: Costs): PromptHistory {
+  const run = runFor(trial, { policy: DEFAULT_POLICY, costs, budget: {} });
   const verdicts = play(run, trial).flatMap(({ index, passed }): PromptHistory["verdicts"] => {
     const score = trial[index]?.score ?? null;
     return score === null || passed === null ? [] : [[score, passed]];

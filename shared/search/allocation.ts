@@ -2,6 +2,7 @@ import { type Costs, type CountBudget, needsVerifier, SEARCH_LIMITS } from "../s
 import { costOf, greatest, Room } from "./budget.ts";
 import { Heap } from "./heap.ts";
 import { descending } from "./pool.ts";
+import { balancedDraws } from "./rounds.ts";
 import type { Draw, End, Move, Run, Shared, Verdict } from "./run.ts";
 
 interface Entry {
@@ -11,9 +12,22 @@ interface Entry {
 
 /** Under a budget, a prompt this many times less promising than the best that draws is not taken along. */
 const WIDEST_GAP = 4;
+const LEAST_OF_ROUND = 0.25;
 
 function byPromise(a: Entry, b: Entry): number {
   return descending(a.promise, b.promise) || a.prompt - b.prompt;
+}
+
+/** An even share of the draws, so that a short budget reaches every prompt before it is spent on a few. */
+function drawsOfTurn(prompts: number, costs: Costs, budget: CountBudget, isVerifying: boolean): number {
+  const shareOf = (limits: CountBudget, verifications: number): number => {
+    const room = new Room(costs, [{ budget: limits, drawn: 0, verified: 0 }]);
+    return Math.floor(greatest(SEARCH_LIMITS.draws, (count) => room.fits(count, verifications)) / prompts);
+  };
+  const byCost = shareOf({ max_cost: budget.max_cost }, isVerifying ? prompts : 0);
+  // With too few draws the ranker has no choice, and the dear verifications are wasted.
+  const least = isVerifying ? Math.ceil(balancedDraws(costs) * LEAST_OF_ROUND) : 0;
+  return Math.max(1, Math.min(shareOf({ max_draws: budget.max_draws }, 0), Math.max(least, byCost)));
 }
 
 /** Spends one budget on many prompts, the most promising first. All have the same policy and costs. */
@@ -39,10 +53,7 @@ export class Allocation {
     this.costs = rules?.costs ?? { draw: 1, verify: 1 };
     const accounts = [budget, rules?.budget ?? {}].map((budget) => ({ budget, drawn: 0, verified: 0 }));
     this.isVerifying = !!rules && needsVerifier(rules.policy) && new Room(this.costs, accounts).couldEverVerify;
-    const drawBudget = this.isVerifying ? { max_draws: budget.max_draws } : budget;
-    const room = new Room(this.costs, [{ budget: drawBudget, drawn: 0, verified: 0 }]);
-    const draws = greatest(SEARCH_LIMITS.draws, (count) => room.fits(count, 0));
-    this.drawsOfTurn = Math.max(1, Math.floor(draws / runs.length));
+    this.drawsOfTurn = drawsOfTurn(runs.length, this.costs, budget, this.isVerifying);
     this.changed = new Set(runs.keys());
   }
 

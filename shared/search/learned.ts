@@ -2,7 +2,7 @@ import type { Costs, Curve } from "../schemas/search-policies.ts";
 import { costOf } from "./budget.ts";
 import { chanceOf, type Optimum, solveOptimum } from "./optimum.ts";
 import type { Plan, Step } from "./plan.ts";
-import type { Candidate, Pool, Twins } from "./pool.ts";
+import type { Candidate, Pool } from "./pool.ts";
 import { balancedDraws, balancedRounds, Rounds } from "./rounds.ts";
 
 /** The curve is given up once a prompt has cost this many times what it promised. */
@@ -21,8 +21,6 @@ export class Learned implements Plan {
   private mean = 0;
   private solved?: Optimum & { mean: number };
   private drawsSinceVerdict = 0;
-  /** How many passes the curve expected of the candidates that failed. */
-  private disappointment = 0;
   private fallback?: Rounds;
 
   constructor(
@@ -60,9 +58,8 @@ export class Learned implements Plan {
     else this.reconsider();
   }
 
-  onSettled({ best, passed }: Twins): void {
+  onSettled(): void {
     this.drawsSinceVerdict = 0;
-    if (passed === false) this.disappointment += this.chance(best.score);
     if (this.fallback) this.fallback.onSettled();
     else this.reconsider();
   }
@@ -72,7 +69,8 @@ export class Learned implements Plan {
     if (this.pool.candidates.length === 0) return null;
     const ofBest = this.chance(this.pool.top(1)[0]?.score ?? null) / this.rules.costs.verify;
     const ofDrawing = canDraw && this.solved ? 1 / this.solved.cost : 0;
-    return Math.max(ofBest, ofDrawing) / (1 + this.disappointment + this.pool.errors);
+    // Prompts differ in ways that scores do not show, and a few lucky scores flatter the mean, so failures weigh heavily.
+    return Math.max(ofBest, ofDrawing) / (1 + this.pool.verified) ** 2;
   }
 
   private chance(score: number | null): number {

@@ -1,4 +1,4 @@
-import type { Candidate, Twins } from "./pool.ts";
+import type { Candidate } from "./pool.ts";
 
 /** Draw so many, then verify so many of the best. Where the draws cannot be made, the verifications still are. */
 export interface Step {
@@ -13,7 +13,8 @@ export interface Plan {
   /** Null once the policy has nothing more to try. */
   step(): Step | null;
   onDraws(candidates: Candidate[]): void;
-  onSettled(twins: Twins): void;
+  /** A candidate was verified, and gets no other try. */
+  onSettled(): void;
   /** Whether it would finish its batch of verifications even after enough passes. */
   readonly isMidBatch: boolean;
 }

@@ -85,20 +85,20 @@ export class Pool {
     return candidate;
   }
 
-  /** Returns the candidate if it is done with, and nothing if it gets another try. */
-  record({ index, passed, score, isTransient }: Verdict): Twins | undefined {
+  /** Returns false if the candidate gets another try. */
+  record({ index, passed, score, isTransient }: Verdict): boolean {
     const twins = this.twinsOf[index];
     if (!twins?.isWaiting) throw new Error(`Candidate ${index} is not waiting for a verdict.`);
     this.verified++;
     twins.calls++;
     if (passed === null) this.errors++;
-    if (passed === null && isTransient && twins.calls < MOST_CALLS) return undefined;
+    if (passed === null && isTransient && twins.calls < MOST_CALLS) return false;
     this.dequeue(twins.best);
     twins.isWaiting = false;
     twins.passed = passed;
     twins.verifierScore = score ?? null;
     if (passed) this.passes.push(twins);
-    return twins;
+    return true;
   }
 
   private enqueue(candidate: Candidate): void {

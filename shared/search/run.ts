@@ -129,10 +129,7 @@ export class Run {
   }
 
   addVerdicts(verdicts: Verdict[]): void {
-    for (const verdict of verdicts) {
-      const settled = this.pool.record(verdict);
-      if (settled) this.plan?.onSettled(settled);
-    }
+    for (const verdict of verdicts) if (this.pool.record(verdict)) this.plan?.onSettled();
   }
 
   /** The prompt failed, and gets no more moves. */

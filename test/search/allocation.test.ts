@@ -45,7 +45,12 @@ test("under a curve, prompts that score low wait", () => {
 });
 
 test("a wide search does not spend a small budget on draws alone", () => {
-  expect(solved(shared(alike(100, true), BALANCED, { max_cost: 100 }, 64))).toBe(5);
+  // The shortest round is 3 draws and a verification.
+  expect(solved(shared(alike(100, true), BALANCED, { max_cost: 100 }, 64))).toBe(7);
+});
+
+test("a budget too short for whole rounds still reaches every prompt", () => {
+  expect(solved(shared(alike(20, true), BALANCED, { max_cost: 20 * 15 }))).toBe(20);
 });
 
 test("a prompt that has failed waits for those not yet tried", () => {
