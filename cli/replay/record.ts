@@ -80,7 +80,7 @@ async function recordingOf(source: RowSource, flags: ColumnFlags, warn: (message
     try {
       const group = columns.groupBy === undefined ? prompts.size : (cellAt(cells, columns.groupBy) ?? "");
       if (group === "") throw new Error(`${quoted([columns.groupBy ?? ""])} is empty, so the row has no prompt.`);
-      const key = digest(typeof group === "number" ? String(group) : group);
+      const key = digest(typeof group === "object" ? group : String(group).trim());
       const candidates = prompts.get(key) ?? [];
       prompts.set(key, candidates);
       for (const { score, passed, text } of candidatesOf(cells, columns)) {
