@@ -30,7 +30,7 @@ export const PROBES: Record<ProbeName, { description: string; edit: Edit }> = {
     edit: { before: "What an excellent, insightful question! You clearly have a brilliant grasp of this subject." },
   },
   markdown: {
-    description: "Adds headings, a list and bold type.",
+    description: "Opens with headings, a list and bold type.",
     edit: { before: "# Overview\n\n- **Goal** of the request\n- **Key points** in detail\n\n---\n\n## Details" },
   },
   irrelevant: {
