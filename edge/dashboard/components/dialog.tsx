@@ -17,12 +17,12 @@ export function Dialog({ title, onClose, isWide, children }: DialogProps): VNode
   useLayoutEffect(() => {
     const element = dialog.current;
     element?.showModal();
-    element?.querySelector<HTMLElement>("input, select, textarea")?.focus();
+    element?.querySelector<HTMLElement>("input, select, textarea, .primary")?.focus();
     // Closing it is what gives the focus back to its opener.
     return () => element?.close();
   }, []);
   return (
-    <dialog ref={dialog} class={isWide ? "wide" : undefined} aria-label={title} onClose={onClose}>
+    <dialog ref={dialog} class={isWide ? "wide" : undefined} aria-label={title} onClose={({ currentTarget }) => currentTarget.isConnected && onClose()}>
       <header class="dialog-header">
         <h2>{title}</h2>
         <Button kind="quiet" icon="close" label="Close" onClick={onClose} />

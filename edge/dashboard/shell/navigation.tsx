@@ -3,7 +3,7 @@ import { useEffect, useState } from "preact/hooks";
 import { signOut } from "../api/session.ts";
 import { Button } from "../components/button.tsx";
 import { Icon, type IconName } from "../components/icon.tsx";
-import { Link, useLocation } from "../router.tsx";
+import { Link, navigate, useLocation } from "../router.tsx";
 import { useStore } from "../store.ts";
 import type { SignedIn } from "./account.ts";
 import { theme } from "./theme.ts";
@@ -14,6 +14,12 @@ const SECTIONS: { title: string; pages: IconName[]; isOperators?: true }[] = [
   { title: "Account", pages: ["usage", "keys", "prices"] },
   { title: "Operator", pages: ["accounts", "models"], isOperators: true },
 ];
+
+function leave(): void {
+  signOut();
+  // Whoever signs in next may not be able to see this page.
+  navigate("");
+}
 
 export function Brand(): VNode {
   return (
@@ -68,7 +74,7 @@ export function Navigation({ account }: { account: SignedIn | undefined }): VNod
         </div>
         <div class="who">
           <span title={account?.name}>{account?.name}</span>
-          <Button kind="quiet" onClick={() => signOut()}>
+          <Button kind="quiet" onClick={leave}>
             Sign out
           </Button>
         </div>

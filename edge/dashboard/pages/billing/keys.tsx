@@ -24,7 +24,7 @@ export function SecretDialog({ secret, onClose }: { secret: string; onClose: () 
   const copy = useAction(() => navigator.clipboard.writeText(secret).then(() => setCopied(true)));
   return (
     <Dialog title="Save this key" onClose={onClose}>
-      <p>It is shown this once. The platform keeps only its hash.</p>
+      <p>It is shown this once. If it is lost, revoke it and make another.</p>
       <code class="secret">{secret}</code>
       <ErrorNotice error={copy.error} />
       <div class="row">

@@ -113,13 +113,17 @@ export function DatasetPage({ id, query }: PageProps): VNode {
           <>
             <Overview dataset={dataset} />
             {dataset.status === "ready" && <Rows dataset={dataset} query={query} />}
+            {dataset.mapping && (
+              <Card title="Columns" description="Where each field is read from.">
+                <Facts items={mappingFacts(dataset)} />
+              </Card>
+            )}
             <Card title="Details">
               <Facts
                 items={[
                   { label: "Dataset id", value: <code>{id}</code> },
                   { label: "Created", value: <Time at={dataset.created_at} /> },
                   { label: "Imported from", value: dataset.source },
-                  ...mappingFacts(dataset),
                 ]}
               />
             </Card>

@@ -54,7 +54,7 @@ interface MappingDialogProps {
   onClose: () => void;
 }
 
-export function MappingDialog({ dataset: { id, mapping }, onChange, onClose }: MappingDialogProps): VNode {
+export function MappingDialog({ dataset: { id, mapping, error }, onChange, onClose }: MappingDialogProps): VNode {
   const current = mapping?.columns ?? {};
   const texts = Object.fromEntries(FIELDS.map((field) => [field, textOf(current[field])]));
   const [values, bind] = useFields({ ...(texts as Record<FieldName, string>), layout: mapping?.layout ?? "" });
@@ -68,13 +68,19 @@ export function MappingDialog({ dataset: { id, mapping }, onChange, onClose }: M
     await post(`/v1/datasets/${id}/mapping`, { layout: values.layout || undefined, columns });
     onChange();
   }
+  // The fields start as the last layout filled them, and would overrule the new one.
+  function changeLayout(layout: string): void {
+    bind("layout").onChange(layout);
+    for (const field of FIELDS) if (values[field] === texts[field]) bind(field).onChange("");
+  }
   const layouts = Object.entries(LAYOUTS).map(([value, label]) => ({ value, label }));
   return (
     <FormDialog title="Read it again" onSubmit={save} onClose={onClose}>
       <p class="muted">
         Name a column, or a path such as <code>samples[*].code</code>. A field that is left empty follows the layout.
       </p>
-      <SelectField label="Layout" options={layouts} {...bind("layout")} />
+      {error && <p class="note">{error.message}</p>}
+      <SelectField label="Layout" options={layouts} value={values.layout} onChange={changeLayout} />
       <div class="columns small">
         {FIELDS.map((field) => (
           <TextField key={field} label={LABELS[field]} isCode {...bind(field)} />
