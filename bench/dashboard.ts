@@ -60,6 +60,7 @@ async function measure(page: Page, path: string): Promise<Table> {
   await follow("pairs.jsonl");
   const report = page.getByRole("heading", { name: "Cost and speed" });
   await step("Run an evaluation, and watch it", () => start("Evaluate", "Start evaluation"), report);
+  await step("Evaluation: its rows", () => follow("Browse the rows"), promptOf(0));
   return table;
 }
 

@@ -50,16 +50,17 @@ test("from the printed link, through an upload, an evaluation and its report, to
   const report = page.url();
   expect(await page.locator(".report-figures").first().innerText()).toMatch(/Accuracy\s+75\.0%/);
   await inspect(page, "journey-report");
-  await page.getByRole("button", { name: "Open row 4" }).click();
-  await page.getByRole("dialog").getByText(PAIRS[4].prompt).waitFor();
-  await inspect(page, "journey-row");
-  await page.keyboard.press("Escape");
+  await page.getByRole("link", { name: "Browse the rows" }).click();
+  await page.getByText(PAIRS[4].prompt).waitFor();
+  await inspect(page, "journey-rows");
 
   await goTo(page, "Usage");
   expect([await figure(page, "Spent"), await figure(page, "Balance")]).toEqual(["0.00008", "4.99992"]);
-  const [charge, credit] = await cellsOf(page, "Ledger");
-  expect([charge[4], credit[2]]).toEqual(["-0.00008", `${MARKUP} · ${MARKUP}`]);
+  // There is a charge for each shard.
+  const [credit, ...charges] = (await cellsOf(page, "Ledger")).reverse();
+  expect(credit[2]).toBe(`${MARKUP} · ${MARKUP}`);
+  expect(charges.reduce((sum, cells) => sum + Number(cells[4]), 0)).toBeCloseTo(-0.00008, 9);
   await inspect(page, "journey-usage");
-  await page.getByRole("table", { name: "Ledger" }).getByRole("link").click();
+  await page.getByRole("table", { name: "Ledger" }).getByRole("link").first().click();
   expect(page.url()).toBe(report);
 });

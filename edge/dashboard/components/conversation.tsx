@@ -28,7 +28,10 @@ function Turn({ message }: { message: Message }): VNode {
   const text = textOf(message);
   return (
     <div class="turn" data-role={isTool ? "tool" : role}>
-      <span class="caption">{role}{typeof name === "string" && <code> · {name}</code>}</span>
+      <span class="caption">
+        {role}
+        {typeof name === "string" && <code> · {name}</code>}
+      </span>
       {typeof reasoning === "string" && (
         <div class="muted">
           <LongText text={reasoning} />

@@ -22,7 +22,12 @@ export function Dialog({ title, onClose, isWide, children }: DialogProps): VNode
     return () => element?.close();
   }, []);
   return (
-    <dialog ref={dialog} class={isWide ? "wide" : undefined} aria-label={title} onClose={({ currentTarget }) => currentTarget.isConnected && onClose()}>
+    <dialog
+      ref={dialog}
+      class={isWide ? "wide" : undefined}
+      aria-label={title}
+      onClose={({ currentTarget }) => currentTarget.isConnected && onClose()}
+    >
       <header class="dialog-header">
         <h2>{title}</h2>
         <Button kind="quiet" icon="close" label="Close" onClick={onClose} />
