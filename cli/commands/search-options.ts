@@ -46,7 +46,7 @@ export function withSearchOptions(command: Command): Command {
     .optionsGroup("One prompt, in place of a file:")
     .option("--prompt <text>", "the prompt")
     .option("--reference <text>", "what the verifier checks against")
-    .option("--ranker-reference <text>", "what the ranker does")
+    .option("--ranker-reference <text>", "the same for the ranker")
     .option("--candidate <text>", "a candidate; repeatable", (text, before: string[] = []) => [...before, text])
     .optionsGroup("A file:");
   withMappingOptions(command)

@@ -4,7 +4,6 @@ import { z } from "zod";
 import { figureSchema, HEADLINES, metricsSchema, type TaskName } from "../../shared/schemas/metrics.ts";
 import { wordingOf } from "../../shared/views/evaluations/figures.ts";
 import { scorerNames } from "../../shared/views/evaluations/measured.ts";
-import { formatPercent } from "../../shared/views/format.ts";
 import type { Evaluation, Figure } from "../client/index.ts";
 
 export interface Bound {
@@ -31,6 +30,8 @@ export interface Threshold {
 /** Stands for a list's item in a figure's name, and is the field that picks the item. */
 const ITEM_FIELDS = ["name", "k"];
 const DIFFERENCE = "difference";
+/** Every other figure is a share or a correlation, where a bound such as 5 could never be passed. */
+const UNBOUNDED = /reward|^scored_mean$|gain$|^spread$/;
 
 /** Adds one `[METRIC=]VALUE` to those before it. */
 export function boundArgument(text: string, before: Bound[] = []): Bound[] {
@@ -56,8 +57,8 @@ export function thresholdsOf(flags: ThresholdFlags, task: TaskName, isCompared: 
       throw refusal(`the task ${task} has no such figure. It has ${names.map((each) => each.join(".")).join(", ")}.`);
     }
     if (keys[0] === DIFFERENCE && !isCompared) throw refusal("there is no other scorer. Give --compare.");
-    if (Math.abs(value) > 1 && wordingOf(task, keys.at(-1) ?? "").format === formatPercent) {
-      throw refusal(`it is a share, which is at most 1. For a percentage write ${value}%.`);
+    if (Math.abs(value) > 1 && !UNBOUNDED.test(keys.at(-1) ?? "")) {
+      throw refusal(`it is at most 1. For a percentage write ${value}%.`);
     }
     return { side, metric, keys, end: end as keyof Figure, value };
   }

@@ -8,6 +8,7 @@ import type { Reading } from "../../shared/rows/read-file.ts";
 import { type Row, readRows } from "../../shared/rows/row.ts";
 import { rowMapper } from "../../shared/rows/row-mapper.ts";
 import { isCells } from "../../shared/rows/table.ts";
+import { COMPLETION_FIELDS } from "../../shared/schemas/mapping.ts";
 import { SEARCH_LIMITS } from "../../shared/schemas/search-policies.ts";
 import { say } from "../batches/connection.ts";
 import { inputRows, readingFile } from "../batches/input-file.ts";
@@ -26,7 +27,7 @@ export async function readPrompts(
   hasGenerator: boolean,
   signal: AbortSignal,
 ): Promise<SearchPrompt[] | undefined> {
-  const isBare = !(await hasCompletions(path, mapping, signal)) && (await hasBarePrompts(path, mapping, signal));
+  const isBare = await hasOnlyPrompts(path, mapping, hasGenerator, signal);
   if (isBare && !hasGenerator) {
     throw new Error(`${path} has prompts and no candidates. Give --generator, or --map completions=COLUMN.`);
   }
@@ -62,15 +63,17 @@ export async function readPrompts(
   return prompts;
 }
 
-async function hasCompletions(path: string, mapping: Mapping | undefined, signal: AbortSignal): Promise<boolean> {
-  return hasGoodRow(inputRows(path, { mapping, onMapping() {}, warn() {} }, signal));
-}
-
-/** Where the user has mapped completions, or there is no prompt either, the usual reading says what is wrong. */
-async function hasBarePrompts(path: string, mapping: Mapping | undefined, signal: AbortSignal): Promise<boolean> {
-  const { completion, completions, steps } = mapping?.columns ?? {};
-  if (completion ?? completions ?? steps) return false;
-  return hasGoodRow(readingFile(path, signal, (source) => bareRows(source, { mapping, onMapping() {}, warn() {} })));
+/** A file that can be read in neither way is taken for what is needed, so that the error names what it lacks. */
+async function hasOnlyPrompts(
+  path: string,
+  mapping: Mapping | undefined,
+  hasGenerator: boolean,
+  signal: AbortSignal,
+): Promise<boolean> {
+  const quiet: Reading = { mapping, onMapping() {}, warn() {} };
+  const isMapped = COMPLETION_FIELDS.some((field) => mapping?.columns?.[field] !== undefined);
+  if (isMapped || (await hasGoodRow(inputRows(path, quiet, signal)))) return false;
+  return hasGenerator || hasGoodRow(readingFile(path, signal, (source) => bareRows(source, quiet)));
 }
 
 async function hasGoodRow(rows: AsyncIterable<Row>): Promise<boolean> {
