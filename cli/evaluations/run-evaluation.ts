@@ -1,4 +1,5 @@
 import { RequestError } from "../../shared/errors.ts";
+import type { LayoutName } from "../../shared/schemas/mapping.ts";
 import { type TaskName, type TaskOptions, taskOptionsSchema } from "../../shared/schemas/metrics.ts";
 import { validate } from "../../shared/schemas/validate.ts";
 import { withConnection } from "../batches/connection.ts";
@@ -12,6 +13,13 @@ import { attachEvaluation, checkDelivery } from "./deliver.ts";
 
 /** A task's fields, each from the flag of its name. Without `type`, the dataset's layout says what it is. */
 export type AskedTask = { type: TaskName | undefined } & Record<string, unknown>;
+
+const TASKS_OF_LAYOUTS: Partial<Record<LayoutName, TaskName>> = {
+  preference: "preference",
+  rewardbench2: "preference",
+  processbench: "steps",
+  prmbench: "steps",
+};
 
 export async function runEvaluation(
   named: string,
@@ -60,8 +68,8 @@ function refuseUndelivered(flags: EvaluationFlags): void {
 }
 
 function usualTask({ mapping }: Dataset): TaskName {
-  if (mapping?.layout === "preference") return "preference";
-  if (mapping?.layout === "processbench") return "steps";
+  const task = mapping?.layout && TASKS_OF_LAYOUTS[mapping.layout];
+  if (task) return task;
   throw new Error("These rows could serve several tasks. Give --task best_of_n, labels, outputs, preference or steps.");
 }
 

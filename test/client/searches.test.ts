@@ -179,7 +179,12 @@ test("an evaluation is quoted, compared, read by its rows, and saved as a calibr
   }));
   const { id: dataset } = await datasets.create({ name: "ranks" });
   await datasets.append(dataset, rows);
-  const request = { dataset, scorer: BY_FIELDS.ranker, compare: [BY_FIELDS.verifier], task: { type: "labels" as const, threshold: 0.25 } };
+  const request = {
+    dataset,
+    scorer: BY_FIELDS.ranker,
+    compare: [BY_FIELDS.verifier],
+    task: { type: "labels" as const, threshold: 0.25 },
+  };
   expect((await evaluations.estimate(request)).rows).toBe(120);
   const { id, metrics, comparisons } = await evaluations.wait((await evaluations.create(request)).id);
   expect(metrics).toMatchObject({ accuracy: { value: 0.9 } });
