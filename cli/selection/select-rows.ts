@@ -1,9 +1,6 @@
 import { hash } from "node:crypto";
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { messageOf } from "../../shared/errors.ts";
-import { valueAt } from "../../shared/path.ts";
-import { cellAt } from "../../shared/rows/cells.ts";
-import { isCells } from "../../shared/rows/table.ts";
+import { groupingValue } from "../../shared/rows/grouping.ts";
 import { type Answer, answerOf, type Context, exampleOf } from "../../shared/selection/examples.ts";
 import { type Candidate, type LeftOut, type Rule, select } from "../../shared/selection/select.ts";
 import { Spool } from "../batches/spool.ts";
@@ -125,16 +122,11 @@ async function gathered(
   return { groups, hasMessages };
 }
 
-/** As in a batch: a column of the file or else a field of the group, and 7 and "7" are one value. */
 function keyOf({ row, columns, group, scores, place }: ScoredRow, groupBy: string): string | number {
   if (scores.every((score) => score === null)) return row;
-  try {
-    const value = (isCells(columns) ? cellAt(columns, groupBy) : undefined) ?? valueAt(group, groupBy);
-    if (value != null && value !== "") return digest(typeof value === "string" ? value : JSON.stringify(value));
-    throw new Error(`The row has no ${JSON.stringify(groupBy)}.`);
-  } catch (error) {
-    throw new Error(`--group-by: ${place}: ${messageOf(error)}`);
-  }
+  const value = groupingValue(columns, group, groupBy);
+  if (value === undefined) throw new Error(`--group-by: ${place}: The row has no ${JSON.stringify(groupBy)}.`);
+  return digest(value);
 }
 
 function byPrompt(group: Spooled[]): Spooled[][] {

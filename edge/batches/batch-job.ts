@@ -1,11 +1,11 @@
 import { RequestError, type RequestErrorCode } from "../../shared/errors.ts";
 import type { FileAnswers } from "../../shared/file-protocol.ts";
-import type { JobError } from "../../shared/schemas/jobs.ts";
+import { Shortfall } from "../../shared/money/shortfall.ts";
 import type { AccountParts } from "../account/context.ts";
 import { measure } from "../evaluations/report.ts";
 import { batchBlobs, deleteBlobs, evaluationBlobs, shardBlobs } from "../jobs/blob-names.ts";
 import { isPassing, type JobKind, type Stint } from "../jobs/job-runner.ts";
-import type { BatchChanges, BatchRecord } from "./batch-records.ts";
+import { type BatchChanges, type BatchKind, type BatchRecord, kindOf } from "./batch-records.ts";
 import { passesOf, planRows } from "./planning.ts";
 import { exportResults, summarised } from "./results.ts";
 import { nextShards, scoreShards } from "./score-shards.ts";
@@ -20,16 +20,18 @@ const PAUSING = new Set<string>([
   "account_suspended",
 ] satisfies RequestErrorCode[]);
 
-/** For errors whose own remedy, their last sentence, is for a single request. */
-const REMEDIES: Partial<Record<RequestErrorCode, string>> = {
-  insufficient_credit: "Add credit, and resume the batch.",
-  spending_cap_reached: "Resume the batch with another key.",
-  fingerprint_mismatch: "Restore them and retry the batch, or start a new one.",
-};
-
-function forBatch({ code, message }: JobError): JobError {
-  const remedy = REMEDIES[code as RequestErrorCode];
-  return { code, message: remedy ? message.replace(/(?<=\. )[^.]+\.$/, remedy) : message };
+/** Gives a refusal that was written for a single request the remedy that a batch has. */
+function forBatch(error: unknown, kind: BatchKind): unknown {
+  if (error instanceof Shortfall) {
+    const remedy =
+      error.code === "insufficient_credit"
+        ? `Add credit, and resume the ${kind}.`
+        : `Resume the ${kind} with another key.`;
+    return new RequestError(error.code, `${error.amounts} ${remedy}`);
+  }
+  if (!(error instanceof RequestError) || error.code !== "fingerprint_mismatch") return error;
+  const changed = `A scorer's weights or options have changed since the ${kind} began.`;
+  return new RequestError(error.code, `${changed} Restore them and retry the ${kind}, or start a new one.`);
 }
 
 export function ending(batch: BatchRecord, status: "completed" | "failed" | "cancelled"): BatchChanges {
@@ -43,13 +45,21 @@ export function batchJob(parts: AccountParts): JobKind {
   async function plan(batch: BatchRecord, signal: AbortSignal): Promise<void> {
     const { groups: groupBlobs, placement } = shardBlobs(batch);
     const plans: FileAnswers["plan"][] = [];
+    let [first_shard, copied_bytes] = [0, 0];
     for (const pass of passesOf(batch).keys()) {
-      const first_shard = plans.reduce((sum, { shards }) => sum + shards.length, 0);
-      plans.push(await planRows(batch, pass, { to: { groups: groupBlobs, placement }, first_shard }, parts, signal));
+      const planned = await planRows(
+        batch,
+        pass,
+        { to: { groups: groupBlobs, placement }, first_shard },
+        parts,
+        signal,
+      );
+      plans.push(planned);
+      first_shard += planned.shards.length;
+      for (const { bytes } of planned.shards) copied_bytes += bytes;
+      await parts.datasets.refuseOverflow(copied_bytes);
     }
     const [{ groups, warnings }, shards] = [plans[0] as FileAnswers["plan"], plans.map((each) => each.shards)];
-    const copied_bytes = shards.flat().reduce((sum, { bytes }) => sum + bytes, 0);
-    await parts.datasets.refuseOverflow(copied_bytes);
     await batches.insertShards(batch, shards, {
       status: "running",
       groups,
@@ -61,7 +71,11 @@ export function batchJob(parts: AccountParts): JobKind {
 
   async function run(batch: BatchRecord, stint: Stint): Promise<void> {
     const pending = await nextShards(batch, parts);
-    if (pending.length > 0) return scoreShards(batch, pending, parts, stint);
+    if (pending.length > 0) {
+      return scoreShards(batch, pending, parts, stint).catch((error: unknown) => {
+        throw forBatch(error, kindOf(batch));
+      });
+    }
     const whole = await summarised(batch, parts, stint.signal);
     await batches.update(batch, { summary: whole.summary, spread: whole.spread });
     if (batch.task !== null) await batches.update(batch, await measure(batch, batch.task, parts, stint.signal));
@@ -105,7 +119,7 @@ export function batchJob(parts: AccountParts): JobKind {
       if (batch?.status !== "queued" && batch?.status !== "running") throw new Error(error.message);
       const paused = { status: "paused", notice: noticeFor(batch) } as const;
       const changes = PAUSING.has(error.code) || isPassing(error) ? paused : ending(batch, "failed");
-      await batches.update(batch, { ...changes, error: forBatch(error) });
+      await batches.update(batch, { ...changes, error });
     },
   };
 }

@@ -4,15 +4,13 @@ import { RequestError } from "../../shared/errors.ts";
 import { refuseUnfit } from "../../shared/evaluations/tasks.ts";
 import type { ShardResults } from "../../shared/file-protocol.ts";
 import type { Group } from "../../shared/schemas/group.ts";
-import type { AccountContext, AccountParts } from "../account/context.ts";
-import { refuseDeadKey, refuseSuspended } from "../auth/authorize.ts";
-import type { Grant } from "../auth/key-records.ts";
+import type { AccountParts } from "../account/context.ts";
+import { jobContext } from "../account/job-context.ts";
 import { randomId } from "../db/ids.ts";
 import { written } from "../db/write.ts";
 import { shardBlobs } from "../jobs/blob-names.ts";
 import type { Stint } from "../jobs/job-runner.ts";
 import { AlreadyWritten } from "../ledger/ledger.ts";
-import { Transaction } from "../ledger/transaction.ts";
 import { score } from "../scoring/score.ts";
 import type { BatchRecord, ShardRecord } from "./batch-records.ts";
 import { isChecker, passesOf } from "./planning.ts";
@@ -83,38 +81,28 @@ async function scoreShard(
   parts: AccountParts,
   controller: AbortController,
 ): Promise<void> {
-  const { env, keys, record, ledger, batches } = parts;
+  const { env, batches } = parts;
   const [names, { models }] = [shardBlobs(batch), batch.pins];
   const { request, grouping, scorer } = passesOf(batch)[shard.pass] as ReturnType<typeof passesOf>[number];
-  async function authorize(): Promise<Grant> {
-    const [grant, account] = await Promise.all([keys.grantOf(batch.key_id), record.get()]);
-    refuseDeadKey(grant);
-    refuseSuspended(account);
-    return grant;
-  }
-  const transaction = new Transaction(ledger, controller);
-  const attempt = randomId(`${shard.number}`, 6);
   let [reservedMicros, spentMicros] = [0, 0];
+  const context = await jobContext(parts, batch.key_id, batch.id, controller, {
+    ...{ bodyBytes: shard.bytes, modelPins: models },
+    shard: {
+      reference: `${batch.id}/${shard.number}/${shard.round}`,
+      async reserve(mostMicros) {
+        reservedMicros = await allowance.reserve(mostMicros);
+        return reservedMicros;
+      },
+    },
+  });
+  const { transaction } = context;
+  const attempt = randomId(`${shard.number}`, 6);
   try {
-    const [grant, groups, earlier] = await Promise.all([
-      authorize(),
+    const [groups, earlier] = await Promise.all([
       storedJson<Group[]>(env.BLOBS, names.groups + shard.number),
       shard.results === null ? undefined : storedJson<ShardResults>(env.BLOBS, names.results + shard.results),
     ]);
     const round = nextRound(groups, earlier, grouping.is_scored_whole);
-    const context: AccountContext = {
-      ...parts,
-      caller: { requestId: `${batch.id}/${attempt}`, account: batch.account_id, keyId: batch.key_id },
-      ...{ grant, authorize, transaction, signal: controller.signal, bodyBytes: shard.bytes, modelPins: models },
-      ...{ inUrl: {}, origin: "", claim: undefined },
-      shard: {
-        reference: `${batch.id}/${shard.number}/${shard.round}`,
-        async reserve(mostMicros) {
-          reservedMicros = await allowance.reserve(mostMicros);
-          return reservedMicros;
-        },
-      },
-    };
     const answer = await score(
       { ...request, groups: round.groups, expect_fingerprint: scorer.fingerprint, count_cached: "within_group" },
       context,

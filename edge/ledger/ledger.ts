@@ -2,6 +2,7 @@ import type { Query } from "drizzle-orm";
 import { RequestError } from "../../shared/errors.ts";
 import { formatCount } from "../../shared/limits.ts";
 import { type Ask, Book, type Hold, type Spender, shortfall } from "../../shared/money/book.ts";
+import { Shortfall } from "../../shared/money/shortfall.ts";
 import { Pacer } from "../../shared/pacer.ts";
 import { type Balance, type LedgerEntry, MAX_MICROS } from "../../shared/schemas/ledger.ts";
 import { storageFailure } from "../db/write.ts";
@@ -80,8 +81,10 @@ export class Ledger {
 
   /** Why work that needs more than it could hold must stop. */
   shortfall(micros: number, spender: Spender): RequestError {
-    const message = `This needs a hold of ${formatCount(micros)} micro-units, which the account did not have when it began. Retry.`;
-    return this.#book.refusalOf({ spender, leastMicros: micros }) ?? new RequestError("insufficient_credit", message);
+    const amounts = `This needs a hold of ${formatCount(micros)} micro-units, which the account did not have when it began.`;
+    return (
+      this.#book.refusalOf({ spender, leastMicros: micros }) ?? new Shortfall("insufficient_credit", amounts, "Retry.")
+    );
   }
 
   renew(hold: Hold): void {

@@ -1,10 +1,8 @@
 import { createHash } from "node:crypto";
 import { RequestError } from "../../shared/errors.ts";
 import { LIMITS } from "../../shared/limits.ts";
-import { valueAt } from "../../shared/path.ts";
-import { cellOrNone } from "../../shared/rows/cells.ts";
 import { quoted } from "../../shared/rows/columns.ts";
-import { promptKeyOf } from "../../shared/rows/grouping.ts";
+import { groupingValue, promptKeyOf } from "../../shared/rows/grouping.ts";
 import type { BadRow, GoodRow, Row } from "../../shared/rows/row.ts";
 import { isCells } from "../../shared/rows/table.ts";
 import { sortable, sortedLines } from "./sorted-lines.ts";
@@ -36,7 +34,7 @@ export async function* groupsByValue(rows: AsyncIterable<Row>, path: string): As
     let [isFound, columns]: [boolean, string[] | undefined] = [false, undefined];
     for await (const { cells, ...row } of rows) {
       if (isCells(cells)) columns ??= Object.keys(cells);
-      const value = "group" in row ? groupingValue({ ...row, cells }, path) : undefined;
+      const value = "group" in row ? groupingValue(cells, row.group, path) : undefined;
       isFound ||= value !== undefined;
       const kept = "group" in row && value === undefined ? withoutValue(row, path) : row;
       const key = createHash("sha256").update(value === undefined ? `row ${row.index}` : `value ${value}`);
@@ -58,13 +56,6 @@ export async function* groupsByValue(rows: AsyncIterable<Row>, path: string): As
   for await (const line of sortedLines(byFirstRow())) {
     yield { group: Number(line.slice(0, INDEX_LENGTH)), row: JSON.parse(line.slice(2 * INDEX_LENGTH)) };
   }
-}
-
-/** A column of the file, or else a field of the group. As in CSV, 7 and "7" are one value, and an empty one is none. */
-function groupingValue({ cells, group }: GoodRow, path: string): string | undefined {
-  const value = cellOrNone(cells, path) ?? valueAt(group, path);
-  if (value == null || value === "") return undefined;
-  return typeof value === "string" ? value : JSON.stringify(value);
 }
 
 function withoutValue({ index, place, id, group }: GoodRow, path: string): BadRow {

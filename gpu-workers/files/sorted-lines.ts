@@ -1,10 +1,8 @@
-import { randomUUID } from "node:crypto";
-import { type FileHandle, open, unlink } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
+import type { FileHandle } from "node:fs/promises";
 import { messageOf, RequestError } from "../../shared/errors.ts";
 import { MIB } from "../../shared/limits.ts";
 import { splitLines } from "../../shared/lines.ts";
+import { scratchFile } from "../../shared/scratch-file.ts";
 
 const READ_BYTES = 2 ** 15;
 
@@ -38,14 +36,6 @@ export async function* sortedLines(lines: AsyncIterable<string>, runCharacters =
   } finally {
     await file?.close();
   }
-}
-
-/** It has no name, so not even a kill leaves it behind. */
-async function scratchFile(): Promise<FileHandle> {
-  const path = join(tmpdir(), `rewardline-${randomUUID()}`);
-  const file = await open(path, "wx+", 0o600);
-  await unlink(path);
-  return file;
 }
 
 function noRoom(error: unknown): never {

@@ -32,7 +32,13 @@ export function truthIn(value: unknown): boolean {
   return truth;
 }
 
-export function numberIn(value: unknown): number {
+/** A spreadsheet's 1.200 may be 1200. */
+export function trainingStepIn(value: unknown): number {
+  if (!/^\s*\d{1,15}(\.0)?\s*$/.test(textIn(value))) throw unfit(value, "a whole number, with no separators");
+  return Number(value);
+}
+
+function numberIn(value: unknown): number {
   const number = typeof value === "string" ? Number(value) : value;
   if (typeof number !== "number" || !Number.isFinite(number)) throw unfit(value, "a number");
   return number;
@@ -55,8 +61,8 @@ export function stepLabelsIn(given: unknown, stepCount = Infinity): StepLabels {
   const numbers = value.map(numberIn);
   const isCounted = numbers.every((each) => Number.isInteger(each) && each >= 1);
   // A flag of 1 for each step would otherwise call the first step wrong.
-  if (!isCounted || new Set(numbers).size < numbers.length) {
-    throw unfit(value, "the wrong steps, each once and counted from 1, or true or false for each step");
+  if (!isCounted || (numbers.length > 1 && numbers.every((each) => each === 1))) {
+    throw unfit(value, "the wrong steps counted from 1, or true or false for each step");
   }
-  return { wrongSteps: numbers.map((each) => each - 1).sort((a, b) => a - b) };
+  return { wrongSteps: [...new Set(numbers)].map((each) => each - 1).sort((a, b) => a - b) };
 }

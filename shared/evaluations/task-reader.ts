@@ -5,11 +5,10 @@ import type { Item } from "../metrics/cases.ts";
 import { fieldsOf } from "../recipes/facts.ts";
 import { cellOrNone, isMessages, numberOrStructured, structuredIfJson } from "../rows/cells.ts";
 import { folded, quoted } from "../rows/columns.ts";
-import { withDefaults } from "../rows/grouping.ts";
 import type { ChosenMapping } from "../rows/mapping.ts";
 import type { Row } from "../rows/row.ts";
 import type { TaskOptions } from "../schemas/metrics.ts";
-import { numberIn, stepLabelsIn, textIn, truthIn } from "./cell-values.ts";
+import { stepLabelsIn, textIn, trainingStepIn, truthIn } from "./cell-values.ts";
 import { type ColumnOptions, countOf, type RowShape, TaskColumn } from "./task-column.ts";
 import { labelOptionsOf } from "./tasks.ts";
 
@@ -23,16 +22,20 @@ export interface TaskRow {
   told: Told[];
 }
 
+/** `solutionLabels` is for ProcessBench's layout, where `label` is the number of a step. */
+type Columns = Partial<Record<"subset" | "labels" | "solutionLabels" | "stepLabels" | "answers" | "step", TaskColumn>>;
+
 const SUBSET_CHARACTERS = 200;
 
 /** Reads what a task needs from a dataset's rows. It refuses a dataset that would give figures with no meaning. */
 export class TaskReader {
   readonly #task: TaskOptions;
-  readonly #columns: ReturnType<typeof columnsOf>;
+  readonly #columns: Columns;
   readonly #metadata: [name: string, TaskColumn][];
   readonly #subsets = new Set<string>();
   readonly #used = new Set<TaskColumn>();
   #names: string[] = [];
+  #labels: TaskColumn | undefined;
   #spellings: RowShape["spellings"] = new Map();
   /** The path of the chosen completions, in a file of preferences. */
   #chosenPath: string | undefined;
@@ -48,12 +51,13 @@ export class TaskReader {
 
   get paths(): string[] {
     const columns = [...Object.values(this.#columns), ...this.#metadata.map(([, column]) => column)];
-    return columns.flatMap((column) => column?.paths ?? []);
+    return columns.flatMap((column) => column.paths);
   }
 
   /** Before each file's first row. */
   openFile({ layout, columns }: ChosenMapping, names: string[]): void {
     this.#names = names;
+    this.#labels = this.#columns[layout === "processbench" ? "solutionLabels" : "labels"];
     this.#spellings = new Map(names.map((name) => [folded(name), name]));
     const sides = columns.completion ?? columns.steps;
     const isAsked = this.#task.type === "preference";
@@ -72,20 +76,20 @@ export class TaskReader {
       if (column) this.#used.add(column);
       return column?.read(row, shape, parse) ?? [];
     };
-    const { subset, labels, stepLabels, answers, step } = this.#columns;
+    const { subset, stepLabels, answers, step } = this.#columns;
     const completions = "group" in row ? row.group.completions : [];
     const stepCounts = completions.map((completion) => fieldsOf(completion).steps?.length);
     const chosen = labelOptionsOf(this.#task).labels == null ? shape.chosen : undefined;
-    const truths = chosen === undefined ? read(labels, truthIn) : [];
+    const truths = chosen === undefined ? read(this.#labels, truthIn) : [];
     const wrong = read(stepLabels, (value, index) => stepLabelsIn(value, stepCounts[index]));
-    const [finals, steps] = [read(answers, textIn), read(step, numberIn)];
+    const [finals, steps] = [read(answers, textIn), read(step, trainingStepIn)];
     const told = Array.from({ length: Math.min(countOf(row), LIMITS.requestCompletions) }, (_, index): Told => {
       // A bad row of preferences may have been counted as one completion, which is then on neither side.
       const label = chosen === undefined || countOf(row) < 2 ? (truths[index] ?? null) : index < chosen;
       return { label, ...wrong[index], stepCount: stepCounts[index], answer: finals[index], step: steps[index] };
     });
     const dealt = this.#metadata.map(([name, column]) => [name, read(column, numberOrStructured)] as const);
-    return { row: withMetadata(row, dealt), subset: this.#subset(read(subset, textIn)[0]), told };
+    return { row: withMetadata(row, dealt), subset: this.#subset(read(subset, textIn)[0]?.trim()), told };
   }
 
   /** After the last row. Gives its warnings. */
@@ -109,41 +113,45 @@ export class TaskReader {
   }
 }
 
-function columnsOf(task: TaskOptions) {
+/** Those that the task does not read are absent. */
+function columnsOf(task: TaskOptions): Columns {
   const column = (name: string, options: Omit<ColumnOptions, "param">): TaskColumn =>
     new TaskColumn({ param: `task.${name}`, ...options });
-  const { type } = task;
   const { labels: given, checker } = labelOptionsOf(task);
-  const readsLabels = checker == null && ["best_of_n", "labels", "audit", "rollouts"].includes(type);
-  const remedy = type === "audit" ? undefined : "Name the column of labels, or give the task a `checker` such as math.";
-  return {
+  const columns: Columns = {
     subset: column("subset", { given: task.subset, usual: ["subset", "classification"], isShared: true }),
-    labels: readsLabels
-      ? column("labels", { given, usual: ["label", "labels", "correct", "is_correct"], remedy })
-      : undefined,
-    stepLabels:
-      type === "steps"
-        ? column("labels", {
-            given,
-            usual: ["error_steps", "label", "labels"],
-            remedy: "Name the column of wrong steps.",
-          })
-        : undefined,
-    answers: type === "best_of_n" && task.answers != null ? column("answers", { given: task.answers }) : undefined,
-    step:
-      type === "rollouts"
-        ? column("step", {
-            ...{ given: task.step, usual: ["step", "global_step", "training_step"], isShared: true },
-            remedy: "Name the column of the training step.",
-          })
-        : undefined,
   };
+  if (task.type === "steps") {
+    const remedy = "Name the column of wrong steps.";
+    columns.stepLabels = column("labels", { given, usual: ["error_steps", "label", "labels"], remedy });
+  } else if (task.type !== "preference" && task.type !== "outputs" && checker == null) {
+    const remedy = task.type === "audit" ? undefined : "Name the column of labels, or give the task a `checker`.";
+    columns.labels = column("labels", { given, usual: ["label", "labels", "correct", "is_correct"], remedy });
+    columns.solutionLabels = column("labels", {
+      given,
+      usual: ["final_answer_correct", "correct", "is_correct"],
+      remedy,
+    });
+  }
+  if (task.type === "best_of_n" && task.answers != null) columns.answers = column("answers", { given: task.answers });
+  if (task.type === "rollouts") {
+    const [usual, remedy] = [["step", "global_step", "training_step"], "Name the column of the training step."];
+    columns.step = column("step", { given: task.step, usual, remedy, isShared: true });
+  }
+  return columns;
 }
 
 function withMetadata(row: Row, dealt: (readonly [name: string, values: unknown[]])[]): Row {
   if (dealt.length === 0 || !("group" in row)) return row;
-  const completions = row.group.completions.map((completion, index) =>
-    withDefaults(completion, Object.fromEntries(dealt.map(([name, values]) => [name, values[index]]))),
-  );
+  const completions = row.group.completions.map((completion, index) => {
+    const named = Object.fromEntries(dealt.map(([name, values]) => [name, values[index]]));
+    const fields =
+      typeof completion === "string"
+        ? { text: completion }
+        : Array.isArray(completion)
+          ? { messages: completion }
+          : completion;
+    return { ...fields, metadata: { ...fieldsOf(completion).metadata, ...named } };
+  });
   return { ...row, group: { ...row.group, completions } };
 }

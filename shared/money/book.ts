@@ -1,5 +1,6 @@
-import { RequestError } from "../errors.ts";
+import type { RequestError } from "../errors.ts";
 import { formatCount } from "../limits.ts";
+import { Shortfall } from "./shortfall.ts";
 
 /** Running work renews its hold about every ten seconds. */
 export const HOLD_LIFETIME_MS = 60_000;
@@ -167,11 +168,11 @@ export function shortfall(micros: number, creditMicros: number, allowanceMicros:
   if (micros <= creditMicros && micros <= allowanceMicros) return undefined;
   const need = `This needs a hold of ${formatCount(micros)} micro-units`;
   if (micros > creditMicros) {
-    const message = `${need}, and the account has ${formatCount(creditMicros)}. Add credit, or send less at once.`;
-    return new RequestError("insufficient_credit", message);
+    const amounts = `${need}, and the account has ${formatCount(creditMicros)}.`;
+    return new Shortfall("insufficient_credit", amounts, "Add credit, or send less at once.");
   }
-  const message = `${need}, and the key's cap leaves ${formatCount(allowanceMicros)}. Use a key with a higher cap.`;
-  return new RequestError("spending_cap_reached", message);
+  const amounts = `${need}, and the key's cap leaves ${formatCount(allowanceMicros)}.`;
+  return new Shortfall("spending_cap_reached", amounts, "Use a key with a higher cap.");
 }
 
 function add(sums: Map<string, number>, key: string, amount: number): void {

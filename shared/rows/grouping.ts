@@ -1,4 +1,6 @@
+import { valueAt } from "../path.ts";
 import type { Completion, Group } from "../schemas/group.ts";
+import { cellOrNone } from "./cells.ts";
 import type { GoodRow, Row } from "./row.ts";
 
 /** Adjacent rows, with the group that the good ones among them make. */
@@ -33,6 +35,13 @@ export function promptKeyOf({ group, isSingle }: GoodRow): string | undefined {
   return isSingle && group.prompt.length > 0 ? JSON.stringify([group.prompt, group.tools, group.reference]) : undefined;
 }
 
+/** A column of the file, or else a field of the group. As in CSV, 7 and "7" are one value, and an empty one is none. */
+export function groupingValue(cells: unknown, group: Group | undefined, path: string): string | undefined {
+  const value = cellOrNone(cells, path) ?? valueAt(group, path);
+  if (value == null || value === "") return undefined;
+  return typeof value === "string" ? value : JSON.stringify(value);
+}
+
 function joined(rows: Row[]): RowGroup {
   const groups = rows.flatMap((row) => ("group" in row ? [row.group] : []));
   return { rows, group: groups[0] && joinedGroup(groups as [Group, ...Group[]]) };
@@ -53,7 +62,7 @@ export function joinedGroup(groups: [Group, ...Group[]]): Group {
   return { ...first, completions, ...(first.metadata && { metadata: Object.fromEntries(shared) }) };
 }
 
-export function withDefaults(completion: Completion, metadata: Record<string, unknown>): Completion {
+function withDefaults(completion: Completion, metadata: Record<string, unknown>): Completion {
   if (typeof completion === "string") return { text: completion, metadata };
   if (Array.isArray(completion)) return { messages: completion, metadata };
   return { ...completion, metadata: { ...metadata, ...completion.metadata } };
