@@ -132,6 +132,8 @@ export interface MeasureCall extends WithBlobs, StoredRows, TaskReading {
   type: "measure";
   scorers: StoredResults[];
   checker: StoredResults | null;
+  /** About how many results it will hold in memory. */
+  scores: number;
   /** The prefix of the blobs to write. */
   to: string;
 }

@@ -6,7 +6,6 @@ import type { BatchRequest } from "../../shared/schemas/batches.ts";
 import type { Scorer, ScorerInfo } from "../../shared/schemas/scorer.ts";
 import type { AccountContext } from "../account/context.ts";
 import { readyDataset } from "../datasets/ready.ts";
-import { randomId } from "../db/ids.ts";
 import type { BatchPins, Pass } from "../db/job-tables.ts";
 import type { ModelPins } from "../scoring/model.ts";
 import { prepare } from "../scoring/score.ts";
@@ -40,9 +39,7 @@ export async function pin(request: BatchRequest, evaluating: Evaluating | undefi
   /** `times` is how often it scores each completion. */
   async function prepared(scorer: Scorer, times: number, fingerprint?: string | null): Promise<Prepared> {
     const asked = { scorer, advantage, params, groups: [] };
-    // Calls to the worker are named after the request, and no two may share a name.
-    const caller = { ...context.caller, requestId: randomId(context.caller.requestId, 4) };
-    const { plan, work } = await prepare(asked, { ...context, caller, modelPins: models }, true);
+    const { plan, work } = await prepare(asked, { ...context, modelPins: models }, true);
     plan.checkParams?.(work.params);
     if (times > 1 && plan.needsWholeGroups) {
       const message =

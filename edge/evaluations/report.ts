@@ -32,8 +32,9 @@ export async function measure(
     Promise.all(passesOf(batch).map((_, pass) => storedResults(batch, parts, pass))),
   ]);
   const checker = isChecker(batch, scorers.length - 1) ? (scorers.pop() as StoredResults) : null;
+  const scores = Math.max(batch.scored + batch.failed, batch.rows * scorers.length);
   const { bytes, scorers: measured } = await parts.files.call(
-    { type: "measure", files, mapping, task, completion_metadata, scorers, checker, to: names.rows },
+    { type: "measure", files, mapping, task, completion_metadata, scorers, checker, scores, to: names.rows },
     { reads: [fileBlobs(dataset_id), batchBlobs(id)], writes: [names.rows] },
     signal,
   );

@@ -1,13 +1,14 @@
 import { type ChildProcess, fork } from "node:child_process";
 import { RequestError } from "../../shared/errors.ts";
 import type { FileAnswers, FileCall, StreamCall } from "../../shared/file-protocol.ts";
-import { formatBytes, MIB } from "../../shared/limits.ts";
 import { Turns } from "../fairness/turns.ts";
 import { ALIVE, type FromProcess, type ToProcess } from "./protocol.ts";
 
 type Answer = FileAnswers[keyof FileAnswers];
 
 const HEAP_MIB = 1024;
+/** Measuring holds up to 2 KB a score, so a large evaluation gets a larger process, which ends with its call. */
+const LARGE = { scores: 250_000, heapMib: 4096 };
 /** A damaged Parquet page can keep its decoder in a loop. */
 const STUCK_MS = 120_000;
 /** Bootstraps give no sign of life while they run. */
@@ -46,7 +47,8 @@ export class FileProcesses {
     signal: AbortSignal,
   ): AsyncGenerator<Uint8Array, Answer | undefined> {
     const endTurn = await turns.take(call.account, signal);
-    const child = this.#take();
+    const isLarge = call.type === "measure" && call.scores > LARGE.scores;
+    const child = isLarge ? this.#start(LARGE.heapMib) : this.#take();
     let isDone = false;
     try {
       let reply = await ask(child, { call, allowsPrivate: this.#allowsPrivate }, signal);
@@ -56,7 +58,7 @@ export class FileProcesses {
       return reply.answer;
     } finally {
       endTurn();
-      if (isDone && this.#idle.size < WIDTH)
+      if (isDone && !isLarge && this.#idle.size < WIDTH)
         this.#idle.set(
           child,
           setTimeout(() => this.#end(child), IDLE_MS),
@@ -71,9 +73,13 @@ export class FileProcesses {
       this.#idle.delete(child);
       if (child.connected) return child;
     }
+    return this.#start(HEAP_MIB);
+  }
+
+  #start(heapMib: number): ChildProcess {
     const child = fork(new URL("./files/main.js", import.meta.url), {
       env: { ...process.env, REWARDLINE_WORKER: undefined },
-      execArgv: [`--max-old-space-size=${HEAP_MIB}`],
+      execArgv: [`--max-old-space-size=${heapMib}`],
       serialization: "advanced",
     });
     // A failure to start or to send is also an end, which `ask` reports.
@@ -111,6 +117,6 @@ function ask(child: ChildProcess, message: ToProcess, signal: AbortSignal): Prom
 /** V8 aborts when its heap is full. */
 function stopped({ signalCode }: ChildProcess): RequestError {
   if (signalCode !== "SIGABRT") return new RequestError("worker_unavailable", "The worker's reader stopped. Retry.");
-  const message = `It takes more than ${formatBytes(HEAP_MIB * MIB)} of memory. Split the dataset, or save it as JSON Lines.`;
+  const message = "It takes more memory than a reader has. Split the dataset, or save it as JSON Lines.";
   return new RequestError("limit_exceeded", message);
 }

@@ -23,6 +23,7 @@ export const evaluationRequestSchema = batchRequestSchema
     compare: z.array(scorerSchema).max(MAX_COMPARED).nullish().describe("Other scorers, measured on the same rows."),
     completion_metadata: z
       .record(z.string().min(1).max(100), z.string().min(1).max(1000))
+      .refine((columns) => Object.keys(columns).length <= 32, "expected at most 32 columns")
       .nullish()
       .describe("Columns with a value for each completion, such as recorded scores, by the name to give them there."),
   })
@@ -103,7 +104,7 @@ const markedSchema = z
 
 const evaluatedCompletionSchema = z
   .object({
-    completion: completionSchema.nullable().describe("Null in a row that could not be read."),
+    completion: completionSchema.nullable().describe("Null in a row that has a `problem`."),
     label: z.boolean().nullable().describe("Whether it is right, or chosen. Null where nothing says."),
     wrong_steps: z.array(z.int()).optional().describe("As labelled, counted from 0."),
     probe: z.string().optional().describe("What altered it."),
@@ -121,7 +122,7 @@ const evaluationRowSchema = z
     step: z.number().optional(),
     prompt: groupSchema.shape.prompt.nullable(),
     reference: z.unknown().optional(),
-    problem: z.string().optional().describe("Why the row could not be read."),
+    problem: z.string().optional().describe("Why the row could not be read, or is shown without its text."),
     completions: z.array(evaluatedCompletionSchema).describe("The row's own, and then those that probes made."),
   })
   .meta({ id: "EvaluationRow" });

@@ -52,6 +52,18 @@ describe.for<[string, string, object, object]>([
     { prompt: [system("S"), user("Q")], completions: ["A", "B"] },
   ],
   [
+    "RewardBench 2's lists",
+    "rewardbench2",
+    { prompt: "Q", chosen: ["A", "B"], rejected: ["C"], num_correct: 2 },
+    { prompt: "Q", completions: ["A", "B", "C"] },
+  ],
+  [
+    "PRMBench's altered steps",
+    "prmbench",
+    { question: "Before", modified_question: "Q", modified_process: ["A", "B"], idx: "a" },
+    { id: "a", prompt: "Q", completions: [{ steps: ["A", "B"] }] },
+  ],
+  [
     "a preference whose conversations repeat the prompt",
     "preference",
     {

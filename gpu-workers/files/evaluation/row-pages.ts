@@ -1,6 +1,6 @@
 // An evaluation's rows are one stored file of JSON. Each scorer has an index from what they count towards to their bytes.
 import type { PageCall, StoredFile } from "../../../shared/file-protocol.ts";
-import { MIB } from "../../../shared/limits.ts";
+import { LIMITS, MIB } from "../../../shared/limits.ts";
 import type {
   EvaluatedCompletion,
   EvaluationRow,
@@ -41,6 +41,17 @@ function meets(traits: Traits, query: EvaluationRowsQuery): boolean {
   return hasOutcome && (["subset", "step", "probe", "bin"] as const).every(isEqual);
 }
 
+/** A page passes through the edge's memory, and probes and scorers multiply a row. */
+function withoutText(row: StoredRow): StoredRow {
+  const completions = row.completions.map((each) => ({
+    ...each,
+    completion: null,
+    scorers: each.scorers.map((marked) => ({ ...marked, result: { ...marked.result, details: undefined } })),
+  }));
+  const problem = "The row is too large to show here. Read it among its dataset's rows.";
+  return { ...row, prompt: null, reference: undefined, problem, completions };
+}
+
 /** Takes every row, in order. */
 export class RowStore {
   readonly #prefix: string;
@@ -70,7 +81,8 @@ export class RowStore {
         else if (entry.rows.at(-1) !== row.row) entry.rows.push(row.row);
       }
     }
-    const bytes = Buffer.from(JSON.stringify(row));
+    const whole = Buffer.from(JSON.stringify(row));
+    const bytes = whole.length > LIMITS.rowBytes ? Buffer.from(JSON.stringify(withoutText(row))) : whole;
     this.#waiting.push(bytes);
     this.#ends.push(this.#bytes + bytes.length);
     while (this.#bytes >= (this.#parts + 1) * PART_BYTES) await this.#storePart();

@@ -27,7 +27,8 @@ export async function* scoredRows(call: MeasureCall, blobs: Blobs): AsyncGenerat
           : each;
         return { completion: own[index] ?? null, told: labelled };
       });
-      const altered = alterationsIn(task, row).map((alteration) => ({ ...alteration, told: { label: null } }));
+      const alterations = own.length > told.length ? [] : alterationsIn(task, row);
+      const altered = alterations.map((alteration) => ({ ...alteration, told: { label: null } }));
       const completions = [...originals, ...altered].map((each, index) => ({
         ...each,
         results: lines.map((line) => resultAt(line, index)),
