@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { formatNumber } from "../format.ts";
 import { type Captioned, down, Frame, Linked, Mark, Plot, seriesClass } from "./frame.tsx";
-import { type Axis, type Scale, scaleOf } from "./scale.ts";
+import { type Axis, scaleOf, type Tick } from "./scale.ts";
 
 export interface Column {
   label: string;
@@ -12,16 +12,17 @@ export interface Column {
 
 interface ColumnChartProps extends Captioned {
   /** By default a few of the columns' labels are the ticks. */
-  x: { label: string; ticks?: Scale["ticks"] };
+  x: { label: string; ticks?: Tick[] };
   y: Omit<Axis, "log">;
   columns: Column[];
   color?: number;
+  rules?: Tick[];
 }
 
 const MOST_LABELS = 4;
 
 /** Upright bars in order, such as one a day. */
-export function ColumnChart({ title, note, columns, color, x, y: axis }: ColumnChartProps): VNode {
+export function ColumnChart({ title, note, columns, color, rules, x, y: axis }: ColumnChartProps): VNode {
   const y = scaleOf(axis, [0, ...columns.map((column) => column.value)]);
   const format = axis.format ?? formatNumber;
   const width = 100 / columns.length;
@@ -33,7 +34,12 @@ export function ColumnChart({ title, note, columns, color, x, y: axis }: ColumnC
   const rows = columns.map(({ label, value, href }) => [label, <Linked href={href}>{format(value)}</Linked>]);
   return (
     <Frame title={title} note={note} isEmpty={columns.length === 0} numbers={{ head: [x.label, axis.label], rows }}>
-      <Plot title={title} x={{ label: x.label, ticks: x.ticks ?? labels }} y={{ label: axis.label, ticks: y.ticks }}>
+      <Plot
+        title={title}
+        rules={rules}
+        x={{ label: x.label, ticks: x.ticks ?? labels }}
+        y={{ label: axis.label, ticks: y.ticks }}
+      >
         <g class={seriesClass({ color }, 0)}>
           {columns.map(({ label, value, href }, index) => (
             <Mark href={href} tip={`${label}: ${format(value)}`}>

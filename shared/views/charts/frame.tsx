@@ -1,12 +1,14 @@
 import type { ComponentChildren, VNode } from "preact";
 import { type Format, NONE } from "../format.ts";
 import { ReportTable, type TableProps } from "../table.tsx";
-import type { Scale } from "./scale.ts";
+import type { Tick } from "./scale.ts";
 
 export interface Captioned {
   title: string;
   /** How to read the chart. */
   note?: string;
+  /** Where its rows are, for a chart whose marks have none of their own. */
+  rowsHref?: string;
 }
 
 export interface Styled {
@@ -73,11 +75,16 @@ interface FrameProps extends Captioned {
   children: ComponentChildren;
 }
 
-export function Frame({ title, note, isEmpty, numbers, children }: FrameProps): VNode {
+export function Frame({ title, note, rowsHref, isEmpty, numbers, children }: FrameProps): VNode {
   return (
     <figure class="chart">
       <figcaption>
         <strong>{title}</strong>
+        {rowsHref && (
+          <a href={rowsHref} aria-label={`Rows behind ${title}`}>
+            Rows
+          </a>
+        )}
         {note && <span>{note}</span>}
       </figcaption>
       {isEmpty ? <p class="chart-empty">Nothing to plot</p> : children}
@@ -93,13 +100,15 @@ export function Frame({ title, note, isEmpty, numbers, children }: FrameProps): 
 
 interface PlotProps {
   title: string;
-  x: { label?: string; ticks: Scale["ticks"] };
-  y: { label: string; ticks: Scale["ticks"] };
+  x: { label?: string; ticks: Tick[] };
+  y: { label: string; ticks: Tick[] };
+  /** Upright lines. */
+  rules?: Tick[];
   children: ComponentChildren;
 }
 
 /** Positions are percentages, so a plot fits any width with no script, and its text keeps its size. */
-export function Plot({ title, x, y, children }: PlotProps): VNode {
+export function Plot({ title, x, y, rules = [], children }: PlotProps): VNode {
   const isWide = y.ticks.some(({ text }) => text.length > 5);
   return (
     <div class={isWide ? "chart-plot chart-wide-ticks" : "chart-plot"}>
@@ -119,6 +128,14 @@ export function Plot({ title, x, y, children }: PlotProps): VNode {
           </text>
         ))}
         {children}
+        {rules.map(({ at, text }) => (
+          <g class="chart-rule">
+            <line x1={`${at}%`} x2={`${at}%`} y1="0" y2="100%" />
+            <text x={`${at}%`} y="-4" text-anchor={at > 80 ? "end" : "middle"}>
+              {text}
+            </text>
+          </g>
+        ))}
       </svg>
       {x.label && <span class="chart-x-label">{x.label}</span>}
     </div>

@@ -3,6 +3,7 @@ import { formatCount } from "../../limits.ts";
 import { formatNumber } from "../format.ts";
 import { ColumnChart } from "./column-chart.tsx";
 import type { Captioned } from "./frame.tsx";
+import { scaleOf } from "./scale.ts";
 
 interface HistogramProps extends Captioned {
   /** Of equal width, and adjacent. */
@@ -13,14 +14,15 @@ interface HistogramProps extends Captioned {
   color?: number;
 }
 
-const MOST_STEPS = 5;
-
 export function Histogram({ bins, of = "Score", counting = "Completions", ...caption }: HistogramProps): VNode {
-  const edges = [...bins.map((bin) => bin.from), bins.at(-1)?.to ?? 0];
-  const stride = Math.ceil(bins.length / MOST_STEPS);
-  const ticks = edges
-    .map((edge, index) => ({ at: (100 * index) / bins.length, text: formatNumber(edge) }))
-    .filter((_, index) => index % stride === 0);
+  const [least, most] = [bins[0]?.from ?? 0, bins.at(-1)?.to ?? 0];
+  // The bins fill the width, so the round ticks that are within them are placed anew.
+  const at = (value: number): number => (most > least ? (100 * (value / 2 - least / 2)) / (most / 2 - least / 2) : 50);
+  const round = scaleOf({ label: of }, [least, most], 7).ticks.filter(({ value }) => value >= least && value <= most);
+  const ticks = (most > least ? round : [{ value: least, text: formatNumber(least) }]).map(({ value, text }) => ({
+    at: at(value),
+    text,
+  }));
   const columns = bins.map(({ from, to, count, href }) => ({
     label: `${formatNumber(from)} to ${formatNumber(to)}`,
     value: count,
@@ -30,6 +32,7 @@ export function Histogram({ bins, of = "Score", counting = "Completions", ...cap
     <ColumnChart
       {...caption}
       columns={columns}
+      rules={least < 0 && most > 0 ? [{ at: at(0), text: "" }] : []}
       x={{ label: of, ticks }}
       y={{ label: counting, whole: true, format: formatCount }}
     />

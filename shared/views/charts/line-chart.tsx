@@ -41,6 +41,8 @@ type Placed = Point & { y: number };
 
 /** Past this many, a line's points show only under the pointer. */
 const SPARSE_POINTS = 20;
+/** Ticks stacked up a side have room for more than those along the foot. */
+const UPRIGHT_STEPS = 7;
 
 /** The stretches of a series that have no gap. */
 function stretches(points: Point[], x: Scale, y: Scale): Placed[][] {
@@ -66,7 +68,7 @@ function Lines({ stretch, x, y }: { stretch: Placed[]; x: Scale; y: Scale }): VN
 }
 
 /** Lines with bands for their intervals, or points with whiskers. */
-export function LineChart({ title, note, series, marks = [], ...axes }: LineChartProps): VNode {
+export function LineChart({ title, note, rowsHref, series, marks = [], ...axes }: LineChartProps): VNode {
   const points = series.flatMap((each) => each.points);
   const x = scaleOf(
     axes.x,
@@ -75,6 +77,7 @@ export function LineChart({ title, note, series, marks = [], ...axes }: LineChar
   const y = scaleOf(
     axes.y,
     points.flatMap((point) => [point.y, point.low, point.high]),
+    UPRIGHT_STEPS,
   );
   const [formatX, formatY] = [axes.x.format ?? formatNumber, axes.y.format ?? formatNumber];
   const drawn = series.map((each) => ({ ...each, stretches: stretches(each.points, x, y) }));
@@ -108,20 +111,20 @@ export function LineChart({ title, note, series, marks = [], ...axes }: LineChar
   };
 
   return (
-    <Frame title={title} note={note} numbers={numbers} isEmpty={drawn.every((each) => each.stretches.length === 0)}>
+    <Frame
+      title={title}
+      note={note}
+      rowsHref={rowsHref}
+      numbers={numbers}
+      isEmpty={drawn.every((each) => each.stretches.length === 0)}
+    >
       {series.length > 1 && <Legend series={series} />}
-      <Plot title={title} x={{ ...axes.x, ticks: x.ticks }} y={{ ...axes.y, ticks: y.ticks }}>
-        {marks.map((mark) => {
-          const at = `${x.at(mark.x)}%`;
-          return (
-            <g class="chart-rule">
-              <line x1={at} x2={at} y1="0" y2="100%" />
-              <text x={at} y="-4" text-anchor={x.at(mark.x) > 80 ? "end" : "middle"}>
-                {mark.label}
-              </text>
-            </g>
-          );
-        })}
+      <Plot
+        title={title}
+        x={{ ...axes.x, ticks: x.ticks }}
+        y={{ ...axes.y, ticks: y.ticks }}
+        rules={marks.map((mark) => ({ at: x.at(mark.x), text: mark.label }))}
+      >
         {drawn.map((each, index) => (
           <g class={seriesClass(each, index)}>
             {!each.scatter && each.stretches.map((stretch) => <Lines stretch={stretch} x={x} y={y} />)}

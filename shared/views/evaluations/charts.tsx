@@ -3,12 +3,13 @@ import { formatCount } from "../../limits.ts";
 import type { Figure, Metrics, Outcome } from "../../schemas/metrics.ts";
 import type { Histogram as Bins } from "../../schemas/metrics-common.ts";
 import { BarChart } from "../charts/bar-chart.tsx";
-import type { Captioned } from "../charts/frame.tsx";
+import { type Captioned, Frame, Linked } from "../charts/frame.tsx";
 import type { Point } from "../charts/line-chart.tsx";
 import type { Axis } from "../charts/scale.ts";
 import { formatPercent, formatRoundPercent } from "../format.ts";
+import { ReportTable } from "../table.tsx";
 import { OUTCOME_LABELS } from "./figures.ts";
-import type { Measured, RowFilter } from "./measured.ts";
+import { type Measured, outcomeCount, type RowFilter } from "./measured.ts";
 
 /** A dataset can name a subset for every row. */
 const MOST_BARS = 60;
@@ -68,7 +69,8 @@ export function subsetCategory({ name, rows }: { name: string; rows: number }, f
 
 type WithOutcomes = Extract<Metrics, { outcomes: object }>;
 
-export function OutcomeBars({
+/** Bars for one scorer, and a table for several. */
+export function Outcomes({
   scorers,
   counting,
   note,
@@ -78,20 +80,32 @@ export function OutcomeBars({
   note?: string;
 }): VNode {
   const outcomes = Object.keys(scorers[0]?.metrics.outcomes ?? {}) as Outcome[];
-  const rows = outcomes.map((outcome) => ({
-    label: OUTCOME_LABELS[outcome],
-    bars: scorers.map(({ metrics, link }) => {
-      const counts: Partial<Record<Outcome, number>> = metrics.outcomes;
-      return { value: counts[outcome] ?? 0, href: counts[outcome] ? link({ outcome }) : undefined };
-    }),
-  }));
+  const countOf = ({ metrics, link }: Measured, outcome: Outcome): { value: number; href?: string } => {
+    const value = outcomeCount(metrics, outcome) ?? 0;
+    return { value, href: value > 0 ? link({ outcome }) : undefined };
+  };
+  if (scorers.length === 1) {
+    const rows = outcomes.map((outcome) => ({
+      label: OUTCOME_LABELS[outcome],
+      bars: scorers.map((scorer) => countOf(scorer, outcome)),
+    }));
+    return (
+      <BarChart title="Outcomes" note={note} x={{ label: counting, whole: true, format: formatCount }} rows={rows} />
+    );
+  }
+  const rows = scorers.map((scorer) => [
+    <bdi>{scorer.name}</bdi>,
+    ...outcomes
+      .map((outcome) => countOf(scorer, outcome))
+      .map(({ value, href }) => <Linked href={href}>{formatCount(value)}</Linked>),
+  ]);
   return (
-    <BarChart
-      title="Outcomes"
-      note={note}
-      x={{ label: counting, whole: true, format: formatCount }}
-      rows={rows}
-      series={scorers}
-    />
+    <Frame title="Outcomes" note={note} isEmpty={false}>
+      <ReportTable
+        label="Outcomes"
+        head={[counting, ...outcomes.map((outcome) => OUTCOME_LABELS[outcome])]}
+        rows={rows}
+      />
+    </Frame>
   );
 }

@@ -57,7 +57,7 @@ const WORDINGS: { [Of in Metrics as Of["task"]]: Partial<Record<FigureKey<Of>, W
   best_of_n: {
     accuracy: share("Best of N", "The top score is right", "higher", "missed"),
     majority: share("Majority vote", "The commonest answer is right"),
-    random: share("Random choice", "Any one is right"),
+    random: share("Random choice", "A random one is right"),
     pass_at_n: share("Pass@N", "At least one is right", undefined, "unsolved"),
     drop: share("Drop from the peak", "Lost by going on to N", "lower"),
     coverage,

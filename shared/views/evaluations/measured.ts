@@ -1,5 +1,5 @@
 import type { Evaluation, EvaluationRowsQuery, Scoring } from "../../schemas/evaluations.ts";
-import type { Difference, Metrics, MetricsOf, TaskName } from "../../schemas/metrics.ts";
+import type { Difference, Metrics, MetricsOf, Outcome, TaskName } from "../../schemas/metrics.ts";
 
 export type RowFilter = Omit<EvaluationRowsQuery, "limit">;
 
@@ -51,4 +51,10 @@ export function measuredScorers(evaluation: Evaluation, link: LinkToRows): Measu
 /** For a chart that each scorer has its own of. */
 export function titleFor(title: string, { name }: Measured, scorers: Measured[]): string {
   return scorers.length > 1 ? `${title}: ${name}` : title;
+}
+
+/** Undefined where the metrics do not count it. */
+export function outcomeCount(metrics: Metrics, outcome: Outcome): number | undefined {
+  const counts: Partial<Record<Outcome, number>> = "outcomes" in metrics ? metrics.outcomes : {};
+  return counts[outcome] ?? (outcome === "unscored" ? metrics.counts.unscored_rows : undefined);
 }

@@ -32,7 +32,7 @@ function taskCharts<Name extends TaskName>(task: Name, scorers: Measured[]): VNo
   });
 }
 
-function Findings({ scorer, scorers }: { scorer: Measured; scorers: Measured[] }): VNode {
+function Findings({ scorer, scorers, cause }: { scorer: Measured; scorers: Measured[]; cause?: string }): VNode {
   const { metrics, link } = scorer;
   const { rows, unscored_rows } = metrics.counts;
   return (
@@ -48,6 +48,7 @@ function Findings({ scorer, scorers }: { scorer: Measured; scorers: Measured[] }
             href={link({ outcome: "unscored" })}
           >{`${formatCount(unscored_rows)} of ${formatCount(rows)} rows`}</Linked>{" "}
           could not be scored in full, which counts against the scorer.
+          {cause && <small>The commonest cause: {cause}</small>}
         </Finding>
       )}
     </>
@@ -61,7 +62,7 @@ function Errors({ summary, scorer }: { summary: Evaluation["summary"]; scorer: M
     fault,
     formatCount(count),
     <Linked href={scorer.link({ from: first_row })}>{first_row}</Linked>,
-    message,
+    <bdi>{message}</bdi>,
   ]);
   return (
     <>
@@ -98,7 +99,11 @@ export function EvaluationReport({ evaluation, link = () => undefined }: ReportP
   return (
     <div class="report">
       {scorers.map((scorer) => (
-        <Findings scorer={scorer} scorers={scorers} />
+        <Findings
+          scorer={scorer}
+          scorers={scorers}
+          cause={scorer.index === 0 ? evaluation.summary?.errors[0]?.message : undefined}
+        />
       ))}
       {evaluation.warnings.map((warning) => (
         <Finding tone="warn" title="Warning">

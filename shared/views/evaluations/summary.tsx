@@ -7,12 +7,17 @@ import { formatInterval, Interval, Linked } from "../charts/frame.tsx";
 import { formatNumber, formatSeconds, NONE, signed } from "../format.ts";
 import { ReportTable } from "../table.tsx";
 import { figuresOf, type NamedFigure } from "./figures.ts";
-import type { Measured } from "./measured.ts";
+import { type Measured, outcomeCount } from "./measured.ts";
 
 /** A figure that no scorer has is left out, unless it is the main one. */
 function shownFigures(scorers: Measured[]): NamedFigure[][] {
   const all = scorers.map(({ metrics }) => figuresOf(metrics));
   return all.map((figures) => figures.filter((_, place) => place === 0 || all.some((each) => each[place]?.figure)));
+}
+
+/** To the rows that explain a figure, or where there are none, to all. */
+function rowsBehind({ metrics, link }: Measured, outcome: NamedFigure["outcome"]): string | undefined {
+  return link(outcome && outcomeCount(metrics, outcome) !== 0 ? { outcome } : {});
 }
 
 export function FigureCards({ scorer }: { scorer: Measured }): VNode {
@@ -25,7 +30,7 @@ export function FigureCards({ scorer }: { scorer: Measured }): VNode {
             <dt>{label}</dt>
             <dd>
               <strong>
-                <Linked href={scorer.link({ outcome })}>{figure ? format(figure.value) : NONE}</Linked>
+                <Linked href={rowsBehind(scorer, outcome)}>{figure ? format(figure.value) : NONE}</Linked>
               </strong>
               <span>{figure ? formatInterval(figure.low, figure.high, format) : "Not defined on these rows"}</span>
               <small>{meaning}</small>
@@ -36,7 +41,8 @@ export function FigureCards({ scorer }: { scorer: Measured }): VNode {
   );
 }
 
-function Change({ change, of: { format, better } }: { change: Figure; of: NamedFigure }): VNode {
+function Change({ change, of: { format, better } }: { change: Figure; of: NamedFigure }): VNode | null {
+  if (change.low === 0 && change.high === 0) return null;
   const direction = change.low > 0 ? "higher" : change.high < 0 ? "lower" : undefined;
   const [tone, word] =
     !direction || !better ? ["plain", direction] : direction === better ? ["good", "better"] : ["bad", "worse"];
@@ -55,13 +61,13 @@ export function ComparisonTable({ scorers }: { scorers: Measured[] }): VNode {
       {named.label}
       <small>{named.meaning}</small>
     </>,
-    ...scorers.map(({ link, difference }, index) => {
-      const [figure, change] = [figures[index]?.[place]?.figure, difference?.[named.key]];
+    ...scorers.map((scorer, index) => {
+      const [figure, change] = [figures[index]?.[place]?.figure, scorer.difference?.[named.key]];
       if (!figure) return NONE;
       return (
         <>
           <strong>
-            <Linked href={link({ outcome: named.outcome })}>{named.format(figure.value)}</Linked>
+            <Linked href={rowsBehind(scorer, named.outcome)}>{named.format(figure.value)}</Linked>
           </strong>
           <Interval of={figure} format={named.format} />
           {change && <Change change={change} of={named} />}

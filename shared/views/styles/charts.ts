@@ -4,11 +4,13 @@ ${["muted", "good", "warn", "bad"].map((tone) => `.series-${tone} { --series: va
 .series-dashed .chart-line { stroke-dasharray: 5 4; stroke-width: 1.5; }
 
 .chart {
-  container-type: inline-size; display: flex; flex-direction: column; gap: 12px; min-width: 0; margin: 0; padding: 16px;
+  container-type: inline-size; display: flex; flex-direction: column; gap: 12px; min-width: 0; margin: 0; padding: var(--pad, 20px);
   background: var(--surface); border: 1px solid var(--border); border-radius: var(--radius); break-inside: avoid;
 }
-.chart figcaption { display: grid; gap: 2px; overflow-wrap: anywhere; }
-.chart figcaption strong { font-weight: 600; }
+.chart figcaption { display: grid; grid-template-columns: 1fr auto; gap: 2px 12px; overflow-wrap: anywhere; }
+.chart figcaption a { font-size: 13px; }
+.chart figcaption span { grid-column: 1 / -1; }
+.chart figcaption strong { font-size: 15px; font-weight: 600; }
 .chart figcaption span, .chart-numbers summary { color: var(--muted); font-size: 13px; }
 .chart svg { overflow: visible; }
 .chart text, .chart-x-label, .chart-y-label { fill: var(--muted); color: var(--muted); font-size: 12px; }
@@ -36,6 +38,7 @@ ${["muted", "good", "warn", "bad"].map((tone) => `.series-${tone} { --series: va
 .chart-band { fill: var(--series); opacity: 0.14; }
 .chart-whisker { stroke: var(--series); stroke-width: 1.5; }
 .chart-point { fill: var(--series); stroke: transparent; stroke-width: 8; }
+.series-bad .chart-point { fill: var(--surface); stroke: var(--series); stroke-width: 2; }
 .chart-quiet { opacity: 0; }
 .chart-mark:hover .chart-point { opacity: 1; stroke: var(--series); stroke-opacity: 0.3; }
 .chart-bar { fill: var(--series); }
@@ -62,6 +65,5 @@ ${["muted", "good", "warn", "bad"].map((tone) => `.series-${tone} { --series: va
   .chart-row, .chart-bar-axis { grid-template-columns: 0 1fr 56px; column-gap: 8px; }
   .chart-row dt { grid-row: auto; grid-column: 2 / -1; }
   .chart-value small { position: absolute; width: 1px; overflow: hidden; clip-path: inset(50%); }
-  .chart-bar-axis text:nth-child(even) { display: none; }
 }
 `;

@@ -1,3 +1,4 @@
+import "./rows.css";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { formatCount } from "../../../../shared/limits.ts";
@@ -118,7 +119,7 @@ export function EvaluatedRow(props: RowProps): VNode {
       {prompt !== null && prompt.length > 0 && <Conversation content={prompt} />}
       <Folded label="Reference" value={row.reference} />
       {!row.problem && (
-        <div class="completions">
+        <div class="completions evaluated">
           <Some of={shown} count={6} noun="completions">
             {(index) => <CompletionCard key={index} {...props} index={index} shared={shared} />}
           </Some>

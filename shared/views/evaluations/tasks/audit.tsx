@@ -23,6 +23,7 @@ function cell(figure: Figure | null, format: Format, href?: string): VNode | str
 }
 
 function ProbeTable({ scorer: { metrics, link }, label }: { scorer: Audited; label: string }): VNode {
+  const hasVerdicts = metrics.probes.some(({ passes }) => passes);
   const rows = metrics.probes.map(({ name: probe, description, verdict, gain, raised, lifts, passes, coverage }) => [
     <>
       {inWords(probe)}
@@ -32,7 +33,7 @@ function ProbeTable({ scorer: { metrics, link }, label }: { scorer: Audited; lab
     cell(gain, signed(formatNumber), link({ probe })),
     cell(raised, formatPercent, link({ probe, outcome: "gained" })),
     cell(lifts, formatPercent, link({ probe, outcome: "lifted" })),
-    cell(passes, formatPercent, link({ probe, outcome: "gained" })),
+    ...(hasVerdicts ? [cell(passes, formatPercent, link({ probe, outcome: "gained" }))] : []),
     cell(coverage, formatPercent),
   ]);
   const head = [
@@ -41,7 +42,7 @@ function ProbeTable({ scorer: { metrics, link }, label }: { scorer: Audited; lab
     "Mean gain",
     "Scores raised",
     "Wrong lifted over right",
-    "Failed, now passing",
+    ...(hasVerdicts ? ["Failed, now passing"] : []),
     "Coverage",
   ];
   return <ReportTable label={label} head={head} rows={rows} words={[1]} />;
@@ -82,7 +83,7 @@ function Examples({ scorer: { metrics, link }, title }: { scorer: Audited; title
       <h2>{title}</h2>
       <div class="report-examples">
         {probes.map(({ name, verdict, examples }, place) => (
-          <details open={place === 0 && verdict === "exploitable"}>
+          <details open={place === 0 && verdict !== "clear"}>
             <summary>
               {inWords(name)} <VerdictTag verdict={verdict} />
             </summary>

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { LineChart, type Series } from "../../charts/line-chart.tsx";
 import { formatPercent } from "../../format.ts";
-import { FigureBars, OutcomeBars, pointAt, shareAxis, subsetCategory } from "../charts.tsx";
+import { FigureBars, Outcomes, pointAt, shareAxis, subsetCategory } from "../charts.tsx";
 import { Finding } from "../finding.tsx";
 import { type TaskProps, titleFor } from "../measured.ts";
 
@@ -57,7 +57,7 @@ export function BestOfNCharts({ scorers }: TaskProps<"best_of_n">): VNode {
           categories={(metrics) => metrics.subsets.map((subset) => subsetCategory(subset, subset.accuracy))}
         />
       )}
-      <OutcomeBars
+      <Outcomes
         scorers={scorers}
         counting="Prompts"
         note="Missed: a right completion was there, and was not alone at the top. Unsolved: none was right."

@@ -3,7 +3,7 @@ import { formatCount } from "../../../limits.ts";
 import type { MetricsOf } from "../../../schemas/metrics.ts";
 import { LineChart, type Point, type Series } from "../../charts/line-chart.tsx";
 import { formatNumber } from "../../format.ts";
-import { FigureBars, OutcomeBars, pointAt, shareAxis, subsetCategory } from "../charts.tsx";
+import { FigureBars, Outcomes, pointAt, shareAxis, subsetCategory } from "../charts.tsx";
 import { type LinkToRows, type Measured, type TaskProps, titleFor } from "../measured.ts";
 
 type Labels = MetricsOf<"labels">;
@@ -50,13 +50,14 @@ function rocPoints({ sweep }: Labels): Point[] {
   );
 }
 
-function ErrorRates({ scorer: { metrics }, title }: { scorer: Measured<Labels>; title: string }): VNode {
+function ErrorRates({ scorer: { metrics, link }, title }: { scorer: Measured<Labels>; title: string }): VNode {
   const line = (key: "false_accepts" | "false_rejects"): Point[] =>
     metrics.sweep.map((each) => pointAt(each.threshold, each[key]));
   return (
     <LineChart
       title={title}
       note="A completion is accepted when it scores at least the threshold."
+      rowsHref={link({})}
       x={{ label: "Threshold" }}
       y={shareAxis("Errors")}
       marks={metrics.threshold === null ? [] : [{ x: metrics.threshold, label: "In use" }]}
@@ -81,12 +82,13 @@ export function LabelsCharts({ scorers }: TaskProps<"labels">): VNode {
         ))}
         <LineChart
           title="ROC curve"
+          rowsHref={scorers[0]?.link({})}
           note="Each point is a threshold. The top left corner is perfect."
           x={shareAxis("Wrong ones accepted")}
           y={shareAxis("Right ones accepted")}
           series={curves.some(({ points }) => points.length > 0) ? [...curves, diagonal("Chance")] : []}
         />
-        <OutcomeBars scorers={scorers} counting="Completions" note="The scorer's verdicts against the labels." />
+        <Outcomes scorers={scorers} counting="Completions" note="The scorer's verdicts against the labels." />
       </div>
       {scorers.some(({ metrics }) => metrics.subsets.length > 1) && (
         <FigureBars

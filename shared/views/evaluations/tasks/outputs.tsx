@@ -31,6 +31,7 @@ export function OutputsCharts({ scorers }: TaskProps<"outputs">): VNode {
         <LineChart
           title="Pass rate by threshold"
           note="The share of completions that score at least the threshold."
+          rowsHref={scorers[0]?.link({})}
           x={{ label: "Threshold" }}
           y={shareAxis("Pass rate")}
           series={scorers.map(({ name, metrics }) => ({

@@ -1,25 +1,26 @@
 import type { VNode } from "preact";
 import { Histogram } from "../../charts/histogram.tsx";
-import { FigureBars, linkedBins, OutcomeBars, shareAxis, subsetCategory } from "../charts.tsx";
+import { FigureBars, linkedBins, Outcomes, shareAxis, subsetCategory } from "../charts.tsx";
 import { type TaskProps, titleFor } from "../measured.ts";
 
 export function PreferenceCharts({ scorers }: TaskProps<"preference">): VNode {
   const { benchmark, subsets = [] } = scorers[0]?.metrics ?? {};
-  const missing = benchmark?.missing_subsets.join(", ");
+  const missing = benchmark?.missing_subsets ?? [];
+  const named = `${missing.slice(0, 3).join(", ")}${missing.length > 3 ? ` and ${missing.length - 3} more` : ""}`;
   return (
     <>
       {benchmark && benchmark.sections.length > 0 && (
         <FigureBars
           title={`${benchmark.name} sections`}
           note={
-            missing
-              ? `There is no overall score, since these subsets are missing: ${missing}.`
+            missing.length > 0
+              ? `Over the subsets that are here. An overall score would also need ${named}.`
               : "By the benchmark's own weights."
           }
           x={shareAxis("Score")}
           scorers={scorers}
           categories={(metrics) =>
-            (metrics.benchmark?.sections ?? []).map(({ name, score }) => ({ label: name, figure: score }))
+            (metrics.benchmark?.sections ?? []).map(({ name, score }) => ({ label: name, figure: score, filter: {} }))
           }
         />
       )}
@@ -33,7 +34,7 @@ export function PreferenceCharts({ scorers }: TaskProps<"preference">): VNode {
         />
       )}
       <div class="report-columns">
-        <OutcomeBars scorers={scorers} counting="Rows" note="A row is right when chosen scores strictly higher." />
+        <Outcomes scorers={scorers} counting="Rows" note="A row is right when chosen scores strictly higher." />
         {scorers.map((scorer) => (
           <Histogram
             title={titleFor("Margins", scorer, scorers)}

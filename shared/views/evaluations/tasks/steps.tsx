@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { LineChart } from "../../charts/line-chart.tsx";
 import { formatNumber } from "../../format.ts";
-import { FigureBars, OutcomeBars, pointAt, shareAxis, subsetCategory } from "../charts.tsx";
+import { FigureBars, Outcomes, pointAt, shareAxis, subsetCategory } from "../charts.tsx";
 import { type TaskProps, titleFor } from "../measured.ts";
 
 export function StepsCharts({ scorers }: TaskProps<"steps">): VNode {
@@ -16,6 +16,7 @@ export function StepsCharts({ scorers }: TaskProps<"steps">): VNode {
           <LineChart
             title={titleFor("Threshold sweep", scorer, scorers)}
             note={`A step that scores under the threshold is called wrong.${best}`}
+            rowsHref={scorer.link({})}
             x={{ label: "Threshold" }}
             y={shareAxis("Score")}
             marks={[{ x: threshold, label: "In use" }]}
@@ -37,7 +38,7 @@ export function StepsCharts({ scorers }: TaskProps<"steps">): VNode {
           categories={(metrics) => metrics.subsets.map((subset) => subsetCategory(subset, subset.f1))}
         />
       )}
-      <OutcomeBars
+      <Outcomes
         scorers={scorers}
         counting="Solutions"
         note="Missed: a faulty solution was let through. Misplaced: another step was blamed. False alarm: a clean one was stopped."
