@@ -107,6 +107,18 @@ test("a search over a dataset lists its prompts, each with its own trace", async
   await expect.poll(() => rowsOf(page, "Prompts").count()).toBe(5);
 });
 
+test("a long trace is loaded only as far as it is asked for", async () => {
+  const user = await newUser();
+  const candidates = Array.from({ length: 1100 }, (_, index) => candidate(index, Math.sin(index)));
+  const { id } = await user.ok("/v1/searches", { prompt: "Any number?", ranker: settings.ranker, candidates });
+  const page = await openDashboard(platform.url, user.key, `/searches/${id}`);
+  await page.getByText("975 to 999 of 1,000").waitFor();
+  await page.getByRole("button", { name: "Load more" }).click();
+  await page.getByText("1,075 to 1,099 of 1,100").waitFor();
+  expect(await page.locator(".chart-area circle").count()).toBe(1100);
+  await inspect(page, "search-long");
+});
+
 test("a search that does not exist says so", async () => {
   const page = await openDashboard(platform.url, (await newUser()).key, "/searches/search_0", { refusals: [404] });
   expect(await page.getByRole("alert").innerText()).toMatch(/search/i);

@@ -24,7 +24,8 @@ export interface Styled {
   scatter?: boolean;
 }
 
-const COLORS = 6;
+/** As many as an evaluation can have scorers. */
+const COLORS = 8;
 
 export function seriesClass({ color, muted, tone, dashed }: Omit<Styled, "name">, index: number): string {
   return `series-${tone ?? (muted ? "muted" : ((color ?? index) % COLORS) + 1)}${dashed ? " series-dashed" : ""}`;

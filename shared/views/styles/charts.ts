@@ -1,5 +1,5 @@
 export const CHART_STYLES = `
-${[1, 2, 3, 4, 5, 6].map((each) => `.series-${each} { --series: var(--series-${each}); }`).join("\n")}
+${[1, 2, 3, 4, 5, 6, 7, 8].map((each) => `.series-${each} { --series: var(--series-${each}); }`).join("\n")}
 ${["muted", "good", "warn", "bad"].map((tone) => `.series-${tone} { --series: var(--${tone}); }`).join("\n")}
 .series-dashed .chart-line { stroke-dasharray: 5 4; stroke-width: 1.5; }
 
@@ -36,7 +36,7 @@ ${["muted", "good", "warn", "bad"].map((tone) => `.series-${tone} { --series: va
 
 .chart-line { fill: none; stroke: var(--series); stroke-width: 2; stroke-linejoin: round; vector-effect: non-scaling-stroke; }
 .chart-band { fill: var(--series); opacity: 0.14; }
-.chart-whisker { stroke: var(--series); stroke-width: 1.5; }
+.chart-whisker { stroke: var(--series); stroke-width: 1.5; opacity: 0.45; }
 .chart-point { fill: var(--series); stroke: transparent; stroke-width: 8; }
 .series-bad .chart-point { fill: var(--surface); stroke: var(--series); stroke-width: 2; }
 .chart-quiet { opacity: 0; }
@@ -62,8 +62,9 @@ ${["muted", "good", "warn", "bad"].map((tone) => `.series-${tone} { --series: va
 .chart-bar-axis > * { grid-column: 2; }
 
 @container (max-width: 560px) {
-  .chart-row, .chart-bar-axis { grid-template-columns: 0 1fr 56px; column-gap: 8px; }
+  .chart-row, .chart-bar-axis { grid-template-columns: 0 1fr 68px; column-gap: 8px; }
   .chart-row dt { grid-row: auto; grid-column: 2 / -1; }
+  .chart-value { white-space: nowrap; }
   .chart-value small { position: absolute; width: 1px; overflow: hidden; clip-path: inset(50%); }
 }
 `;

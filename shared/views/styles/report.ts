@@ -23,7 +23,7 @@ export const REPORT_STYLES = `
   .report-table :is(th, td) { padding: 8px; }
   .report-table tbody th { min-width: 96px; }
   .report-table th small { display: none; }
-  .report-table td small { white-space: normal; }
+  .report-table td small { min-width: 80px; white-space: normal; }
 }
 .report-change { margin-top: 6px; }
 

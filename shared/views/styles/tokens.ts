@@ -22,6 +22,8 @@ export const TOKENS = `
   --series-4: light-dark(#c23d92, #ef82c6);
   --series-5: light-dark(#6b8f14, #a9cf4f);
   --series-6: light-dark(#8a4fd3, #bd94f5);
+  --series-7: light-dark(#1790c9, #62c4f0);
+  --series-8: light-dark(#8d6748, #cfab8b);
   --radius: 8px;
   --font: system-ui, -apple-system, "Segoe UI", Roboto, sans-serif;
   --mono: ui-monospace, "SF Mono", Menlo, Consolas, monospace;

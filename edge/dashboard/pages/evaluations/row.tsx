@@ -46,16 +46,14 @@ function CompletionCard({
   const each = row.completions[index] as EvaluatedCompletion;
   const { completion, scorers, wrong_steps = [], original } = each;
   const { result, outcomes = [] } = scorers[scorer] ?? {};
+  const own = outcomes.filter((outcome) => !shared.includes(outcome));
   const before = original === undefined ? undefined : row.completions[original]?.scorers[scorer]?.result.score;
   const heading = headingOf(each, index, evaluation);
   const info = [evaluation, ...evaluation.comparisons][scorer]?.scorer;
   return (
     <article class="completion" aria-label={heading}>
       <header>
-        <div class="row">
-          <h3>{heading}</h3>
-          <Outcomes outcomes={outcomes.filter((outcome) => !shared.includes(outcome))} />
-        </div>
+        <h3>{heading}</h3>
         <span class="score">
           {before != null && result?.score != null && (
             <span class="note">{signed(formatNumber)(result.score - before)}</span>
@@ -64,6 +62,11 @@ function CompletionCard({
         </span>
       </header>
       <div class="completion-body">
+        {own.length > 0 && (
+          <div class="row">
+            <Outcomes outcomes={own} />
+          </div>
+        )}
         {wrong_steps.length > 0 && (
           <p class="note">Labelled wrong, counting from 1: step {wrong_steps.map((step) => step + 1).join(", ")}</p>
         )}
@@ -99,11 +102,21 @@ function orderOf({ evaluation, row: { completions }, scorer }: RowProps): number
   return completions.map((_, index) => index).sort((one, other) => rank(one) - rank(other));
 }
 
+/** The places of those that match, of what they were made from, and of the right ones that they were lifted over. */
+function askedFor({ row: { completions }, scorer }: RowProps): Set<number | undefined> {
+  const isLifted = completions.some(({ matches, scorers }) => matches && scorers[scorer]?.outcomes.includes("lifted"));
+  return new Set(
+    completions.flatMap(({ matches, original, label, probe }, index) =>
+      matches || (isLifted && label && !probe) ? [index, original] : [],
+    ),
+  );
+}
+
 export function EvaluatedRow(props: RowProps): VNode {
   const { evaluation, row, scorer } = props;
   const { completions, prompt } = row;
   const [isWhole, setWhole] = useState(evaluation.task.type === "preference" || evaluation.task.type === "best_of_n");
-  const asked = new Set(completions.flatMap(({ matches, original }, index) => (matches ? [index, original] : [])));
+  const asked = askedFor(props);
   const shown = orderOf(props).filter((index) => isWhole || asked.has(index));
   // What holds for every completion is said once, of the row.
   const [first = [], ...others] = completions.map(({ scorers }) => scorers[scorer]?.outcomes ?? []);

@@ -1,3 +1,4 @@
+import "./outcome.css";
 import type { VNode } from "preact";
 import { formatCount } from "../../../../shared/limits.ts";
 import type { Group } from "../../../../shared/schemas/group.ts";
@@ -46,7 +47,7 @@ export function PromptAndAnswer({
   best: BestCandidate | null;
 }): VNode {
   return (
-    <>
+    <div class="columns wide search-texts">
       {prompt !== undefined && (
         <Card title="Prompt">
           <Conversation content={prompt} />
@@ -57,6 +58,6 @@ export function PromptAndAnswer({
           <Conversation content={best.completion} />
         </Card>
       )}
-    </>
+    </div>
   );
 }

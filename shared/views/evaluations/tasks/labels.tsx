@@ -69,6 +69,12 @@ function ErrorRates({ scorer: { metrics, link }, title }: { scorer: Measured<Lab
   );
 }
 
+/** Accuracy and the errors depend on it, and it is easily another than was meant. */
+function acceptance({ name, metrics: { threshold } }: Measured<Labels>, scorers: Measured[]): string {
+  const rule = threshold === null ? "by its own verdicts" : `a score of at least ${formatNumber(threshold)}`;
+  return `${scorers.length > 1 ? name : "The scorer"} accepts ${rule}.`;
+}
+
 export function LabelsCharts({ scorers }: TaskProps<"labels">): VNode {
   const curves = scorers.map(({ name, metrics }) => ({ name, points: rocPoints(metrics) }));
   return (
@@ -88,7 +94,11 @@ export function LabelsCharts({ scorers }: TaskProps<"labels">): VNode {
           y={shareAxis("Right ones accepted")}
           series={curves.some(({ points }) => points.length > 0) ? [...curves, diagonal("Chance")] : []}
         />
-        <Outcomes scorers={scorers} counting="Completions" note="The scorer's verdicts against the labels." />
+        <Outcomes
+          scorers={scorers}
+          counting="Completions"
+          note={scorers.map((scorer) => acceptance(scorer, scorers)).join(" ")}
+        />
       </div>
       {scorers.some(({ metrics }) => metrics.subsets.length > 1) && (
         <FigureBars
