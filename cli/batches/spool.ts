@@ -1,10 +1,9 @@
-import { randomUUID } from "node:crypto";
 import { readSync, writeFileSync } from "node:fs";
-import { type FileHandle, open, rm } from "node:fs/promises";
+import type { FileHandle } from "node:fs/promises";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { messageOf } from "../../shared/errors.ts";
 import { splitLines } from "../../shared/lines.ts";
+import { scratchFile } from "../../shared/scratch-file.ts";
 
 const BUFFER_BYTES = 2 ** 20;
 const HEAD_BYTES = 10;
@@ -20,12 +19,8 @@ export class Spool {
     this.#file = file;
   }
 
-  /** The file loses its name at once, so that not even a kill leaves it behind. */
   static async open(): Promise<Spool> {
-    const path = join(tmpdir(), `rewardline-${randomUUID()}`);
-    const file = await open(path, "wx+", 0o600).catch(refuse);
-    await rm(path);
-    return new Spool(file);
+    return new Spool(await scratchFile().catch(refuse));
   }
 
   /** Takes a value's JSON, and returns its place. */

@@ -53,7 +53,8 @@ export async function showSearch({ client, signal }: Connection, search: Search,
     else yield search;
   }
   if (flags.out !== undefined) {
-    say(`Wrote the results to ${await writeOutput(flags.out, asJsonLines(records()), () => true)}.`);
+    const isWhole = ["found", "exhausted", "budget_reached"].includes(search.status);
+    say(`Wrote the results to ${await writeOutput(flags.out, asJsonLines(records()), () => isWhole)}.`);
   } else if (flags.json || !(flags.table || process.stdout.isTTY)) {
     await pipeline(asJsonLines(records()), process.stdout, { end: false });
   } else if (search.prompts) {

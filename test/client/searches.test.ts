@@ -1,5 +1,7 @@
+import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { type Completion, Rewardline, type RewardlineError, type SearchEvent } from "../../cli/client/index.ts";
+import { Supply } from "../../cli/client/search-functions.ts";
 import { newCustomer } from "../support/customers.ts";
 import { meddlingProxy } from "../support/meddling-proxy.ts";
 import { KEY, startPlatform } from "../support/platform.ts";
@@ -168,6 +170,26 @@ describe("run", () => {
   ])("refuses %j with the functions that it has", async ([fields, functions, param]) => {
     await expect(searches.run({ ...ASKED, ...fields }, functions)).rejects.toMatchObject({ param });
   });
+});
+
+test("whatever generate gives is posted once, in order, and never more than is asked for", async () => {
+  const [lists, counts] = [
+    fc.array(fc.array(fc.string(), { minLength: 1 })),
+    fc.infiniteStream(fc.integer({ min: 1, max: 9 })),
+  ];
+  const property = fc.asyncProperty(lists, counts, async (generated, asked) => {
+    const left = [...generated];
+    const supply = new Supply(() => left.shift() ?? []);
+    const posted = [];
+    for (const count of asked) {
+      const { candidates, last } = await supply.take(count, new AbortController().signal);
+      expect(candidates.length).toBeLessThanOrEqual(count);
+      posted.push(...candidates);
+      if (last) break;
+    }
+    expect(posted).toEqual(generated.flat());
+  });
+  await fc.assert(property, { seed: 1 });
 });
 
 test("an evaluation is quoted, compared, read by its rows, and saved as a calibration", async () => {
