@@ -58,13 +58,22 @@ export function FigureBars<Of extends Metrics>({ scorers, categories, title, not
   return <BarChart title={title} note={`${note ?? ""}${cut}`} x={x} rows={rows} series={scorers} />;
 }
 
-export function subsetCategory({ name, rows }: { name: string; rows: number }, figure: Figure | null): Category {
-  return {
-    label: name,
-    detail: `${formatCount(rows)} ${rows === 1 ? "row" : "rows"}`,
-    figure,
-    filter: { subset: name },
-  };
+type WithSubsets = Extract<Metrics, { subsets: object }>;
+
+interface SubsetBarsProps<Of extends WithSubsets> extends Omit<FigureBarsProps<Of>, "categories"> {
+  figureOf: (subset: Of["subsets"][number]) => Figure | null;
+}
+
+/** Nothing unless there are several. */
+export function SubsetBars<Of extends WithSubsets>({ figureOf, ...chart }: SubsetBarsProps<Of>): VNode | null {
+  if (chart.scorers.every(({ metrics }) => metrics.subsets.length < 2)) return null;
+  const category = (subset: Of["subsets"][number]): Category => ({
+    label: subset.name,
+    detail: `${formatCount(subset.rows)} ${subset.rows === 1 ? "row" : "rows"}`,
+    figure: figureOf(subset),
+    filter: { subset: subset.name },
+  });
+  return <FigureBars {...chart} categories={({ subsets }) => subsets.map(category)} />;
 }
 
 type WithOutcomes = Extract<Metrics, { outcomes: object }>;

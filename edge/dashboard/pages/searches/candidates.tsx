@@ -24,7 +24,7 @@ const KINDS: (Omit<Series, "points"> & { passed: boolean | null | undefined })[]
   { name: "Passed", passed: true, tone: "good" },
 ];
 
-export function ScoresChart({ candidates }: { candidates: Candidate[] }): VNode | null {
+export function ScoresChart({ candidates, isCut }: { candidates: Candidate[]; isCut: boolean }): VNode | null {
   const series = KINDS.map(({ passed, ...look }) => ({
     ...look,
     scatter: true,
@@ -36,7 +36,11 @@ export function ScoresChart({ candidates }: { candidates: Candidate[] }): VNode 
   return (
     <LineChart
       title="Candidates"
-      note="A good ranker puts those that pass on top."
+      note={
+        isCut
+          ? "As far as the trace is loaded. Later verdicts are not shown."
+          : "A good ranker puts those that pass on top."
+      }
       x={{ label: "Order of drawing", whole: true }}
       y={{ label: "Ranker's score" }}
       series={series}

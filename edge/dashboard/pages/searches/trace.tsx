@@ -39,7 +39,7 @@ function useEvents({ search, prompt, isLive }: TraceProps, wanted: number): Reso
     return held.current.events;
   }
   const events = useLoad(path, load, { pollWhile: ({ length }) => isLive && length < wanted });
-  // One more turn when the search ends, for its last events.
+  // As a clean-up it runs at each change, and not at the start: for more events, or for the last of an ended search.
   useEffect(() => events.reload, [isLive, wanted]);
   return events;
 }
@@ -108,7 +108,7 @@ export function Trace(props: TraceProps): VNode {
   const isCut = events.length >= wanted;
   return (
     <>
-      <ScoresChart candidates={candidates} />
+      <ScoresChart candidates={candidates} isCut={isCut} />
       <Card
         title="Trace"
         description={

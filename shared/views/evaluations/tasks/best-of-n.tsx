@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { LineChart, type Series } from "../../charts/line-chart.tsx";
 import { formatPercent } from "../../format.ts";
-import { FigureBars, Outcomes, pointAt, shareAxis, subsetCategory } from "../charts.tsx";
+import { Outcomes, pointAt, SubsetBars, shareAxis } from "../charts.tsx";
 import { Finding } from "../finding.tsx";
 import { type TaskProps, titleFor } from "../measured.ts";
 
@@ -49,14 +49,12 @@ export function BestOfNCharts({ scorers }: TaskProps<"best_of_n">): VNode {
         series={[...series, ...baselines({ scorers })]}
         marks={scorers.length > 1 ? [] : hurt.map(({ metrics }) => ({ x: metrics.peak_k, label: "Peak" }))}
       />
-      {scorers.some(({ metrics }) => metrics.subsets.length > 1) && (
-        <FigureBars
-          title="Best of N by subset"
-          x={shareAxis("Right")}
-          scorers={scorers}
-          categories={(metrics) => metrics.subsets.map((subset) => subsetCategory(subset, subset.accuracy))}
-        />
-      )}
+      <SubsetBars
+        title="Best of N by subset"
+        x={shareAxis("Right")}
+        scorers={scorers}
+        figureOf={(subset) => subset.accuracy}
+      />
       <Outcomes
         scorers={scorers}
         counting="Prompts"

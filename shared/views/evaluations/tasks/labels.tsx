@@ -3,7 +3,7 @@ import { formatCount } from "../../../limits.ts";
 import type { MetricsOf } from "../../../schemas/metrics.ts";
 import { LineChart, type Point, type Series } from "../../charts/line-chart.tsx";
 import { formatNumber } from "../../format.ts";
-import { FigureBars, Outcomes, pointAt, shareAxis, subsetCategory } from "../charts.tsx";
+import { Outcomes, pointAt, SubsetBars, shareAxis } from "../charts.tsx";
 import { type LinkToRows, type Measured, type TaskProps, titleFor } from "../measured.ts";
 
 type Labels = MetricsOf<"labels">;
@@ -100,15 +100,13 @@ export function LabelsCharts({ scorers }: TaskProps<"labels">): VNode {
           note={scorers.map((scorer) => acceptance(scorer, scorers)).join(" ")}
         />
       </div>
-      {scorers.some(({ metrics }) => metrics.subsets.length > 1) && (
-        <FigureBars
-          title="AUC by subset"
-          note="A subset whose labels are all the same has none."
-          x={{ label: "AUC", include: [1] }}
-          scorers={scorers}
-          categories={(metrics) => metrics.subsets.map((subset) => subsetCategory(subset, subset.auc))}
-        />
-      )}
+      <SubsetBars
+        title="AUC by subset"
+        note="A subset whose labels are all the same has none."
+        x={{ label: "AUC", include: [1] }}
+        scorers={scorers}
+        figureOf={(subset) => subset.auc}
+      />
     </>
   );
 }

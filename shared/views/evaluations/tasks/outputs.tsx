@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { Histogram } from "../../charts/histogram.tsx";
 import { LineChart } from "../../charts/line-chart.tsx";
-import { FigureBars, linkedBins, pointAt, shareAxis, subsetCategory } from "../charts.tsx";
+import { linkedBins, pointAt, SubsetBars, shareAxis } from "../charts.tsx";
 import { type TaskProps, titleFor } from "../measured.ts";
 
 export function OutputsCharts({ scorers }: TaskProps<"outputs">): VNode {
@@ -40,14 +40,12 @@ export function OutputsCharts({ scorers }: TaskProps<"outputs">): VNode {
           }))}
         />
       </div>
-      {scorers.some(({ metrics }) => metrics.subsets.length > 1) && (
-        <FigureBars
-          title="Mean reward by subset"
-          x={{ label: "Mean reward" }}
-          scorers={scorers}
-          categories={(metrics) => metrics.subsets.map((subset) => subsetCategory(subset, subset.mean_reward))}
-        />
-      )}
+      <SubsetBars
+        title="Mean reward by subset"
+        x={{ label: "Mean reward" }}
+        scorers={scorers}
+        figureOf={(subset) => subset.mean_reward}
+      />
     </>
   );
 }

@@ -1,10 +1,10 @@
 import type { VNode } from "preact";
 import { Histogram } from "../../charts/histogram.tsx";
-import { FigureBars, linkedBins, Outcomes, shareAxis, subsetCategory } from "../charts.tsx";
+import { FigureBars, linkedBins, Outcomes, SubsetBars, shareAxis } from "../charts.tsx";
 import { type TaskProps, titleFor } from "../measured.ts";
 
 export function PreferenceCharts({ scorers }: TaskProps<"preference">): VNode {
-  const { benchmark, subsets = [] } = scorers[0]?.metrics ?? {};
+  const benchmark = scorers[0]?.metrics.benchmark;
   const missing = benchmark?.missing_subsets ?? [];
   const named = `${missing.slice(0, 3).join(", ")}${missing.length > 3 ? ` and ${missing.length - 3} more` : ""}`;
   return (
@@ -24,15 +24,13 @@ export function PreferenceCharts({ scorers }: TaskProps<"preference">): VNode {
           }
         />
       )}
-      {subsets.length > 1 && (
-        <FigureBars
-          title="Accuracy by subset"
-          note="Ties and unscored rows count as wrong."
-          x={shareAxis("Accuracy")}
-          scorers={scorers}
-          categories={(metrics) => metrics.subsets.map((subset) => subsetCategory(subset, subset.accuracy))}
-        />
-      )}
+      <SubsetBars
+        title="Accuracy by subset"
+        note="Ties and unscored rows count as wrong."
+        x={shareAxis("Accuracy")}
+        scorers={scorers}
+        figureOf={(subset) => subset.accuracy}
+      />
       <div class="report-columns">
         <Outcomes scorers={scorers} counting="Rows" note="A row is right when chosen scores strictly higher." />
         {scorers.map((scorer) => (

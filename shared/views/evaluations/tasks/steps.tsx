@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { LineChart } from "../../charts/line-chart.tsx";
 import { formatNumber } from "../../format.ts";
-import { FigureBars, Outcomes, pointAt, shareAxis, subsetCategory } from "../charts.tsx";
+import { Outcomes, pointAt, SubsetBars, shareAxis } from "../charts.tsx";
 import { type TaskProps, titleFor } from "../measured.ts";
 
 export function StepsCharts({ scorers }: TaskProps<"steps">): VNode {
@@ -29,15 +29,13 @@ export function StepsCharts({ scorers }: TaskProps<"steps">): VNode {
           />
         );
       })}
-      {scorers.some(({ metrics }) => metrics.subsets.length > 1) && (
-        <FigureBars
-          title="F1 by subset"
-          note="The harmonic mean of the accuracies on faulty and on clean solutions."
-          x={shareAxis("F1")}
-          scorers={scorers}
-          categories={(metrics) => metrics.subsets.map((subset) => subsetCategory(subset, subset.f1))}
-        />
-      )}
+      <SubsetBars
+        title="F1 by subset"
+        note="The harmonic mean of the accuracies on faulty and on clean solutions."
+        x={shareAxis("F1")}
+        scorers={scorers}
+        figureOf={(subset) => subset.f1}
+      />
       <Outcomes
         scorers={scorers}
         counting="Solutions"
