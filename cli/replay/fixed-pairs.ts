@@ -21,29 +21,32 @@ export interface PairOutcome extends Outcome {
 class Prefix {
   distinct = 0;
   rank = Infinity;
-  private pass = -1;
+  #pass = -1;
   /** For each candidate that is no repeat, the best of it and its repeats. */
-  private readonly bests: number[] = [];
+  readonly #bests: number[] = [];
+  readonly #trial: Trial;
 
-  constructor(private readonly trial: Trial) {}
-
-  draw(index: number): void {
-    const candidate = this.trial[index];
-    if (!candidate) return;
-    const first = candidate.repeatOf ?? index;
-    const before = this.bests[first];
-    if (before === undefined) this.distinct++;
-    else if (!this.outranks(index, before)) return;
-    this.bests[first] = index;
-    if (this.pass >= 0 && !this.outranks(index, this.pass)) return;
-    if (candidate.passed) {
-      this.pass = index;
-      this.rank = 1 + this.bests.filter((best) => this.outranks(best, index)).length;
-    } else if (before === undefined || !this.outranks(before, this.pass)) this.rank++;
+  constructor(trial: Trial) {
+    this.#trial = trial;
   }
 
-  private outranks(a: number, b: number): boolean {
-    return (descending(this.trial[a]?.score, this.trial[b]?.score) || a - b) < 0;
+  draw(index: number): void {
+    const candidate = this.#trial[index];
+    if (!candidate) return;
+    const first = candidate.repeatOf ?? index;
+    const before = this.#bests[first];
+    if (before === undefined) this.distinct++;
+    else if (!this.#outranks(index, before)) return;
+    this.#bests[first] = index;
+    if (this.#pass >= 0 && !this.#outranks(index, this.#pass)) return;
+    if (candidate.passed) {
+      this.#pass = index;
+      this.rank = 1 + this.#bests.filter((best) => this.#outranks(best, index)).length;
+    } else if (before === undefined || !this.#outranks(before, this.#pass)) this.rank++;
+  }
+
+  #outranks(a: number, b: number): boolean {
+    return (descending(this.#trial[a]?.score, this.#trial[b]?.score) || a - b) < 0;
   }
 }
 

@@ -9,10 +9,11 @@ import {
   type VllmList,
 } from "../../shared/schemas/trainers-classify.ts";
 import { validate } from "../../shared/schemas/validate.ts";
+import { sigmoid } from "../../shared/sigmoid.ts";
 import type { AccountContext } from "../account/context.ts";
 import { score } from "../scoring/score.ts";
 import { isOn, objectOf, scorerIn } from "./query.ts";
-import { pythonFloat, rewardOf, sigmoid } from "./reward.ts";
+import { pythonFloat, rewardOf } from "./reward.ts";
 
 export interface Output {
   /** The model's outputs at each place where it was read. */

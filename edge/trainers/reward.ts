@@ -40,7 +40,3 @@ export function rewardOf({ score, error }: Result, onError: string | undefined, 
 export function pythonFloat(value: number): number {
   return Number.isInteger(value) ? (JSON.rawJSON(value.toFixed(1)) as number) : value;
 }
-
-export function sigmoid(logit: number): number {
-  return 1 / (1 + Math.exp(-logit));
-}

@@ -2,6 +2,7 @@ import { aggregated, noSteps } from "../../shared/conversation/steps.ts";
 import { failedResult, ResultError } from "../../shared/errors.ts";
 import type { Result } from "../../shared/schemas/score.ts";
 import type { ModelInfo } from "../../shared/schemas/scorer.ts";
+import { sigmoid } from "../../shared/sigmoid.ts";
 import type { Input } from "../layouts/layout.ts";
 
 type Reads = number[][];
@@ -56,7 +57,7 @@ function summed({ stepEnds = [] }: Input, outputs: Reads[], settings: ModelInfo)
 function readout(raw: number[], { normalize, activation, label, weights }: ModelInfo): number {
   const logits = normalize ? raw.map((logit) => (logit - normalize.mean) / normalize.std) : raw;
   function activated(logit: number): number {
-    if (activation === "sigmoid") return 1 / (1 + Math.exp(-logit));
+    if (activation === "sigmoid") return sigmoid(logit);
     if (activation === "softmax") return 1 / logits.reduce((sum, other) => sum + Math.exp(other - logit), 0);
     return logit;
   }

@@ -1,3 +1,5 @@
+import { sigmoid } from "../sigmoid.ts";
+
 export type Scalar = number | boolean | string;
 export type Value = Scalar | Scalar[];
 
@@ -96,7 +98,7 @@ export const FUNCTIONS = new Map<string, Definition>([
     name,
     { arity: [1, Infinity], apply: (values) => compute(values.flat().map(numberOf)) },
   ]),
-  ["sigmoid", numeric(1, (x) => 1 / (1 + Math.exp(-x)))],
+  ["sigmoid", numeric(1, sigmoid)],
   ["pow", power],
   ["clamp", clamp],
   ["clip", clamp],

@@ -1,5 +1,6 @@
 import type { MetricsOf } from "../schemas/metrics.ts";
 import type { Recipe, Scorer } from "../schemas/scorer.ts";
+import { sigmoid } from "../sigmoid.ts";
 import { binOf } from "./bins.ts";
 import type { Bootstrap, Placed } from "./bootstrap.ts";
 import { countOf, meanOf, ratioOf, sum, totalOf } from "./statistics.ts";
@@ -11,10 +12,6 @@ export interface Line {
 }
 
 const BINS = Array.from({ length: 10 }, (_, bin) => ({ from: bin / 10, to: (bin + 1) / 10 }));
-
-export function sigmoid(logit: number): number {
-  return 1 / (1 + Math.exp(-logit));
-}
 
 /** A completion with no score adds the greatest error that there is, 1. */
 export function reliabilityOf(

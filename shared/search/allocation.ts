@@ -34,130 +34,131 @@ function drawsOfTurn(prompts: number, costs: Costs, budget: CountBudget, isVerif
 export class Allocation {
   drawn = 0;
   verified = 0;
-  private readonly costs: Costs;
-  private readonly isVerifying: boolean;
-  private readonly drawsOfTurn: number;
-  private readonly known = new Heap(byPromise);
+  readonly #costs: Costs;
+  readonly #isVerifying: boolean;
+  readonly #drawsOfTurn: number;
+  readonly #known = new Heap(byPromise);
   /** Prompts that a curve has not seen a score of. They promise what the others did at first sight. */
-  private readonly unseen = new Heap(byPromise);
-  private readonly firstSights = { count: 0, mean: Infinity };
+  readonly #unseen = new Heap(byPromise);
+  readonly #firstSights = { count: 0, mean: Infinity };
   /** Each prompt's valid entry. The heaps keep outdated ones until they come to the top. */
-  private readonly entries: Entry[] = [];
-  private readonly changed: Set<number>;
+  readonly #entries: Entry[] = [];
+  readonly #changed: Set<number>;
+  readonly #runs: Run[];
+  readonly #budget: CountBudget;
 
-  constructor(
-    private readonly runs: Run[],
-    private readonly budget: CountBudget,
-  ) {
+  constructor(runs: Run[], budget: CountBudget) {
+    this.#runs = runs;
+    this.#budget = budget;
     const rules = runs[0]?.rules;
-    this.costs = rules?.costs ?? { draw: 1, verify: 1 };
+    this.#costs = rules?.costs ?? { draw: 1, verify: 1 };
     const accounts = [budget, rules?.budget ?? {}].map((budget) => ({ budget, drawn: 0, verified: 0 }));
-    this.isVerifying = !!rules && needsVerifier(rules.policy) && new Room(this.costs, accounts).couldEverVerify;
-    this.drawsOfTurn = drawsOfTurn(runs.length, this.costs, budget, this.isVerifying);
-    this.changed = new Set(runs.keys());
+    this.#isVerifying = !!rules && needsVerifier(rules.policy) && new Room(this.#costs, accounts).couldEverVerify;
+    this.#drawsOfTurn = drawsOfTurn(runs.length, this.#costs, budget, this.#isVerifying);
+    this.#changed = new Set(runs.keys());
   }
 
   get cost(): number {
-    return costOf(this.costs, this.drawn, this.verified);
+    return costOf(this.#costs, this.drawn, this.verified);
   }
 
   /** Up to `width` moves, each of another prompt, which the budget allows all together. */
   next(width: number): { prompt: number; move: Move }[] | End {
-    for (const prompt of this.changed) this.file({ prompt, promise: this.run(prompt).promise() });
-    this.changed.clear();
-    const promised = this.shared();
+    for (const prompt of this.#changed) this.#file({ prompt, promise: this.#run(prompt).promise() });
+    this.#changed.clear();
+    const promised = this.#shared();
     const moves: { prompt: number; move: Move }[] = [];
     const taken: Entry[] = [];
-    const hasBudget = Object.values(this.budget).some((limit) => limit != null);
+    const hasBudget = Object.values(this.#budget).some((limit) => limit != null);
     let least = 0;
     while (moves.length < width) {
-      const entry = this.take();
+      const entry = this.#take();
       if (!entry) break;
       const { prompt } = entry;
-      const move = this.run(prompt).next(promised);
+      const move = this.#run(prompt).next(promised);
       // What is spent only grows, so a prompt that cannot move now never will.
-      if (move.type === "end" && this.run(prompt).next(this.shared()).type === "end") continue;
+      if (move.type === "end" && this.#run(prompt).next(this.#shared()).type === "end") continue;
       taken.push(entry);
-      const promise = entry.promise ?? this.firstSights.mean;
+      const promise = entry.promise ?? this.#firstSights.mean;
       if (move.type === "end" || promise < least) break;
       moves.push({ prompt, move });
       if (move.type === "verify") promised.verified += move.indexes.length;
       else {
         promised.drawn += move.count;
         // Candidates that nobody can pay to verify solve nothing.
-        if (this.isVerifying) promised.verified++;
+        if (this.#isVerifying) promised.verified++;
         if (hasBudget && promise < Infinity) least = Math.max(least, promise / WIDEST_GAP);
       }
     }
-    for (const entry of taken) this.file(entry);
-    return moves.length > 0 ? moves : this.end();
+    for (const entry of taken) this.#file(entry);
+    return moves.length > 0 ? moves : this.#end();
   }
 
   /** How a prompt has ended, if it has, by its own budget or by the shared one. */
   endOf(prompt: number): End | null {
-    const move = this.run(prompt).next(this.shared());
+    const move = this.#run(prompt).next(this.#shared());
     return move.type === "end" ? move : null;
   }
 
   addDraws(prompt: number, draws: Draw[]): void {
-    const run = this.change(prompt);
+    const run = this.#change(prompt);
     const isUnseen = run.drawn === 0 && run.promise() === null;
     run.addDraws(draws);
     this.drawn += draws.length;
     const promise = isUnseen ? run.promise() : null;
     if (promise === null) return;
-    const sights = this.firstSights;
+    const sights = this.#firstSights;
     sights.mean = sights.count === 0 ? promise : sights.mean + (promise - sights.mean) / (sights.count + 1);
     sights.count++;
   }
 
   endSupply(prompt: number): void {
-    this.change(prompt).endSupply();
+    this.#change(prompt).endSupply();
   }
 
   addVerdicts(prompt: number, verdicts: Verdict[]): void {
-    this.change(prompt).addVerdicts(verdicts);
+    this.#change(prompt).addVerdicts(verdicts);
     this.verified += verdicts.length;
   }
 
   abandon(prompt: number): void {
-    this.change(prompt).abandon();
+    this.#change(prompt).abandon();
   }
 
   /** `found` only if every prompt is. */
-  private end(): End {
-    const ends = this.runs.flatMap((_, prompt) => this.endOf(prompt) ?? []);
+  #end(): End {
+    const ends = this.#runs.flatMap((_, prompt) => this.endOf(prompt) ?? []);
     const withStatus = (wanted: End["status"]) => ends.find(({ status }) => status === wanted);
     return withStatus("budget_reached") ?? withStatus("exhausted") ?? ends[0] ?? { type: "end", status: "exhausted" };
   }
 
-  private shared(): Shared {
-    return { budget: this.budget, drawn: this.drawn, verified: this.verified, drawsOfTurn: this.drawsOfTurn };
+  #shared(): Shared {
+    return { budget: this.#budget, drawn: this.drawn, verified: this.verified, drawsOfTurn: this.#drawsOfTurn };
   }
 
-  private file(entry: Entry): void {
-    this.entries[entry.prompt] = entry;
-    (entry.promise === null ? this.unseen : this.known).push(entry);
+  #file(entry: Entry): void {
+    this.#entries[entry.prompt] = entry;
+    (entry.promise === null ? this.#unseen : this.#known).push(entry);
   }
 
-  private take(): Entry | undefined {
-    for (const heap of [this.known, this.unseen]) {
-      while (heap.top && heap.top !== this.entries[heap.top.prompt]) heap.pop();
+  #take(): Entry | undefined {
+    for (const heap of [this.#known, this.#unseen]) {
+      while (heap.top && heap.top !== this.#entries[heap.top.prompt]) heap.pop();
     }
-    const isKnownBetter = (this.known.top?.promise ?? -1) >= this.firstSights.mean;
-    const heap = isKnownBetter || !this.unseen.top ? this.known : this.unseen;
+    const isKnownBetter = (this.#known.top?.promise ?? -1) >= this.#firstSights.mean;
+    const heap = isKnownBetter || !this.#unseen.top ? this.#known : this.#unseen;
     const { top } = heap;
     heap.pop();
     return top;
   }
 
-  private change(prompt: number): Run {
-    this.changed.add(prompt);
-    return this.run(prompt);
+  #change(prompt: number): Run {
+    this.#changed.add(prompt);
+    return this.#run(prompt);
   }
 
-  private run(prompt: number): Run {
-    const run = this.runs[prompt];
+  #run(prompt: number): Run {
+    const run = this.#runs[prompt];
     if (!run) throw new Error(`There is no prompt ${prompt}.`);
     return run;
   }

@@ -13,17 +13,20 @@ export function costOf(costs: Costs, drawn: number, verified: number): number {
 
 /** What several budgets still allow. Costs are compared as they are reported, so rounding never exceeds one. */
 export class Room {
-  constructor(
-    private readonly costs: Costs,
-    private readonly accounts: Account[],
-  ) {}
+  readonly #costs: Costs;
+  readonly #accounts: Account[];
+
+  constructor(costs: Costs, accounts: Account[]) {
+    this.#costs = costs;
+    this.#accounts = accounts;
+  }
 
   /** The budget that this much more work would exceed. */
   obstacle(draws: number, verifications: number): keyof CountBudget | undefined {
-    for (const { budget, drawn, verified } of this.accounts) {
+    for (const { budget, drawn, verified } of this.#accounts) {
       if (verified + verifications > (budget.max_verifications ?? Infinity)) return "max_verifications";
       if (drawn + draws > (budget.max_draws ?? Infinity)) return "max_draws";
-      if (costOf(this.costs, drawn + draws, verified + verifications) > (budget.max_cost ?? Infinity)) {
+      if (costOf(this.#costs, drawn + draws, verified + verifications) > (budget.max_cost ?? Infinity)) {
         return "max_cost";
       }
     }
@@ -36,8 +39,8 @@ export class Room {
 
   /** Whether the budgets, untouched, allow one candidate to be drawn and verified. */
   get couldEverVerify(): boolean {
-    const untouched = this.accounts.map(({ budget }) => ({ budget, drawn: 0, verified: 0 }));
-    return new Room(this.costs, untouched).fits(1, 1);
+    const untouched = this.#accounts.map(({ budget }) => ({ budget, drawn: 0, verified: 0 }));
+    return new Room(this.#costs, untouched).fits(1, 1);
   }
 }
 

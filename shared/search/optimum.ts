@@ -1,4 +1,5 @@
 import type { Costs, Curve } from "../schemas/search-policies.ts";
+import { sigmoid } from "../sigmoid.ts";
 
 export interface Optimum {
   /** The expected cost of a pass, J. A candidate is worth verifying when its chance is at least verify / J. */
@@ -15,10 +16,6 @@ const SLICES = Array.from({ length: 2 * REACH_SPREADS * STEPS_OF_SPREAD }, (_, s
   const z = REACH_SPREADS - (slice + 0.5) / STEPS_OF_SPREAD;
   return { z, mass: Math.exp((-z * z) / 2) / Math.sqrt(2 * Math.PI) / STEPS_OF_SPREAD };
 });
-
-export function sigmoid(x: number): number {
-  return 1 / (1 + Math.exp(-x));
-}
 
 export function chanceOf({ intercept, slope }: Curve, score: number): number {
   return sigmoid(intercept + slope * score);

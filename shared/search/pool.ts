@@ -51,49 +51,49 @@ export class Pool {
   readonly passes: Twins[] = [];
   verified = 0;
   errors = 0;
-  private readonly twinsOf: Twins[] = [];
+  readonly #twinsOf: Twins[] = [];
   /** The worst first, so that the next to verify leaves from the end. */
-  private readonly queue: Candidate[] = [];
+  readonly #queue: Candidate[] = [];
 
   get waiting(): number {
-    return this.queue.length;
+    return this.#queue.length;
   }
 
   /** The best that may still be verified, in order. */
   top(count: number): Candidate[] {
-    return this.queue.slice(Math.max(0, this.queue.length - count)).reverse();
+    return this.#queue.slice(Math.max(0, this.#queue.length - count)).reverse();
   }
 
   add(draw: Draw): Candidate {
     const score = Number.isFinite(draw.score) ? draw.score : null;
     const candidate = { index: this.candidates.length, score, answer: draw.answer, repeatOf: draw.repeatOf };
     this.candidates.push(candidate);
-    let twins = draw.repeatOf === undefined ? undefined : this.twinsOf[draw.repeatOf];
+    let twins = draw.repeatOf === undefined ? undefined : this.#twinsOf[draw.repeatOf];
     if (!twins) {
       twins = { best: candidate, logprob: draw.logprob, calls: 0, isWaiting: true, passed: null, verifierScore: null };
       this.distinct.push(twins);
-      this.enqueue(candidate);
+      this.#enqueue(candidate);
     } else if (byRank(candidate, twins.best) < 0) {
       if (twins.isWaiting) {
-        this.dequeue(twins.best);
-        this.enqueue(candidate);
+        this.#dequeue(twins.best);
+        this.#enqueue(candidate);
       }
       twins.best = candidate;
       twins.logprob = draw.logprob;
     }
-    this.twinsOf.push(twins);
+    this.#twinsOf.push(twins);
     return candidate;
   }
 
   /** Returns false if the candidate gets another try. */
   record({ index, passed, score, isTransient }: Verdict): boolean {
-    const twins = this.twinsOf[index];
+    const twins = this.#twinsOf[index];
     if (!twins?.isWaiting) throw new Error(`Candidate ${index} is not waiting for a verdict.`);
     this.verified++;
     twins.calls++;
     if (passed === null) this.errors++;
     if (passed === null && isTransient && twins.calls < MOST_CALLS) return false;
-    this.dequeue(twins.best);
+    this.#dequeue(twins.best);
     twins.isWaiting = false;
     twins.passed = passed;
     twins.verifierScore = score ?? null;
@@ -101,15 +101,15 @@ export class Pool {
     return true;
   }
 
-  private enqueue(candidate: Candidate): void {
-    this.queue.splice(this.placeOf(candidate), 0, candidate);
+  #enqueue(candidate: Candidate): void {
+    this.#queue.splice(this.#placeOf(candidate), 0, candidate);
   }
 
-  private dequeue(candidate: Candidate): void {
-    this.queue.splice(this.placeOf(candidate), 1);
+  #dequeue(candidate: Candidate): void {
+    this.#queue.splice(this.#placeOf(candidate), 1);
   }
 
-  private placeOf(candidate: Candidate): number {
-    return greatest(this.queue.length, (worse) => byRank(this.queue[worse - 1] as Candidate, candidate) > 0);
+  #placeOf(candidate: Candidate): number {
+    return greatest(this.#queue.length, (worse) => byRank(this.#queue[worse - 1] as Candidate, candidate) > 0);
   }
 }

@@ -4,43 +4,45 @@ import type { Candidate, Pool } from "./pool.ts";
 
 /** Follows a schedule of rounds that is set in advance. */
 export class Rounds implements Plan {
-  private left: Step | null = null;
-  private hasVerified = false;
+  #left: Step | null = null;
+  #hasVerified = false;
+  readonly #pool: Pool;
+  readonly #schedule: Iterator<Step, void>;
+  readonly #stopsEarly: boolean;
 
-  constructor(
-    private readonly pool: Pool,
-    private readonly schedule: Iterator<Step, void>,
-    private readonly stopsEarly = true,
-  ) {
-    this.advance();
+  constructor(pool: Pool, schedule: Iterator<Step, void>, stopsEarly = true) {
+    this.#pool = pool;
+    this.#schedule = schedule;
+    this.#stopsEarly = stopsEarly;
+    this.#advance();
   }
 
   get isMidBatch(): boolean {
-    return !this.stopsEarly && this.hasVerified;
+    return !this.#stopsEarly && this.#hasVerified;
   }
 
   step(): Step | null {
-    return this.left;
+    return this.#left;
   }
 
   onDraws(candidates: Candidate[]): void {
-    if (!this.left) return;
-    this.left.draws = Math.max(0, this.left.draws - candidates.length);
-    if (this.left.draws === 0 && this.pool.waiting === 0) this.advance();
+    if (!this.#left) return;
+    this.#left.draws = Math.max(0, this.#left.draws - candidates.length);
+    if (this.#left.draws === 0 && this.#pool.waiting === 0) this.#advance();
   }
 
   onSettled(): void {
-    if (!this.left) return;
-    this.hasVerified = true;
+    if (!this.#left) return;
+    this.#hasVerified = true;
     // Draws that a budget cut are not owed to the next round.
-    this.left.draws = 0;
-    this.left.verifications--;
-    if (this.left.verifications === 0 || this.pool.waiting === 0) this.advance();
+    this.#left.draws = 0;
+    this.#left.verifications--;
+    if (this.#left.verifications === 0 || this.#pool.waiting === 0) this.#advance();
   }
 
-  private advance(): void {
-    this.left = this.schedule.next().value ?? null;
-    this.hasVerified = false;
+  #advance(): void {
+    this.#left = this.#schedule.next().value ?? null;
+    this.#hasVerified = false;
   }
 }
 

@@ -71,18 +71,20 @@ function planOf(rules: Rules, pool: Pool): Plan {
 
 /** The search for one prompt. `next` changes nothing, so replaying the other calls rebuilds it. */
 export class Run {
-  private readonly pool = new Pool();
-  private readonly plan?: Plan;
-  private readonly vote?: Vote;
-  private supply: number;
-  private isAbandoned = false;
+  readonly rules: Rules;
+  readonly #pool = new Pool();
+  readonly #plan?: Plan;
+  readonly #vote?: Vote;
+  #supply: number;
+  #isAbandoned = false;
 
-  constructor(readonly rules: Rules) {
+  constructor(rules: Rules) {
+    this.rules = rules;
     const { policy } = rules;
-    this.supply = mostDraws(rules);
-    if (needsVerifier(policy)) this.plan = planOf(rules, this.pool);
+    this.#supply = mostDraws(rules);
+    if (needsVerifier(policy)) this.#plan = planOf(rules, this.#pool);
     if (policy.type === "majority" || policy.type === "weighted") {
-      this.vote = new Vote(policy.type === "weighted", policy.confidence ?? DEFAULT_CONFIDENCE);
+      this.#vote = new Vote(policy.type === "weighted", policy.confidence ?? DEFAULT_CONFIDENCE);
     }
   }
 
@@ -91,15 +93,15 @@ export class Run {
   }
 
   get drawn(): number {
-    return this.pool.candidates.length;
+    return this.#pool.candidates.length;
   }
 
   get verified(): number {
-    return this.pool.verified;
+    return this.#pool.verified;
   }
 
   get errors(): number {
-    return this.pool.errors;
+    return this.#pool.errors;
   }
 
   get cost(): number {
@@ -107,76 +109,76 @@ export class Run {
   }
 
   next(shared?: Shared): Move | End {
-    if (this.isAbandoned) return this.pool.passes.length > 0 ? FOUND : EXHAUSTED;
+    if (this.#isAbandoned) return this.#pool.passes.length > 0 ? FOUND : EXHAUSTED;
     const room = new Room(this.rules.costs, shared ? [this, shared] : [this]);
-    const left = Math.min(this.supply - this.drawn, SEARCH_LIMITS.draws - (shared?.drawn ?? 0));
+    const left = Math.min(this.#supply - this.drawn, SEARCH_LIMITS.draws - (shared?.drawn ?? 0));
     const turn = shared?.drawsOfTurn ?? Infinity;
-    if (!this.plan) return this.nextUnverified(room, left, turn);
-    if (this.pool.passes.length >= this.rules.passes && !this.plan.isMidBatch) return FOUND;
-    const move = this.nextVerified(this.plan.step(), room, left, turn);
-    return move.type === "end" && this.pool.passes.length > 0 ? FOUND : move;
+    if (!this.#plan) return this.#nextUnverified(room, left, turn);
+    if (this.#pool.passes.length >= this.rules.passes && !this.#plan.isMidBatch) return FOUND;
+    const move = this.#nextVerified(this.#plan.step(), room, left, turn);
+    return move.type === "end" && this.#pool.passes.length > 0 ? FOUND : move;
   }
 
   addDraws(draws: Draw[]): void {
     if (draws.length === 0) return;
-    const candidates = draws.map((draw) => this.pool.add(draw));
-    this.plan?.onDraws(candidates);
-    for (const candidate of candidates) this.vote?.add(candidate);
+    const candidates = draws.map((draw) => this.#pool.add(draw));
+    this.#plan?.onDraws(candidates);
+    for (const candidate of candidates) this.#vote?.add(candidate);
   }
 
   endSupply(): void {
-    this.supply = this.drawn;
+    this.#supply = this.drawn;
   }
 
   addVerdicts(verdicts: Verdict[]): void {
-    for (const verdict of verdicts) if (this.pool.record(verdict)) this.plan?.onSettled();
+    for (const verdict of verdicts) if (this.#pool.record(verdict)) this.#plan?.onSettled();
   }
 
   /** The prompt failed, and gets no more moves. */
   abandon(): void {
-    this.isAbandoned = true;
+    this.#isAbandoned = true;
   }
 
   best(): Best | null {
-    const leader = this.vote?.leader();
+    const leader = this.#vote?.leader();
     if (leader) return { index: leader.best.index, score: leader.best.score, passed: null, votes: leader.votes };
-    const chosen = chooseBest(this.pool, this.rules.choose);
+    const chosen = chooseBest(this.#pool, this.rules.choose);
     return chosen ? { index: chosen.best.index, score: chosen.best.score, passed: chosen.passed } : null;
   }
 
   /** The chance of solving the prompt for a unit of cost, or null if a curve could tell but has no score yet. */
   promise(): number | null {
     const { costs } = this.rules;
-    if (!this.plan) return 1 / (this.drawn + 1);
-    const worth = this.pool.passes.length > 0 ? WORTH_OF_ANOTHER_PASS : 1;
-    const left = this.supply - this.drawn;
-    if (this.plan instanceof Learned) {
-      const promise = this.plan.promise(left > 0);
+    if (!this.#plan) return 1 / (this.drawn + 1);
+    const worth = this.#pool.passes.length > 0 ? WORTH_OF_ANOTHER_PASS : 1;
+    const left = this.#supply - this.drawn;
+    if (this.#plan instanceof Learned) {
+      const promise = this.#plan.promise(left > 0);
       return promise === null ? null : worth * promise;
     }
-    const step = this.plan.step();
+    const step = this.#plan.step();
     if (!step?.verifications) return 0;
     const cost = costOf(costs, Math.min(step.draws, left) / step.verifications, 1);
     // Laplace's rule of succession.
     return worth / (this.verified + 2) / cost;
   }
 
-  private nextUnverified(room: Room, left: number, turn: number): Move | End {
-    const needed = this.vote ? this.vote.drawsToSafety(left) : left;
+  #nextUnverified(room: Room, left: number, turn: number): Move | End {
+    const needed = this.#vote ? this.#vote.drawsToSafety(left) : left;
     if (needed <= 0) {
-      const hasChoice = this.vote ? this.vote.leader() : this.pool.candidates.some(({ score }) => score !== null);
+      const hasChoice = this.#vote ? this.#vote.leader() : this.#pool.candidates.some(({ score }) => score !== null);
       return hasChoice ? FOUND : EXHAUSTED;
     }
     return drawUnverified(room, Math.min(Math.max(needed, this.rules.parallel), left, turn));
   }
 
-  private nextVerified(step: Step | null, room: Room, left: number, turn: number): Move | End {
-    const { waiting } = this.pool;
+  #nextVerified(step: Step | null, room: Room, left: number, turn: number): Move | End {
+    const { waiting } = this.#pool;
     if (left <= 0 && (!step || waiting === 0)) return EXHAUSTED;
     // Only a fixed pair ends by itself, and it has draws left only if a budget cut them.
     if (!step) return budgetReached(room.obstacle(left, 0) ?? room.obstacle(left, 1) ?? "max_draws");
     if (!room.couldEverVerify) {
-      const isFirstAsk = this.drawn === 0 || this.plan instanceof Rounds;
+      const isFirstAsk = this.drawn === 0 || this.#plan instanceof Rounds;
       const count = isFirstAsk ? Math.min(step.draws, left, turn) : 0;
       return count > 0 ? drawUnverified(room, count) : budgetReached(room.obstacle(0, 1) ?? room.obstacle(1, 1));
     }
@@ -187,7 +189,7 @@ export class Run {
     const count = greatest(Math.min(wanted, left, allowance), (count) => room.fits(count, 1));
     if (count > 0) return { type: "draw", count };
     const calls = greatest(Math.min(verifications, waiting, this.rules.parallel), (count) => room.fits(0, count));
-    if (calls > 0) return { type: "verify", indexes: this.pool.top(calls).map(({ index }) => index) };
+    if (calls > 0) return { type: "verify", indexes: this.#pool.top(calls).map(({ index }) => index) };
     return budgetReached(room.obstacle(waiting > 0 ? 0 : 1, 1));
   }
 }

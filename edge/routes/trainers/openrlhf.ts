@@ -10,9 +10,10 @@ import {
   openRlhfResponseSchema,
   rewardQuerySchema,
 } from "../../../shared/schemas/trainers.ts";
+import { sigmoid } from "../../../shared/sigmoid.ts";
 import type { AccountContext } from "../../account/context.ts";
 import { objectOf, readQuery } from "../../trainers/query.ts";
-import { pythonFloat, rewardOf, sigmoid, TRAINER_ERRORS } from "../../trainers/reward.ts";
+import { pythonFloat, rewardOf, TRAINER_ERRORS } from "../../trainers/reward.ts";
 import { refuseManyTurns, type Sample, scoreSamples } from "../../trainers/samples.ts";
 import { splitQuery } from "../../trainers/split-query.ts";
 import type { AccountRoute } from "../route.ts";

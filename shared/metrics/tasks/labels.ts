@@ -1,7 +1,8 @@
 import type { MetricsOf, Outcome } from "../../schemas/metrics.ts";
+import { sigmoid } from "../../sigmoid.ts";
 import { areProbabilities, binOf, cutsOf } from "../bins.ts";
 import type { Bootstrap } from "../bootstrap.ts";
-import { brierOf, fitCalibration, reliabilityOf, sigmoid } from "../calibration.ts";
+import { brierOf, fitCalibration, reliabilityOf } from "../calibration.ts";
 import type { Item } from "../cases.ts";
 import { aucOf } from "../ranks.ts";
 import { meanOf, type Tail, tailOf } from "../statistics.ts";
