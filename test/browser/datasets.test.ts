@@ -113,12 +113,13 @@ test("a batch is estimated, stops at its cap, is resumed with a higher one, and 
   await page.getByLabel("Scorer").fill("math");
   await page.getByLabel("Advantage").selectOption("GRPO");
   await page.getByLabel("Spending cap").fill("1,5");
-  await button(page, "Estimate the cost").click();
+  await button(page, "Start batch").click();
   expect(await page.getByRole("alert").innerText()).toContain('"1,5" is not an amount');
   await page.getByLabel("Spending cap").fill("0");
   await button(page, "Estimate the cost").click();
   // 61 checks at 2 micro-units.
   expect(await figure(page, "Estimated cost")).toBe("0.000122");
+  expect(await page.getByRole("alert").count()).toBe(0);
   await inspect(page, "batch-new");
   await button(page, "Start batch").click();
   await status(page, "paused");

@@ -9,7 +9,7 @@ import { useAccount } from "../shell/account.ts";
 import { Button } from "./button.tsx";
 import { Form } from "./fields.tsx";
 import { Stats } from "./layout.tsx";
-import { ErrorNotice, Warnings } from "./states.tsx";
+import { Warnings } from "./states.tsx";
 
 function Estimate({ estimate }: { estimate: BatchEstimate }): VNode {
   const { cost_micros, max_cost_micros, rows, completions, groups, usage, warnings, is_sampled } = estimate;
@@ -45,25 +45,27 @@ interface EstimatedFormProps<Job> {
 /** A form that starts a job, and can first say what it would cost. */
 export function EstimatedForm<Job>(props: EstimatedFormProps<Job>): VNode {
   const { path, request, name, submit, onStarted, children } = props;
-  const [asked, setAsked] = useState<{ name: string; estimate?: BatchEstimate }>();
+  const [quoted, setQuoted] = useState<{ name: string; estimate: BatchEstimate }>();
+  // An error is shown only for the button that was pressed last, and only beside the fields that caused it.
+  const [tried, setTried] = useState<{ name: string; isStart: boolean }>();
   const start = useAction(async () => {
-    setAsked((last) => (last?.estimate ? last : undefined));
+    setTried({ name, isStart: true });
     onStarted(await post<Job>(path, request()));
   });
   const quote = useAction(async () => {
-    setAsked({ name });
-    setAsked({ name, estimate: await post<BatchEstimate>(`${path}/estimate`, request()) });
+    setTried({ name, isStart: false });
+    setQuoted({ name, estimate: await post<BatchEstimate>(`${path}/estimate`, request()) });
   });
+  const error = tried?.name === name ? (tried.isStart ? start : quote).error : undefined;
   const beside = (
     <Button isBusy={quote.isBusy} onClick={({ form }) => form?.reportValidity() && quote.run()}>
       Estimate the cost
     </Button>
   );
   return (
-    <Form action={start} submit={submit} beside={beside}>
+    <Form action={{ ...start, error }} submit={submit} beside={beside}>
       {children}
-      {asked?.name === name &&
-        (asked.estimate ? <Estimate estimate={asked.estimate} /> : <ErrorNotice error={quote.error} />)}
+      {quoted?.name === name && <Estimate estimate={quoted.estimate} />}
     </Form>
   );
 }
