@@ -94,7 +94,9 @@ test("npm start ranks the example, prints a curl line that works, and stops with
   hub.publish("cross-encoder/ms-marco-MiniLM-L6-v2", scorer);
   const env = isolated({ HF_ENDPOINT: hub.url, npm_config_update_notifier: "false" });
   const npm = startProcess("npm", ["start", "--", "--port", "0"], env);
-  const [, url, key, body] = await npm.printed(/^curl '(\S+)' -H "Authorization: (.+)" -d '(.+)'\n+Still serving/m);
+  const [, url, key, body] = await npm.printed(
+    /^curl '(\S+)' -H "Authorization: (.+)" -d '(.+)'\n+Dashboard: \S+#code=.+\nStill serving/m,
+  );
   expect(npm.output.stdout.match(/^ +[1-4] +-?\d+\.\d{4} /gm)).toHaveLength(12);
   const response = await fetch(url, { method: "POST", headers: { authorization: key }, body });
   expect((await response.json()).groups[0].results).toMatchObject([{ error: null }, { error: null }]);

@@ -11,7 +11,7 @@ test("the reference page works in a browser, and loads nothing else", async () =
   page.on("request", (request) => requested.push(request.url()));
   await page.goto(`${url}/docs`);
 
-  expect(await page.getByRole("heading", { name: "POST /v1/score" }).isVisible()).toBe(true);
+  expect(await page.getByRole("heading", { name: "POST /v1/score", exact: true }).isVisible()).toBe(true);
   const targets = await page.locator('a[href^="#"]').evaluateAll((links) => links.map((link) => link.hash));
   for (const target of new Set(targets)) expect(await page.locator(target).count(), target).toBe(1);
   await page.getByRole("link", { name: "ModelScorer" }).first().click();
