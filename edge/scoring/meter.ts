@@ -84,7 +84,7 @@ export async function runMetered(
 
 function overCap(micros: number, leftMicros: number): RequestError {
   const amounts = `a hold of ${formatCount(micros)} micro-units, and max_cost_micros leaves ${formatCount(leftMicros)}`;
-  return new RequestError("max_cost_reached", `The next rows need ${amounts}. Resume the batch with a higher cap.`);
+  return new RequestError("max_cost_reached", `The next rows need ${amounts}. Resume it with a higher cap.`);
 }
 
 /** A result with no score is free, so it does not come with the scores of its components. */
