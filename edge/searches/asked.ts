@@ -26,7 +26,7 @@ export function refusal(param: string, problem: string): RequestError {
   return new RequestError("invalid_request", `${param}: ${problem}`, param);
 }
 
-export function readRequest(request: SearchRequest): Asked {
+export function readRequest(request: SearchRequest, isCharged: boolean): Asked {
   const refuseAny = (fields: readonly Field[], problem: string): void => {
     const given = fields.find((field) => request[field] != null);
     if (given) throw refusal(given, problem);
@@ -63,12 +63,15 @@ export function readRequest(request: SearchRequest): Asked {
   if (!request.ranker && (policy.type === "best_of_n" || policy.type === "weighted")) {
     throw refusal("ranker", `the policy ${policy.type} needs one. Without one, give a verifier, or use majority.`);
   }
-  const isBounded = [budget, prompt_budget].some((each) => Object.values(each ?? {}).some((most) => most != null));
+  const { max_cost_micros, ...others } = budget ?? {};
+  const bounds = [...Object.values(others), ...Object.values(prompt_budget ?? {}), isCharged ? max_cost_micros : null];
+  const isBounded = bounds.some((most) => most != null);
   if (source !== "given" && needsVerifier(policy) && policy.type !== "fixed" && !isBounded) {
-    throw refusal(
-      "budget",
-      "a prompt that cannot be solved would go on drawing. Set one, such as max_cost or max_draws.",
-    );
+    const remedy =
+      max_cost_micros == null
+        ? "Set one, such as max_cost or max_draws"
+        : "The operator is not charged, so add max_cost or max_draws";
+    throw refusal("budget", `a prompt that cannot be solved would go on drawing. ${remedy}.`);
   }
   return {
     prompts,

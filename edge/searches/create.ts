@@ -24,13 +24,13 @@ const UNFINISHED_MS = 3_600_000;
 const TITLE_CHARACTERS = 120;
 const MOST_CALLS_AT_ONCE = 64;
 const AT_THE_START: Standing = {
-  ...{ drawn: 0, verified: 0, verifier_errors: 0, unranked: 0, found: 0, failed: 0 },
+  ...{ drawn: 0, verified: 0, verifier_errors: 0, unranked: 0, voteless: 0, found: 0, failed: 0 },
   ...{ cost_micros: 0, draw_micros: 0, verify_micros: 0 },
 };
 
 export async function createSearch(request: SearchRequest, context: AccountContext): Promise<Search> {
   const { searches, jobs, transaction, caller } = context;
-  const asked = readRequest(request);
+  const asked = readRequest(request, caller.account !== OPERATOR);
   const scorers = await pinScorers(request, asked, context);
   await refuseUnaffordable(asked, scorers, context);
   if (request.prompt == null) await refuseTooMany(context);
@@ -46,7 +46,7 @@ export async function createSearch(request: SearchRequest, context: AccountConte
       : await storePrompts(id, asked.prompts ?? [], context);
     const places = promptPlaces(shards);
     const mostGiven = Math.max(...shards.flatMap(({ sizes }) => sizes));
-    refuseSplitRanking(scorers, asked, mostGiven);
+    refuseSplitRanking(request, scorers, asked, mostGiven);
     const sample = await searches.texts.prompt(id, places[0] as Place);
     const pins = { ...(await pinsOf(request, asked, scorers, context)), shards };
     const { ranker, verifier, answers } = scorers;

@@ -8,11 +8,12 @@ import type {
   SearchStatus,
   SearchTrace,
 } from "../../shared/schemas/searches.ts";
+import { costOf } from "../../shared/search/budget.ts";
 import type { AccountParts } from "../account/context.ts";
 import { shownCompletion } from "./candidates.ts";
 import { promptPlaces } from "./prompts.ts";
 import type { SearchRecord, StepRecord } from "./search-records.ts";
-import { costOf, shownBest } from "./shown-search.ts";
+import { shownBest } from "./shown-search.ts";
 import type { Outcome } from "./stored.ts";
 
 const PAGE = { items: 100, steps: 100, characters: 2 * MIB, fetches: 200 };
@@ -41,7 +42,7 @@ export async function tracePage(search: SearchRecord, query: TraceQuery, parts: 
     let { drawn, verified } = before;
     const timing = (): Pick<SearchEvent, "event" | "cost" | "seconds"> => ({
       event: drawn + verified - 1,
-      cost: costOf({ drawn, verified }, search.settings),
+      cost: costOf(search.settings.costs, drawn, verified),
       seconds,
     });
     for (const { prompt, from: first, place, candidates } of body.type === "draw" ? body.draws : []) {
@@ -91,7 +92,10 @@ export async function resultsPage(
           status: status ?? (isFound ? "found" : (search.status as SearchStatus)),
         },
         ...{ ...outcome, error: outcome.error ?? (status || isFound ? null : search.error) },
-        ...{ best: await shownBest(search, best, parts), cost: costOf(outcome, search.settings) },
+        ...{
+          best: await shownBest(search, best, parts),
+          cost: costOf(search.settings.costs, outcome.drawn, outcome.verified),
+        },
       };
     }
   }

@@ -26,7 +26,7 @@ export class Progress {
   pending: Pending[] = [];
   /** The round, until a step has recorded it. */
   unrecordedPlan: PlannedMove[] | undefined;
-  readonly counts = { verifier_errors: 0, unranked: 0, found: 0, failed: 0 };
+  readonly counts = { verifier_errors: 0, unranked: 0, voteless: 0, found: 0, failed: 0 };
   readonly #counted = new Map<number, "found" | "failed" | undefined>();
   readonly #isChosenByScore: boolean;
   #verifierFaultsInRow = 0;
@@ -122,6 +122,7 @@ export class Progress {
     const { move, offer, keys } = this.#pendingOf(prompt);
     this.stateOf(prompt).noteDraws(place, candidates, keys);
     this.counts.unranked += candidates.filter(({ error }) => error).length;
+    this.counts.voteless += candidates.filter(({ answer }) => answer === null).length;
     this.allocation.addDraws(
       prompt,
       candidates.map(({ score, repeat_of, answer, logprob }) => ({ score, repeatOf: repeat_of, answer, logprob })),

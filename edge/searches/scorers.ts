@@ -55,10 +55,16 @@ function givesNoVerdict({ plan: { definition, types } }: Pinned): boolean {
 }
 
 /** Scores that are relative to a group can be compared only if all of a prompt's candidates are ranked together. */
-export function refuseSplitRanking({ ranker }: Scorers, { source, policy }: Asked, mostGiven: number): void {
-  const isOneDraw = policy.type === "fixed" || policy.type === "best_of_n";
+export function refuseSplitRanking(
+  { prompt, budget }: SearchRequest,
+  { ranker }: Scorers,
+  { source, policy }: Asked,
+  mostGiven: number,
+): void {
+  const isInTurns = prompt == null && (budget?.max_cost ?? budget?.max_draws) != null;
+  const isOneDraw = (policy.type === "fixed" || policy.type === "best_of_n") && !isInTurns;
   if (!ranker?.plan.needsWholeGroups || (source === "given" && isOneDraw && mostGiven <= STEP.candidates)) return;
-  const remedy = `Use the policy fixed or best_of_n, on up to ${STEP.candidates} given candidates`;
+  const remedy = `Use the policy fixed or best_of_n, on up to ${STEP.candidates} given candidates, with no max_cost or max_draws that prompts share`;
   throw refusal("ranker", `it compares a completion with its group, and this search draws a few at a time. ${remedy}.`);
 }
 

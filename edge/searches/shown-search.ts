@@ -1,29 +1,35 @@
 import { formatCount } from "../../shared/limits.ts";
 import type { BestCandidate, ListedSearch, Search, SearchStatus } from "../../shared/schemas/searches.ts";
+import { costOf } from "../../shared/search/budget.ts";
 import type { AccountParts } from "../account/context.ts";
 import { shownCompletion } from "./candidates.ts";
 import type { ShownRecord } from "./search-records.ts";
-import type { Outcome, SearchSettings } from "./stored.ts";
+import type { Outcome } from "./stored.ts";
 
 type Shown = Omit<ShownRecord, "sequence">;
-
-export function costOf({ drawn, verified }: Pick<Outcome, "drawn" | "verified">, { costs }: SearchSettings): number {
-  return drawn * costs.draw + verified * costs.verify;
-}
 
 export function listedSearch(record: Shown, passingWarnings: string[] = []): ListedSearch {
   const { id, status, error, budget_reached, settings, standing, created_at, ended_at } = record;
   const { is_awaited, prompts: count, warnings, ...fixed } = settings;
-  const { drawn, verified, verifier_errors, unranked, found, failed, cost_micros } = standing;
-  const counted = (count: number, what: string): string[] =>
-    count > 0 ? [`${what}: ${formatCount(count)}. The trace says why.`] : [];
+  const { drawn, verified, verifier_errors, unranked, voteless, found, failed, cost_micros } = standing;
+  const counted = (count: number, what: string, remedy = "The trace says why"): string[] =>
+    count > 0 ? [`${what}: ${formatCount(count)}. ${remedy}.`] : [];
   return {
     ...{ id, status: status as SearchStatus, error, budget_reached, drawn, verified, verifier_errors },
-    ...{ cost: costOf(standing, settings), cost_micros, prompts: count === null ? null : { count, found, failed } },
+    ...{
+      cost: costOf(settings.costs, drawn, verified),
+      cost_micros,
+      prompts: count === null ? null : { count, found, failed },
+    },
     ...{ ...fixed, created_at, ended_at },
     warnings: [
       ...warnings,
       ...counted(unranked, "Candidates that the ranker could not score, which rank last"),
+      ...counted(
+        voteless,
+        "Candidates with no answer to compare, which have no vote",
+        "Check them, and policy.answers",
+      ),
       ...counted(verifier_errors, "Verifications that gave an error, and so no verdict"),
       ...passingWarnings,
     ],

@@ -72,6 +72,7 @@ export interface Standing extends Pick<Search, "drawn" | "verified" | "verifier_
   found: number;
   failed: number;
   unranked: number;
+  voteless: number;
   /** At list prices, so that the operator's searches are measured too. */
   draw_micros: number;
   verify_micros: number;

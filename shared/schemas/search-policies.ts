@@ -58,12 +58,15 @@ const POLICY_SCHEMAS = [
 export const policyObjectSchema = z.discriminatedUnion("type", POLICY_SCHEMAS);
 export const policySchema = z.union([z.enum(POLICY_SCHEMAS.map(({ shape }) => shape.type.value)), policyObjectSchema]);
 
-const MOST_COST = 1e15;
+const costSchema = z
+  .number()
+  .min(1e-12, "A policy needs the ratio of the costs, so give at least 1e-12, even for what is free")
+  .max(1e15);
 
 export const costsSchema = z
   .strictObject({
-    draw: z.number().min(1e-12).max(MOST_COST).describe("Of drawing and ranking one candidate."),
-    verify: z.number().min(1e-12).max(MOST_COST).describe("Of verifying one."),
+    draw: costSchema.describe("Of drawing and ranking one candidate."),
+    verify: costSchema.describe("Of verifying one."),
   })
   .meta({ id: "SearchCosts" });
 

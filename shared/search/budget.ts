@@ -37,6 +37,10 @@ export class Room {
     return this.obstacle(draws, verifications) === undefined;
   }
 
+  get boundsDraws(): boolean {
+    return this.#accounts.some(({ budget }) => (budget.max_draws ?? budget.max_cost) != null);
+  }
+
   /** Whether the budgets, untouched, allow one candidate to be drawn and verified. */
   get couldEverVerify(): boolean {
     const untouched = this.#accounts.map(({ budget }) => ({ budget, drawn: 0, verified: 0 }));

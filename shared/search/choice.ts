@@ -18,8 +18,6 @@ function chooseAmong(passes: Twins[], choose: Choose): Twins | undefined {
 }
 
 /** A pass; else the best with no verdict; else the best that failed. */
-export function chooseBest({ passes, distinct }: Pool, choose: Choose): Twins | undefined {
-  if (passes.length > 0) return chooseAmong(passes, choose);
-  const open = distinct.filter(({ passed }) => passed === null);
-  return chooseAmong(open.length > 0 ? open : distinct, "reward");
+export function chooseBest({ passes, bestOpen }: Pool, choose: Choose): Twins | undefined {
+  return passes.length > 0 ? chooseAmong(passes, choose) : bestOpen;
 }

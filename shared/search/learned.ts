@@ -68,12 +68,12 @@ export class Learned implements Plan {
   }
 
   /** Passes for a unit of cost, or null until there is a score to go by. */
-  promise(canDraw: boolean): number | null {
+  promise(canDraw: boolean, tries: number): number | null {
     if (this.#pool.candidates.length === 0) return null;
     const ofBest = this.#chance(this.#pool.top(1)[0]?.score ?? null) / this.#rules.costs.verify;
     const ofDrawing = canDraw && this.#solved ? 1 / this.#solved.cost : 0;
     // Prompts differ in ways that scores do not show, and a few lucky scores flatter the mean, so failures weigh heavily.
-    return Math.max(ofBest, ofDrawing) / (1 + this.#pool.verified) ** 2;
+    return Math.max(ofBest, ofDrawing) / (1 + tries) ** 2;
   }
 
   #chance(score: number | null): number {

@@ -44,19 +44,32 @@ export function byRank(a: Candidate, b: Candidate): number {
   return descending(a.score, b.score) || a.index - b.index;
 }
 
+function better(a: Twins | undefined, b: Twins | undefined): Twins | undefined {
+  return !a || (b && byRank(b.best, a.best) < 0) ? b : a;
+}
+
 /** One prompt's candidates and verdicts. */
 export class Pool {
   readonly candidates: Candidate[] = [];
-  readonly distinct: Twins[] = [];
   readonly passes: Twins[] = [];
   verified = 0;
   errors = 0;
+  /** Since the last candidate that was new. */
+  repeatsInRow = 0;
+  #best?: Twins;
+  #bestInError?: Twins;
   readonly #twinsOf: Twins[] = [];
   /** The worst first, so that the next to verify leaves from the end. */
   readonly #queue: Candidate[] = [];
 
   get waiting(): number {
     return this.#queue.length;
+  }
+
+  /** The best with no verdict, or else the best of all. */
+  get bestOpen(): Twins | undefined {
+    const next = this.#queue.at(-1);
+    return better(next && this.#twinsOf[next.index], this.#bestInError) ?? this.#best;
   }
 
   /** The best that may still be verified, in order. */
@@ -69,9 +82,9 @@ export class Pool {
     const candidate = { index: this.candidates.length, score, answer: draw.answer, repeatOf: draw.repeatOf };
     this.candidates.push(candidate);
     let twins = draw.repeatOf === undefined ? undefined : this.#twinsOf[draw.repeatOf];
+    this.repeatsInRow = twins ? this.repeatsInRow + 1 : 0;
     if (!twins) {
       twins = { best: candidate, logprob: draw.logprob, calls: 0, isWaiting: true, passed: null, verifierScore: null };
-      this.distinct.push(twins);
       this.#enqueue(candidate);
     } else if (byRank(candidate, twins.best) < 0) {
       if (twins.isWaiting) {
@@ -82,6 +95,7 @@ export class Pool {
       twins.logprob = draw.logprob;
     }
     this.#twinsOf.push(twins);
+    this.#noteRank(twins);
     return candidate;
   }
 
@@ -98,7 +112,13 @@ export class Pool {
     twins.passed = passed;
     twins.verifierScore = score ?? null;
     if (passed) this.passes.push(twins);
+    this.#noteRank(twins);
     return true;
+  }
+
+  #noteRank(twins: Twins): void {
+    this.#best = better(this.#best, twins);
+    if (!twins.isWaiting && twins.passed === null) this.#bestInError = better(this.#bestInError, twins);
   }
 
   #enqueue(candidate: Candidate): void {

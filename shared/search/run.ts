@@ -11,7 +11,7 @@ import { chooseBest } from "./choice.ts";
 import { Learned } from "./learned.ts";
 import type { Plan, Step } from "./plan.ts";
 import { type Draw, Pool, type Verdict } from "./pool.ts";
-import { adapShells, balancedRounds, Rounds } from "./rounds.ts";
+import { adapShells, balancedDraws, balancedRounds, Rounds } from "./rounds.ts";
 import { Vote } from "./vote.ts";
 
 export type { Draw, Verdict };
@@ -49,6 +49,8 @@ const DEFAULT_DRAWS = 16;
 const DEFAULT_CONFIDENCE = 0.95;
 /** A solved prompt looks for more passes only after the unsolved ones have had their chance. */
 const WORTH_OF_ANOTHER_PASS = 1e-6;
+/** Repeats use up no verifications, so with no budget on draws only this stops a generator that has nothing new. */
+const MOST_REPEATS_IN_ROW = 256;
 
 const FOUND: End = { type: "end", status: "found" };
 const EXHAUSTED: End = { type: "end", status: "exhausted" };
@@ -115,7 +117,8 @@ export class Run {
     const turn = shared?.drawsOfTurn ?? Infinity;
     if (!this.#plan) return this.#nextUnverified(room, left, turn);
     if (this.#pool.passes.length >= this.rules.passes && !this.#plan.isMidBatch) return FOUND;
-    const move = this.#nextVerified(this.#plan.step(), room, left, turn);
+    const isDry = this.rules.supply === Infinity && this.#pool.repeatsInRow >= MOST_REPEATS_IN_ROW && !room.boundsDraws;
+    const move = this.#nextVerified(this.#plan.step(), room, isDry ? 0 : left, turn);
     return move.type === "end" && this.#pool.passes.length > 0 ? FOUND : move;
   }
 
@@ -152,15 +155,17 @@ export class Run {
     if (!this.#plan) return 1 / (this.drawn + 1);
     const worth = this.#pool.passes.length > 0 ? WORTH_OF_ANOTHER_PASS : 1;
     const left = this.#supply - this.drawn;
+    // A round of nothing but repeats has failed too, though nothing was verified.
+    const tries = this.verified + (this.#pool.waiting > 0 ? 0 : this.#pool.repeatsInRow / balancedDraws(costs));
     if (this.#plan instanceof Learned) {
-      const promise = this.#plan.promise(left > 0);
+      const promise = this.#plan.promise(left > 0, tries);
       return promise === null ? null : worth * promise;
     }
     const step = this.#plan.step();
     if (!step?.verifications) return 0;
     const cost = costOf(costs, Math.min(step.draws, left) / step.verifications, 1);
     // Laplace's rule of succession.
-    return worth / (this.verified + 2) / cost;
+    return worth / (tries + 2) / cost;
   }
 
   #nextUnverified(room: Room, left: number, turn: number): Move | End {

@@ -75,3 +75,12 @@ test("the most prompts stop at the most draws, each with its share", () => {
   const runs = shared(alike(SEARCH_LIMITS.prompts, false), BALANCED, { max_cost: 1e9 }, 1);
   expect(new Set(runs.map(({ drawn, verified }) => `${drawn} ${verified}`))).toEqual(new Set(["20 20"]));
 });
+
+test.for([BALANCED, { type: "learned", curve: { intercept: -2, slope: 0, spread: 1 } }] as Policy[])(
+  "under $type, a prompt that only repeats itself does not take the others' budget",
+  (policy) => {
+    const stuck = Array.from({ length: 5000 }, (_, at) => ({ score: 0, passed: false, repeatOf: at ? 0 : undefined }));
+    const slow = Array.from({ length: 300 }, (_, at) => ({ score: -at, passed: at === 19 }));
+    expect(solved(shared([stuck, slow, slow], policy, { max_cost: 2000 }))).toBe(2);
+  },
+);

@@ -140,6 +140,11 @@ describe("with no verifier", () => {
     expect((await trace(search.id)).slice(0, 4).map(({ answer }) => answer)).toEqual([0, 1, 1, 1]);
   });
 
+  test("candidates with no answer are counted in a warning", async () => {
+    const search = await start({ candidates: ["No idea.", "Nor have I.", boxed("3")], policy: "majority" });
+    expect(search).toMatchObject({ best: { index: 2 }, warnings: [expect.stringContaining("have no vote: 2.")] });
+  });
+
   test("rewards can outweigh a majority", async () => {
     const candidates = [0.1, 0.9, 0.1, 0.8, 0.1].map((rank, index) => boxed(index % 2 ? "7" : "8", { rank }));
     const request = { candidates, ranker: BY_FIELDS.ranker };
@@ -185,6 +190,7 @@ test.for([
   [{ generator: "any" }, "candidates"],
   [{ candidates: null, generator: "absent", budget: { max_draws: 1 } }, "generator"],
   [{ candidates: null }, "budget"],
+  [{ candidates: null, budget: { max_cost_micros: 1000 } }, "budget"],
   [{ candidates: [] }, "candidates"],
   [{ verifier: null, policy: "adap" }, "verifier"],
   [{ policy: "majority" }, "verifier"],

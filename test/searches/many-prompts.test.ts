@@ -73,6 +73,13 @@ test("a generator serves every prompt, and one that it refuses fails alone", asy
   expect(ended.prompts).toEqual({ count: 12, found: 11, failed: 1 });
 });
 
+test("a ranker that needs a whole group is refused where a shared budget would split it", async () => {
+  const prompts = [0, 1].map(() => ({ prompt: "", candidates: ["1", "2", "2", "3"] }));
+  const request = { prompts, ranker: { type: "math", vote: true } };
+  expect(await outcomes((await search(request)).id)).toMatchObject([{ best: { index: 1 } }, { best: { index: 1 } }]);
+  expect((await call("/v1/searches", { ...request, budget: { max_draws: 7 } })).body.error.param).toBe("ranker");
+});
+
 test("limits are stated", async () => {
   const rows = Array.from({ length: 10_001 }, (_, row) => ({ prompt: `${row}`, completion: "a" }));
   const tooMany = await call("/v1/searches", { dataset: await dataset(rows), verifier: "text" });
