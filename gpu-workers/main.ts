@@ -4,6 +4,7 @@ import type { WorkerOptions } from "../shared/worker-options.ts";
 import { workerApp } from "./app.ts";
 import { Backlog } from "./backlog.ts";
 import { Endpoints } from "./endpoints/endpoints.ts";
+import { chooseDevice } from "./engine/device.ts";
 import { Engine } from "./engine/engine.ts";
 import { InferenceProcess } from "./engine/inference-process.ts";
 import { Turns } from "./fairness/turns.ts";
@@ -20,6 +21,7 @@ const TOKENIZING_WIDTH = 8;
 const options: WorkerOptions = JSON.parse(process.env.REWARDLINE_WORKER ?? "");
 const log = (message: string): void => console.error(`worker: ${message}`);
 
+const device = await chooseDevice(options.device ?? "auto", log);
 const startProcess = (): InferenceProcess => new InferenceProcess(new URL("./inference.js", import.meta.url));
 // The first model's process starts while the edge does.
 const startedEarly = [startProcess()];
@@ -27,7 +29,7 @@ const startedEarly = [startProcess()];
 const hub = new Hub();
 const checkpoints = new BucketCheckpoints(options.allowsPrivateEndpoints);
 const engine = new Engine({ ...options, log, startProcess: () => startedEarly.pop() ?? startProcess() });
-const models = new ModelStore(hub, checkpoints, engine);
+const models = new ModelStore(hub, checkpoints, engine, device);
 const pool = new Pool({ ...options, log });
 const backlog = new Backlog(options.maxQueuedCompletions);
 const tokenizing = new Turns(TOKENIZING_WIDTH);

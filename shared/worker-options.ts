@@ -1,8 +1,13 @@
+export const DEVICE_CHOICES = ["auto", "cpu", "cuda"] as const;
+export type DeviceChoice = (typeof DEVICE_CHOICES)[number];
+
 /** How a worker is run. The launcher passes these as JSON in the variable REWARDLINE_WORKER. */
 export interface WorkerOptions {
   port: number;
   /** Authenticates the edge. */
   token: string;
+  /** Where models run. By default `auto`, which takes CUDA if it works. */
+  device?: DeviceChoice;
   threads: number;
   memoryBytes: number;
   cacheBytes: number;

@@ -1,6 +1,7 @@
 import type { Description } from "../../shared/schemas/description.ts";
 import { gatherEvidence } from "../formats/evidence.ts";
 import { type Format, isPlainLanguageModel, noRewardHead } from "../formats/recognise.ts";
+import type { Device } from "../graph/target.ts";
 import { TEXT_FILES, textFilesOf } from "../text/tokenizer-files.ts";
 import { readVocabulary, type Vocabulary } from "../text/vocabulary.ts";
 import type { Compiled } from "./compiled.ts";
@@ -27,6 +28,7 @@ export interface CheckpointOptions {
   name?: string;
   /** Takes the place of the checkpoint's own rewardline.json. */
   description?: Description | null;
+  device?: Device;
   /** Refuses a plain language model before its weights are fetched. */
   needsRewardHead?: boolean;
   /** Can refuse it by its size, before its weights are read for the digest. */
@@ -45,7 +47,7 @@ export async function readCheckpoint(source: CheckpointFiles, options: Checkpoin
   await source.fetch(files);
   const watched = [...otherFiles, ...TEXT_FILES, ...evidenceFiles];
   const stamp = await stampOf(source.folder, watched);
-  const compiled = await weights.compile();
+  const compiled = await weights.compile(options.device ?? "cpu");
   options.admit?.(compiled);
   const vocabulary = await readVocabulary(source);
 

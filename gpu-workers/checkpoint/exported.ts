@@ -2,6 +2,7 @@ import { stat } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
 import { size } from "../families/family.ts";
+import type { Device } from "../graph/target.ts";
 import type { Compiled } from "./compiled.ts";
 import type { Config } from "./config.ts";
 import type { CheckpointFiles } from "./files.ts";
@@ -19,18 +20,19 @@ const configSchema = z.object({
 export function findExport(
   checkpoint: CheckpointFiles,
   config: Config,
-): { files: string[]; compile(): Promise<Compiled> } | undefined {
+): { files: string[]; compile(device: Device): Promise<Compiled> } | undefined {
   const entry = ["model.onnx", "onnx/model.onnx"].find((name) => checkpoint.files.includes(name));
   if (!entry) return undefined;
   const settings = readSettings(configSchema, config.raw, "config.json");
   const files = checkpoint.files.filter((name) => name.startsWith(entry));
   return {
     files,
-    async compile() {
+    async compile(device) {
       const entries = await Promise.all(files.map((name) => stat(join(checkpoint.folder, name))));
       return {
-        program: { kind: "exported", path: join(checkpoint.folder, entry), labels: config.labels.length },
+        program: { kind: "exported", device, path: join(checkpoint.folder, entry), labels: config.labels.length },
         logProbabilities: undefined,
+        programsIn: undefined,
         outputs: config.labels.length,
         isEncoder: undefined,
         maxTokens: settings.max_position_embeddings ?? settings.n_positions ?? Infinity,

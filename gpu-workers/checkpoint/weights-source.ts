@@ -2,6 +2,7 @@ import { z } from "zod";
 import { FAMILIES } from "../families/table.ts";
 import type { Evidence } from "../formats/evidence.ts";
 import { type Format, recognise } from "../formats/recognise.ts";
+import type { Device } from "../graph/target.ts";
 import { compileNetwork } from "./built.ts";
 import type { Compiled } from "./compiled.ts";
 import type { Config } from "./config.ts";
@@ -14,7 +15,7 @@ import { findTensorFiles } from "./tensor-files.ts";
 export interface WeightsSource {
   files: string[];
   /** Called once the files are there. */
-  compile(): Promise<Compiled & { format: Format }>;
+  compile(device: Device): Promise<Compiled & { format: Format }>;
 }
 
 const unquantizedSchema = z.object({ quantization_config: z.null({ error: "quantized weights" }).optional() });
@@ -29,10 +30,10 @@ export async function findWeights(checkpoint: CheckpointFiles, evidence: Evidenc
     const network = family.read(config.raw);
     return {
       files: tensorFiles.files,
-      async compile() {
+      async compile(device) {
         const tensors = await tensorFiles.list();
         const format = recognise({ ...evidence, tensorNames: [...tensors.keys()] });
-        return { ...compileNetwork(network, format, config.labels.length, tensors), format };
+        return { ...compileNetwork(network, format, config.labels.length, tensors, device), format };
       },
     };
   }
@@ -43,7 +44,7 @@ export async function findWeights(checkpoint: CheckpointFiles, evidence: Evidenc
   if (format.head !== "sequence" || format.description.steps) {
     throw unsupported(`it is an ONNX export of ${config.architecture}, and an export must give one score a sequence`);
   }
-  return { files: exported.files, compile: async () => ({ ...(await exported.compile()), format }) };
+  return { files: exported.files, compile: async (device) => ({ ...(await exported.compile(device)), format }) };
 }
 
 function whyNoWeights({ architecture, modelType = "none" }: Config): string {

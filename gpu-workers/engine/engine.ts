@@ -10,12 +10,16 @@ export interface EngineOptions extends Budgets {
   threads: number;
   startProcess(): InferenceProcess;
   log(message: string): void;
+  /** Called for each sequence when its first run starts, with how long it waited. */
+  onQueueTime?(seconds: number): void;
 }
 
 export type Outcome = { logits: Float32Array[]; cachedTokens: number } | ResultError;
 
 interface Caller {
   outcomes: Map<Task, Outcome>;
+  submittedAt: number;
+  unstarted: Set<Task>;
   resolve(outcomes: Outcome[]): void;
   reject(error: unknown): void;
 }
@@ -37,8 +41,8 @@ export class Engine {
     this.#scheduler = new Scheduler(options);
   }
 
-  isLoaded(model: EngineModel | undefined): boolean {
-    return model !== undefined && this.#processes.has(model);
+  isLoaded(model: EngineModel): boolean {
+    return this.#processes.has(model);
   }
 
   get memoryBytes(): number {
@@ -75,7 +79,13 @@ export class Engine {
     const job: Job = { model, account, skipsCache, tasks: [], queuedTokens: 0 };
     job.tasks = sequences.map((sequence) => ({ ...sequence, job, logits: [], computedTokens: 0, crashes: 0 }));
     const outcomes = new Promise<Outcome[]>((resolve, reject) => {
-      this.#callers.set(job, { outcomes: new Map(), resolve, reject });
+      this.#callers.set(job, {
+        outcomes: new Map(),
+        submittedAt: performance.now(),
+        unstarted: new Set(job.tasks),
+        resolve,
+        reject,
+      });
     });
     this.#scheduler.submit(job);
     for (const task of job.tasks) {
@@ -130,6 +140,10 @@ export class Engine {
 
   async #execute(run: PlannedRun, runner: InferenceProcess): Promise<void> {
     const startedAt = performance.now();
+    for (const { task } of run.stretches) {
+      const caller = this.#callers.get(task.job);
+      if (caller?.unstarted.delete(task)) this.#options.onQueueTime?.((startedAt - caller.submittedAt) / 1000);
+    }
     const output = await runner.run(run).catch((error: Error) => error);
     this.#scheduler.charge(run, performance.now() - startedAt);
     if (!(output instanceof Error)) {

@@ -16,7 +16,8 @@ export class InferenceProcess {
     this.#child = fork(entry, {
       serialization: "advanced",
       execArgv: ["--expose-gc"],
-      env: { ...process.env, ORT_DISABLE_TELEMETRY: "1" },
+      // CUDA would otherwise multiply float32 with ten bits of it.
+      env: { ...process.env, ORT_DISABLE_TELEMETRY: "1", NVIDIA_TF32_OVERRIDE: "0" },
       stdio: ["ignore", "ignore", "inherit", "ipc"],
     });
     this.#child.on("message", (reply: Reply) => {

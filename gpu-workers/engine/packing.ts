@@ -1,3 +1,5 @@
+import type { Lead } from "../inference/protocol.ts";
+import { fitsBatch, leadIn } from "./batching.ts";
 import { PACKED_KEYS, RESIDENT_PAST_TOKENS, RUN_CELLS, RUN_TOKENS } from "./model.ts";
 import { type Prefix, pathTo } from "./prefix-cache.ts";
 import type { Task } from "./task-queue.ts";
@@ -7,14 +9,16 @@ export interface Stretch {
   task: Task;
   prefix: Prefix;
   end: number;
+  lead?: Lead | undefined;
 }
 
 const MIN_RUN_TOKENS = 16;
 /** A run of its own would read all the weights again, which costs about as much as this much padding in attention. */
 const PADDING_CELLS_PER_STRETCH = 2 ** 14;
 
-/** What a task computes next, given its longest cached prefix. */
-export function nextStretch(task: Task, prefix: Prefix): Stretch {
+/** What a task computes next, given its longest cached prefix and the run so far. */
+export function nextStretch(task: Task, prefix: Prefix, run: Stretch[]): Stretch {
+  if (task.job.model.isBatched) return { task, prefix, end: task.tokens.length, lead: leadIn(run, task) };
   const start = prefix.length;
   const left = task.tokens.length - start;
   if (!task.job.model.isCausal) return { task, prefix, end: task.tokens.length };
@@ -38,6 +42,7 @@ export function fitsRun(run: Stretch[], candidate: Stretch): boolean {
   const all = [...run, candidate];
   // After a crash, running alone shows whether the task was the cause.
   if (end < task.tokens.length || all.some((stretch) => stretch.task.crashes > 0)) return false;
+  if (task.job.model.isBatched) return fitsBatch(all);
   const firstToken = (stretch: Stretch): number | undefined => stretch.task.tokens[stretch.prefix.length];
   const sharesStart = (other: Stretch): boolean =>
     other.prefix === prefix && firstToken(other) === firstToken(candidate);

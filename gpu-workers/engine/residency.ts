@@ -50,7 +50,7 @@ export class Residency {
   /** How many tokens of past a model's process needs room for. */
   pastCapacity(model: EngineModel): number {
     const lengths = [...this.started.keys()]
-      .filter(({ job }) => job.model === model)
+      .filter(({ job }) => job.model === model && !model.isBatched)
       .map(({ tokens }) => tokens.length);
     return Math.max(RESIDENT_PAST_TOKENS, ...lengths);
   }

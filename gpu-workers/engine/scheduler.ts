@@ -31,6 +31,7 @@ export interface Step {
 
 /** How many tasks are tried for a run that already has one. */
 const MAX_CANDIDATES = 32;
+const MAX_BATCH_CANDIDATES = 512;
 /** How far others get ahead before an account claims their memory. Changing models then takes little of the time. */
 const PATIENCE_IN_LOADS = 4;
 const MIN_PATIENCE_MS = 500;
@@ -116,12 +117,12 @@ export class Scheduler {
   /** Records a run's output, and returns the tasks that it finished. */
   complete({ model, stretches, segments }: PlannedRun, output: RunOutput): Task[] {
     const finished: Task[] = [];
-    for (const [index, { task, prefix }] of stretches.entries()) {
+    for (const [index, { task, prefix, lead }] of stretches.entries()) {
       const { tokens, block } = segments[index] as Segment;
       for (const logits of output[index] ?? []) task.logits.push(logits);
-      task.computedTokens += tokens.length;
+      task.computedTokens += tokens.length - (lead?.sharedTokens ?? 0);
       let reached: Prefix | undefined;
-      if (model.isCausal) {
+      if (model.isCausal && !model.isBatched) {
         if (prefix.children.has(tokens[0] ?? -1)) this.#unwantedBlocks.push({ model, block, rows: 0 });
         else this.#cache.extend(prefix, tokens, block);
         reached = this.#cache.match(prefix, task);
@@ -177,7 +178,8 @@ export class Scheduler {
     let candidates = 0;
     for (const task of isOldestFirst ? queue.tasks.oldestFirst() : queue.tasks.shortestFirst()) {
       const { model, account, skipsCache } = task.job;
-      if (run.length > 0 && ++candidates > MAX_CANDIDATES) break;
+      const mostCandidates = run[0]?.task.job.model.isBatched ? MAX_BATCH_CANDIDATES : MAX_CANDIDATES;
+      if (run.length > 0 && ++candidates > mostCandidates) break;
       if (run.length > 0 && model !== run[0]?.task.job.model) continue;
       if (!started.has(task) && !this.#makeReady(task, queue, task === oldest && run.length === 0, step)) continue;
 
@@ -186,7 +188,7 @@ export class Scheduler {
         step.finished.push(this.#leave(task, prefix));
         continue;
       }
-      const stretch = nextStretch(task, prefix);
+      const stretch = nextStretch(task, prefix, run);
       if (run.length > 0 && !fitsRun(run, stretch)) continue;
       run.push(stretch);
       started.set(task, prefix);
@@ -229,12 +231,13 @@ export class Scheduler {
     return task;
   }
 
-  #segmentOf({ task, prefix, end }: Stretch): Segment {
+  #segmentOf({ task, prefix, end, lead }: Stretch): Segment {
     const start = prefix.length;
     const done = task.logits.length;
     const reads = task.reads.slice(done, done + end - start).filter((read) => read < end);
     return {
       past: pathTo(prefix).map(({ range }) => range),
+      lead,
       tokens: task.tokens.slice(start, end),
       types: task.types.slice(start, end),
       reads: reads.map((read) => read - start),
@@ -247,7 +250,8 @@ export class Scheduler {
   #release(step: Step): void {
     const started = [...this.#residency.started.values()];
     const runTokens = step.run?.segments.reduce((sum, { tokens }) => sum + tokens.length, 0) ?? 0;
-    const roomBytes = this.#residency.cacheRoomBytes() - runTokens * (step.run?.model.tokenBytes ?? 0);
+    const keptBytes = step.run && !step.run.model.isBatched ? runTokens * step.run.model.tokenBytes : 0;
+    const roomBytes = this.#residency.cacheRoomBytes() - keptBytes;
     const evictions = [
       ...this.#unwantedBlocks.splice(0),
       ...this.#cache.evict(this.#cacheBytes, new Set([...started, ...this.#queues.wantedPrefixes()])),

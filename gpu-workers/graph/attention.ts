@@ -1,6 +1,8 @@
 import type { Rotary } from "../families/rotary.ts";
 import type { Graph, Value } from "./graph.ts";
 import { ElementType } from "./onnx.ts";
+import { splitAttention } from "./split-attention.ts";
+import type { Target } from "./target.ts";
 
 /** Which tokens a layer computes: all of the run's, or (in the last layer) only those whose output is read. */
 export type Rows = "all" | "read";
@@ -33,10 +35,15 @@ export class PackedAttention {
   readonly rotaries: Rotary[] = [];
   /** How many tokens the input `neighbours` has for each token. */
   neighbourCount = 0;
+  /** Whether attention takes the form of `split-attention.ts`, which has no cache. */
+  readonly isSplit: boolean;
   readonly #graph: Graph;
   readonly #isCausal: boolean;
+  readonly #target: Target;
 
-  constructor(graph: Graph, isCausal: boolean) {
+  constructor(graph: Graph, isCausal: boolean, target: Target) {
+    this.isSplit = isCausal && target.device !== "cpu";
+    this.#target = target;
     this.#graph = graph;
     this.#isCausal = isCausal;
   }
@@ -71,6 +78,11 @@ export class PackedAttention {
   /** `query` has the layer's rows, and `key` and `value` have all rows. */
   attend(query: Value, key: Value, value: Value, layer: AttentionLayer): Value {
     const graph = this.#graph;
+    if (this.isSplit) {
+      if (this.#target.precision !== "fp16") return splitAttention(graph, [query, key, value], layer);
+      const halved = (x: Value): Value => graph.cast(x, "float16");
+      return graph.cast(splitAttention(graph, [halved(query), halved(key), halved(value)], layer), "float32");
+    }
     const { rows, heads, keyHeads, headWidth, scale, cap } = layer;
     const queries = graph.op("Gather", [query, this.#queryRows(rows)]);
     const keys = this.#bySequence(this.#afterPast(key, keyHeads * headWidth));
@@ -143,7 +155,9 @@ export class PackedAttention {
         const isNear = graph.op("Less", [graph.op("Abs", [this.#distances(rows)]), graph.scalar("int32", window)]);
         isSeen = graph.op("And", [isSeen, isNear]);
       }
-      return graph.op("Where", [isSeen, graph.scalar("float32", 0), graph.scalar("float32", -Infinity)]);
+      // CUDA's kernel can make a NaN of an infinite term. This is the floor that it gives its own masks.
+      const unseen = this.#target.device === "cpu" ? -Infinity : -1e30;
+      return graph.op("Where", [isSeen, graph.scalar("float32", 0), graph.scalar("float32", unseen)]);
     });
   }
 }

@@ -3,6 +3,8 @@ import { type Attribute, ElementType, encodeModel, type OnnxGraph, type OnnxTens
 /** The name of a tensor in the graph. */
 export type Value = string;
 
+const ARRAYS = { uint8: Uint8Array, int8: Int8Array, int32: Int32Array, float32: Float32Array };
+
 /** Collects the nodes of an ONNX graph. Each is named for its scope and operator, which makes profiles readable. */
 export class Graph {
   readonly #graph: OnnxGraph = { nodes: [], initializers: [], inputs: [], outputs: [] };
@@ -53,8 +55,8 @@ export class Graph {
     return this.initializer({ name: `int64[${values}]`, type: ElementType.int64, shape: [values.length], data });
   }
 
-  scalar(type: "int32" | "float32", value: number): Value {
-    const data = new Uint8Array((type === "int32" ? Int32Array : Float32Array).of(value).buffer);
+  scalar(type: keyof typeof ARRAYS, value: number): Value {
+    const data = new Uint8Array(ARRAYS[type].of(value).buffer);
     return this.initializer({ name: `${type}(${value})`, type: ElementType[type], shape: [], data });
   }
 

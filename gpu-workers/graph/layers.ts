@@ -1,27 +1,39 @@
 import { z } from "zod";
+import type { Precision } from "../../shared/schemas/scorer.ts";
 import type { Graph, Value } from "./graph.ts";
+import { int8Product } from "./int8.ts";
 import type { Weights } from "./weights.ts";
 
 const ACTIVATION_NAMES = ["silu", "swish", "relu", "tanh", "gelu", "gelu_new", "gelu_pytorch_tanh"] as const;
 export const activationSchema = z.enum(ACTIVATION_NAMES);
 export type Activation = z.infer<typeof activationSchema>;
 
-/** The layers that families are made of. Activations are [rows, width], with a row for each token. */
+/**
+ * The layers that families are made of. Activations are [rows, width], with a row for each token. They are float32 at
+ * any precision, which applies to the linear layers alone: a residual stream can outgrow float16.
+ */
 export class Layers {
   readonly graph: Graph;
   readonly weights: Weights;
+  readonly #precision: Precision;
 
-  constructor(graph: Graph, weights: Weights) {
+  constructor(graph: Graph, weights: Weights, precision: Precision) {
     this.graph = graph;
     this.weights = weights;
+    this.#precision = precision;
   }
 
   linear(name: string, x: Value, from: number, to: number, hasBias: boolean): Value {
-    return this.graph.within(name, () => {
-      const inputs = [x, this.weights.tensor(`${name}.weight`, [to, from])];
-      if (hasBias) inputs.push(this.weights.tensor(`${name}.bias`, [to]));
+    const { graph, weights } = this;
+    const precision = this.#precision;
+    return graph.within(name, () => {
+      const weight = weights.tensor(`${name}.weight`, [to, from], precision);
+      const bias = hasBias ? [weights.tensor(`${name}.bias`, [to], precision === "fp16" ? "fp16" : "fp32")] : [];
+      if (precision === "int8") return bias.reduce((sum, term) => this.add(sum, term), int8Product(graph, x, weight));
       // Gemm reads the weight as it is stored. Transpose and MatMul would hold it twice while loading.
-      return this.graph.op("Gemm", inputs, { transB: 1 });
+      const product = (input: Value): Value => graph.op("Gemm", [input, weight, ...bias], { transB: 1 });
+      if (precision === "fp32") return product(x);
+      return graph.cast(product(graph.once(`${x}/float16`, () => graph.cast(x, "float16"))), "float32");
     });
   }
 

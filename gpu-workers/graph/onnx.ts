@@ -3,8 +3,20 @@ import { BinaryWriter, WireType } from "@bufbuild/protobuf/wire";
 // Field numbers below are those of onnx.proto, of which a model needs only a few.
 const IR_VERSION = 11;
 const OPSET = 24;
+/** The operators that ONNX Runtime adds to the standard. */
+const RUNTIME_DOMAIN = "com.microsoft";
+const RUNTIME_OPS = ["MatMulIntegerToFloat"];
 
-export const ElementType = { float32: 1, int32: 6, int64: 7, float16: 10, float64: 11, bfloat16: 16 } as const;
+export const ElementType = {
+  float32: 1,
+  uint8: 2,
+  int8: 3,
+  int32: 6,
+  int64: 7,
+  float16: 10,
+  float64: 11,
+  bfloat16: 16,
+} as const;
 export type ElementType = (typeof ElementType)[keyof typeof ElementType];
 
 /** A plain number is an integer attribute. */
@@ -87,6 +99,7 @@ function writeAttribute(out: MessageWriter, name: string, value: Attribute): voi
 function writeNode(out: MessageWriter, node: OnnxNode): void {
   for (const input of node.inputs) out.text(1, input);
   out.text(2, node.output).text(3, node.output).text(4, node.op);
+  if (RUNTIME_OPS.includes(node.op)) out.text(7, RUNTIME_DOMAIN);
   for (const [name, value] of Object.entries(node.attributes)) out.message(5, () => writeAttribute(out, name, value));
 }
 
@@ -113,6 +126,7 @@ function writeValue(out: MessageWriter, value: OnnxValue): void {
 export function encodeModel(graph: OnnxGraph): Uint8Array {
   const out = new MessageWriter();
   out.integer(1, IR_VERSION).message(8, () => out.text(1, "").integer(2, OPSET));
+  out.message(8, () => out.text(1, RUNTIME_DOMAIN).integer(2, 1));
   out.message(7, () => {
     out.text(2, "rewardline");
     for (const node of graph.nodes) out.message(1, () => writeNode(out, node));

@@ -1,4 +1,5 @@
 import { dirname, relative, sep } from "node:path";
+import type { Precision } from "../../shared/schemas/scorer.ts";
 import { undescribed, unsupported } from "../checkpoint/refusal.ts";
 import { elementCount, type StoredTensor } from "../checkpoint/stored-tensor.ts";
 import type { Graph, Value } from "./graph.ts";
@@ -9,6 +10,9 @@ const FLOAT_TYPES = new Map([
   ["F16", { type: ElementType.float16, bytes: 2 }],
   ["BF16", { type: ElementType.bfloat16, bytes: 2 }],
 ]);
+
+/** The most that a weight takes. One in int8 is held in float32 too until the load is over. */
+const BYTES_PER_WEIGHT = { fp32: 4, fp16: 2, int8: 6 };
 
 type FloatTensor = StoredTensor & { type: ElementType };
 
@@ -37,18 +41,19 @@ export class Weights {
     return this.#tensors.get(name)?.shape;
   }
 
-  /** A whole tensor in float32. The runtime converts it once, while loading. */
-  tensor(name: string, shape: number[]): Value {
+  /** A whole tensor: in float16 for fp16, and otherwise in float32. The runtime converts it once, while loading. */
+  tensor(name: string, shape: number[], precision: Precision = "fp32"): Value {
     const tensor = this.#checked(name, shape);
-    this.#residentBytes.set(`${name}/whole`, elementCount(shape) * 4);
-    return this.#graph.once(`${name}/whole`, () => this.#toFloat32(this.#stored(name, tensor), tensor));
+    const type = precision === "fp16" ? "float16" : "float32";
+    this.#residentBytes.set(`${name}/${type}`, elementCount(shape) * BYTES_PER_WEIGHT[precision]);
+    return this.#graph.once(`${name}/${type}`, () => this.#converted(this.#stored(name, tensor), tensor, type));
   }
 
   /** Rows of a table. They are converted after the lookup, so that the table stays mapped from its file. */
   rows(name: string, shape: number[], indices: Value): Value {
     const tensor = this.#checked(name, shape);
     this.#residentBytes.set(`${name}/mapped`, tensor.bytes);
-    return this.#toFloat32(this.#graph.op("Gather", [this.#stored(name, tensor), indices]), tensor);
+    return this.#converted(this.#graph.op("Gather", [this.#stored(name, tensor), indices]), tensor);
   }
 
   /** A table in float32, as tensors of at most `blockRows` rows. */
@@ -61,7 +66,7 @@ export class Weights {
       const first = index * blockRows;
       const count = Math.min(blockRows, rows - first);
       const range = { shape: [count, width], offset: tensor.offset + first * rowBytes, bytes: count * rowBytes };
-      return this.#toFloat32(this.#stored(`${name}/${first}`, { ...tensor, ...range }), tensor);
+      return this.#converted(this.#stored(`${name}/${first}`, { ...tensor, ...range }), tensor);
     });
   }
 
@@ -94,8 +99,8 @@ export class Weights {
     return isTransposed ? this.#graph.once(`${name}/upright`, () => this.#graph.op("Transpose", [value])) : value;
   }
 
-  #toFloat32(value: Value, { type }: FloatTensor): Value {
-    return type === ElementType.float32 ? value : this.#graph.cast(value, "float32");
+  #converted(value: Value, { type }: FloatTensor, to: "float16" | "float32" = "float32"): Value {
+    return type === ElementType[to] ? value : this.#graph.cast(value, to);
   }
 }
 

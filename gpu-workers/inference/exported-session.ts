@@ -12,7 +12,7 @@ const INPUTS = new Map<string, (segment: Segment) => Int32Array>([
 
 /** Runs an export one whole sequence at a time, so that no padding can touch a score. */
 export async function openExportedSession(program: ExportedProgram, threads: number): Promise<Session> {
-  const session = await InferenceSession.create(program.path, sessionOptions(threads, dirname(program.path)));
+  const session = await InferenceSession.create(program.path, sessionOptions(program, threads, dirname(program.path)));
   const inputs = session.inputMetadata.map((input) => {
     const valuesOf = INPUTS.get(input.name);
     if (!valuesOf || !input.isTensor) throw new Error(`the export's input ${input.name} is not one that can be filled`);

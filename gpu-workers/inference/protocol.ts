@@ -1,13 +1,15 @@
 import type { Rotary } from "../families/rotary.ts";
+import type { Device, Target } from "../graph/target.ts";
 
 /** What an inference process loads: a graph that we built, or a file that someone exported. */
 export type Program = BuiltProgram | ExportedProgram;
 
-export interface BuiltProgram {
+export interface BuiltProgram extends Target {
   kind: "built";
   graph: Uint8Array;
   weightsFolder: string;
   isCausal: boolean;
+  isSplit: boolean;
   cacheWidths: number[];
   rotaries: Rotary[];
   neighbourCount: number;
@@ -15,6 +17,7 @@ export interface BuiltProgram {
 
 export interface ExportedProgram {
   kind: "exported";
+  device: Device;
   path: string;
   labels: number;
 }
@@ -26,10 +29,18 @@ export interface BlockRange {
   end: number;
 }
 
+export interface Lead {
+  /** Its place in the run. */
+  index: number;
+  sharedTokens: number;
+}
+
 /** A stretch of one sequence. */
 export interface Segment {
   /** The keys and values of the tokens before it, in order. */
   past: BlockRange[];
+  /** In a split run, where a segment is a whole sequence: an earlier one that computes its start. */
+  lead?: Lead | undefined;
   tokens: Int32Array;
   types: Int32Array | undefined;
   /** Indices into `tokens` at which logits are wanted. */

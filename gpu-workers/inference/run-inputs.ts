@@ -2,7 +2,7 @@ import type { Rotary } from "../families/rotary.ts";
 import type { Rows } from "../graph/attention.ts";
 import type { BlockRange, BuiltProgram, Segment } from "./protocol.ts";
 
-export type Inputs = Record<string, { data: Int32Array | Float32Array; shape: number[] }>;
+export type Inputs = Record<string, { data: Int32Array | BigInt64Array | Float32Array; shape: number[] }>;
 
 /** A segment with its place in the run. */
 export interface PlacedSegment extends Segment {
@@ -15,7 +15,7 @@ export interface PlacedSegment extends Segment {
 }
 
 // With a single query the runtime takes a matrix-vector kernel, which rounds differently.
-const MIN_QUERIES = 2;
+export const MIN_QUERIES = 2;
 
 export function placeSegments(segments: Segment[]): PlacedSegment[] {
   let nextRow = 0;
@@ -27,16 +27,16 @@ export function placeSegments(segments: Segment[]): PlacedSegment[] {
   });
 }
 
-function integers(values: number[], shape = [values.length]): Inputs[string] {
+export function integers(values: number[], shape = [values.length]): Inputs[string] {
   return { data: Int32Array.from(values), shape };
 }
 
-function sequence(length: number, first = 0): number[] {
+export function sequence(length: number, first = 0): number[] {
   return Array.from({ length }, (_, index) => first + index);
 }
 
 /** Repeats the last item, so that padding points only at the sequence's own rows and a mate's NaN cannot reach it. */
-function padded(values: number[], length: number): number[] {
+export function padded(values: number[], length: number): number[] {
   return Array.from({ length }, (_, index) => values[Math.min(index, values.length - 1)] ?? 0);
 }
 
@@ -53,7 +53,7 @@ export function tokenInputs(segments: PlacedSegment[], { rotaries, neighbourCoun
   return Object.assign(inputs, ...rotaries.map((rotary, index) => rotaryInputs(positions, rotary, index)));
 }
 
-function askedInput(segments: PlacedSegment[]): Inputs[string] {
+export function askedInput(segments: PlacedSegment[]): Inputs[string] {
   const lists = segments.flatMap(({ asked, lastLayerRows }) => lastLayerRows.map((_, read) => asked?.[read] ?? []));
   const longest = lists.reduce((most, { length }) => Math.max(most, length), 1);
   return integers(
@@ -72,7 +72,7 @@ function neighboursInput(segments: PlacedSegment[], count: number): Inputs[strin
   return integers(lists.flat(), [lists.length, count]);
 }
 
-function rotaryInputs(positions: number[], { frequencies, scale }: Rotary, name: number): Inputs {
+export function rotaryInputs(positions: number[], { frequencies, scale }: Rotary, name: number): Inputs {
   const cos = new Float32Array(positions.length * frequencies.length);
   const sin = new Float32Array(cos.length);
   let index = 0;

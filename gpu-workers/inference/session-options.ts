@@ -1,7 +1,13 @@
 import type { InferenceSession } from "onnxruntime-node";
+import type { Program } from "./protocol.ts";
 
-export function sessionOptions(threads: number, weightsFolder: string): InferenceSession.SessionOptions {
+export function sessionOptions(
+  { device }: Program,
+  threads: number,
+  weightsFolder: string,
+): InferenceSession.SessionOptions {
   return {
+    executionProviders: [device === "cuda" ? "cuda" : "cpu"],
     intraOpNumThreads: threads,
     // Memory patterns are recorded for each shape, and hardly two runs have the same.
     enableMemPattern: false,

@@ -92,7 +92,7 @@ async function score(
   const scoring: Scoring = {
     settings,
     layout: (group, completion) => tokenizing.during(call.account, signal, () => reading.layout(group, completion)),
-    models: used.map((each) => engineModelFor(each, purposeOf(scorer))),
+    models: used.map((each) => engineModelFor(each, purposeOf(scorer), scorer.precision)),
     vocabularySize: Math.min(...used.map(({ vocabularySize }) => vocabularySize)),
   };
   const answer = await scoreGroups(call, scoring, engine, signal);
@@ -103,7 +103,7 @@ async function score(
 /** A reference model is given the policy's tokens. */
 function refuseUnlike(reference: OpenModel, policy: OpenModel, maxTokens: number): void {
   const refuse = (problem: string): RequestError => optionRefusal(reference, "implicit.reference_model", problem);
-  if (!reference.likelihoodModel) throw refuse("is not a language model, which a reference model must be.");
+  if (!reference.engineModels.likelihood) throw refuse("is not a language model, which a reference model must be.");
   if (reference.text.vocabularyHash !== policy.text.vocabularyHash) {
     throw refuse(`has another vocabulary than ${policy.name}. Name the model that the policy was trained from.`);
   }

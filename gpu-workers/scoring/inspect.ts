@@ -15,13 +15,13 @@ export function factsOf({ revision, digest, config, format, maxTokens, labels }:
 
 /** Takes a sample through the code that scores it, up to the engine. */
 export async function inspect({ scorer, sample }: InspectCall, model: OpenModel, engine: Engine): Promise<Inspection> {
-  const loaded = engineModelFor(model, purposeOf(scorer));
+  const loaded = engineModelFor(model, purposeOf(scorer), scorer.precision);
   let passages: Inspection["passages"] = [];
   let problem: string | null = null;
   try {
     const reading = await readingOf(scorer, model);
     passages = shown(await reading.layout(sample, sample.completion), model);
-    settingsOf(scorer, reading, model);
+    await settingsOf(scorer, reading, model);
     engine.refuseTooLarge(loaded);
   } catch (error) {
     if (!(error instanceof RequestError || error instanceof ResultError)) throw error;

@@ -4,9 +4,10 @@ import type { InspectCall, PinnedModel, ResolveCall } from "../../shared/worker-
 import { type CheckpointFiles, openFolder } from "../checkpoint/files.ts";
 import type { Engine } from "../engine/engine.ts";
 import { engineModel } from "../engine/model.ts";
+import type { Device } from "../graph/target.ts";
 import type { Hub } from "../hub/hub.ts";
 import type { BucketCheckpoints } from "../s3/checkpoints.ts";
-import { type OpenModel, type OpenOptions, openModel } from "./open-model.ts";
+import { everyEngineModel, type OpenModel, type OpenOptions, openModel } from "./open-model.ts";
 
 type Snapshot = CheckpointFiles & { revision: string | null };
 type Description = PinnedModel["description"];
@@ -19,19 +20,21 @@ export class ModelStore {
   readonly #hub: Hub;
   readonly #buckets: BucketCheckpoints;
   readonly #engine: Engine;
+  readonly #device: Device;
   /** By name, digest and description, least recently used first. */
   readonly #open = new Map<string, OpenModel>();
   readonly #opening = new Map<string, Promise<OpenModel>>();
 
-  constructor(hub: Hub, buckets: BucketCheckpoints, engine: Engine) {
+  constructor(hub: Hub, buckets: BucketCheckpoints, engine: Engine, device: Device = "cpu") {
     this.#hub = hub;
     this.#buckets = buckets;
     this.#engine = engine;
+    this.#device = device;
   }
 
   loadedDigests(): string[] {
     return [...this.#open.values()]
-      .filter((model) => this.#engine.isLoaded(model.engineModel) || this.#engine.isLoaded(model.likelihoodModel))
+      .filter((model) => everyEngineModel(model).some((each) => this.#engine.isLoaded(each)))
       .map(({ digest }) => digest);
   }
 
@@ -66,7 +69,7 @@ export class ModelStore {
     const files = await (source.kind === "s3"
       ? this.#buckets.open(source, bucket)
       : this.#latestFiles(source.kind === "hub" && revision ? { ...source, revision } : source, true));
-    return openModel(source.name, files.revision, files, { name: nameOf(source), description });
+    return openModel(source.name, files.revision, files, { name: nameOf(source), description, device: this.#device });
   }
 
   async #latestFiles(source: Exclude<ModelSource, S3Source>, acceptCached: boolean): Promise<Snapshot> {
@@ -110,6 +113,7 @@ export class ModelStore {
     const model = await openModel(source.name, files.revision, files, {
       ...options,
       name: nameOf(source),
+      device: this.#device,
       admit: ({ program, size, maxTokens }) =>
         this.#engine.refuseTooLarge(engineModel(source.name, program, size, maxTokens)),
     });
@@ -121,8 +125,7 @@ export class ModelStore {
     for (const [otherKey, other] of this.#open) {
       if (other.name !== source.name && this.#open.size < MAX_OPEN_MODELS) continue;
       this.#open.delete(otherKey);
-      this.#engine.retire(other.engineModel);
-      if (other.likelihoodModel) this.#engine.retire(other.likelihoodModel);
+      for (const each of everyEngineModel(other)) this.#engine.retire(each);
     }
     this.#open.set(key, model);
     return model;

@@ -84,7 +84,7 @@ export function partsOf(scorer: ModelScorer, model: OpenModel, kind: Reading["ki
     text,
     description,
     isEncoder,
-    isCausal: model.engineModel.isCausal,
+    isCausal: model.engineModels.main.isCausal,
     skippedToken: read === "last_not_pad" ? model.config.padTokenId : undefined,
     options: {
       format,

@@ -1,7 +1,7 @@
 import { fingerprintOf } from "../../shared/fingerprint.ts";
 import type { ModelInfo, ModelScorer } from "../../shared/schemas/scorer.ts";
 import { sha256 } from "../checkpoint/digest.ts";
-import type { OpenModel } from "./open-model.ts";
+import { engineModelFor, type OpenModel } from "./open-model.ts";
 import { optionRefusal, type Reading } from "./reading.ts";
 
 /** Goes up with any change to this code or its libraries that gives some input another score. */
@@ -23,9 +23,11 @@ export async function settingsOf(
   const isDescribed = (kind === "whole" || kind === "steps") && Object.keys(description).length > 0;
   const usesChat = options.format !== "raw" && !(isDescribed && description.template != null);
   const aggregate = kind === "steps" ? (scorer.aggregate ?? "min") : kind === "likelihood" && scorer.aggregate;
+  const { program } = engineModelFor(model, undefined, scorer.precision);
   const settings = {
     digest: model.digest,
-    precision: model.engineModel.program.kind === "built" ? "fp32" : "as exported",
+    precision: program.kind === "built" ? program.precision : "as exported",
+    ...(program.device !== "cpu" && { device: program.device }),
     template: (usesChat && model.text.template?.hash) || null,
     ...options,
     ...readoutOf(scorer, reading, model),

@@ -13,6 +13,7 @@ export const modelNameSchema = z
   );
 
 const aggregateSchema = z.enum(["min", "product", "last", "mean", "sum"]);
+const precisionSchema = z.enum(["fp32", "fp16", "int8"]);
 const splitSchema = z.union([
   z.enum(["blank_lines", "lines", "none"]),
   z.strictObject({ separator: z.string().min(1).max(256) }).meta({ id: "SplitAt" }),
@@ -35,6 +36,9 @@ export const modelScorerSchema = z
       .describe("`keep` (default), or `strip` to take `<think>` blocks out of the completion."),
     truncate: z.boolean().nullish().describe("Keep the end of an over-long input. By default it is an error."),
     max_tokens: z.int().min(8).nullish().describe("A length limit below the model's own."),
+    precision: precisionSchema
+      .nullish()
+      .describe("On the CPU, `fp32` (default) or `int8`, which moves scores. On CUDA, `fp16` (default) or `fp32`."),
     activation: activationSchema
       .nullish()
       .describe("By default the raw logit, but for steps and verifiers the model's own read-out."),
@@ -107,6 +111,7 @@ const modelInfoSchema = z
     revision: z.string().nullable().describe("The hub commit, or null for a folder or a bucket."),
     digest: z.string().describe("SHA-256 over the weights, the config, the tokenizer and the template."),
     precision: z.string(),
+    device: z.string().optional().describe("Left out for the CPU."),
     template: z.string().nullable().describe("A hash of the chat template, or null when none was applied."),
     max_tokens: z.int(),
     format: z.string(),
@@ -139,6 +144,7 @@ export type ModelScorer = z.infer<typeof modelScorerSchema>;
 export type ModelInfo = z.infer<typeof modelInfoSchema>;
 export type ScorerInfo = z.infer<typeof scorerInfoSchema>;
 export type Aggregate = z.infer<typeof aggregateSchema>;
+export type Precision = z.infer<typeof precisionSchema>;
 export type Split = z.infer<typeof splitSchema>;
 
 /** What a scorer wants of its model. */

@@ -7,19 +7,25 @@ export const CASES = readJson("test/fixtures/cases.json");
 const TOLERANCE = 1e-4;
 
 /** Scores each case that transformers scored, and returns the largest difference in a logit. */
-export async function expectParity(platform: TestPlatform, model: string, referencePath: string) {
+export async function expectParity(
+  platform: TestPlatform,
+  model: string,
+  referencePath: string,
+  options = {},
+  tolerance = TOLERANCE,
+) {
   const { cases } = readJson(referencePath);
   expect(Object.keys(cases).length).toBeGreaterThan(10);
   let largest = 0;
   for (const { name, scorer, group } of CASES.filter(({ name }) => name in cases)) {
     const expected: { ids: number[]; logits: number[] }[] = cases[name];
-    const { groups, usage } = await platform.score({ type: "model", model, label: 0, ...scorer }, [group]);
+    const { groups, usage } = await platform.score({ type: "model", model, label: 0, ...scorer, ...options }, [group]);
     expect(groups[0].results).toHaveLength(expected.length);
     for (const [index, { score, error, details }] of groups[0].results.entries()) {
       expect.soft(error, `${name}, completion ${index}`).toBeNull();
       const logits = (details?.logits as number[]) ?? [score];
       const difference = Math.max(...expected[index].logits.map((logit, label) => Math.abs(logit - logits[label])));
-      expect.soft(difference, `${name}, completion ${index}`).toBeLessThan(TOLERANCE);
+      expect.soft(difference, `${name}, completion ${index}`).toBeLessThan(tolerance);
       largest = Math.max(largest, difference);
     }
     expect.soft(usage.input_tokens, name).toBe(expected.reduce((sum, { ids }) => sum + ids.length, 0));

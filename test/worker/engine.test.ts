@@ -14,7 +14,7 @@ let engine: Engine;
 afterEach(() => engine.close());
 
 /** An engine with real inference processes, which `onRun` sees each run of. */
-function startEngine(onRun: (tokens: number[], process: InferenceProcess) => void) {
+function startEngine(onRun: (tokens: number[], process: InferenceProcess) => void, options = {}) {
   class Watched extends InferenceProcess {
     override run(run) {
       onRun(
@@ -25,7 +25,7 @@ function startEngine(onRun: (tokens: number[], process: InferenceProcess) => voi
     }
   }
   const startProcess = () => new Watched(pathToFileURL("dist/inference.js"));
-  engine = new Engine({ memoryBytes: 2 ** 32, cacheBytes: 0, threads: 1, log() {}, startProcess });
+  engine = new Engine({ memoryBytes: 2 ** 32, cacheBytes: 0, threads: 1, log() {}, startProcess, ...options });
 }
 
 function sequence(...tokens: number[]) {
@@ -81,6 +81,13 @@ test("a short request waits for at most one run of a long one", async () => {
   await short;
   expect(runs.length).toBeGreaterThan(10);
   expect(runs.slice(2, 4).flat()).toContain(99);
+});
+
+test("a sequence's wait is reported once, however many runs it takes", async () => {
+  const waits: number[] = [];
+  startEngine(() => {}, { onQueueTime: (seconds: number) => waits.push(seconds) });
+  await engine.run(model, "", [sequence(...Array(600).fill(1)), sequence(2)], never);
+  expect(waits).toHaveLength(2);
 });
 
 test("work that arrives while the engine closes is refused", async () => {
