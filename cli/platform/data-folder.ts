@@ -2,7 +2,9 @@ import { randomBytes } from "node:crypto";
 import { closeSync, existsSync, mkdirSync, openSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
 import { tryLock } from "fs-native-extensions";
+import { migrationsIn, NEWER_FOLDER } from "./migrations.ts";
 
 export const DEFAULT_DATA_FOLDER = join(homedir(), ".rewardline");
 
@@ -21,7 +23,10 @@ export class DataFolder {
     this.#urlPath = join(this.path, "url");
   }
 
-  /** Takes the folder, unless another process has it. The lock is the system's, so it ends with this process. */
+  /**
+   * Takes the folder, unless another process has it. The lock is the system's, so it ends with this process.
+   * Throws for a folder that a newer version has used.
+   */
   tryOwn(): boolean {
     mkdirSync(this.path, { recursive: true, mode: 0o700 });
     const lock = openSync(join(this.path, "lock"), "a+");
@@ -29,9 +34,31 @@ export class DataFolder {
       closeSync(lock);
       return false;
     }
+    try {
+      this.#markFormat();
+    } catch (error) {
+      closeSync(lock);
+      throw error;
+    }
     this.#lock = lock;
     rmSync(this.#urlPath, { force: true });
     return true;
+  }
+
+  /** Whether a process owns the folder. It writes nothing. */
+  isInUse(): boolean {
+    const path = join(this.path, "lock");
+    if (!existsSync(path)) return false;
+    const lock = openSync(path, "r");
+    const isFree = tryLock(lock, { shared: true });
+    closeSync(lock);
+    return !isFree;
+  }
+
+  /** Throws for a folder that a newer version has used. It writes nothing. */
+  checkFormat(): void {
+    const found = readIfPresent(join(this.path, "format"));
+    if (found && !knownFormats().includes(found)) throw new Error(`${this.path} was left as it is: ${NEWER_FOLDER}`);
   }
 
   disown(): void {
@@ -69,6 +96,18 @@ export class DataFolder {
     writeWhole(path, key);
     return key;
   }
+
+  /** The database knows its migrations too, but opening it writes to it, and sets its jobs going. */
+  #markFormat(): void {
+    const path = join(this.path, "format");
+    this.checkFormat();
+    const latest = knownFormats().at(-1) ?? "";
+    if (readIfPresent(path) !== latest) writeWhole(path, latest);
+  }
+}
+
+function knownFormats(): string[] {
+  return migrationsIn(fileURLToPath(new URL("../migrations", import.meta.url)));
 }
 
 export function newKey(): string {

@@ -52,7 +52,7 @@ function readChat(json: Received["json"]) {
 }
 
 /** A loopback server that stands for any number of endpoints, each under its own path. */
-export async function startFakeEndpoints() {
+export async function startFakeEndpoints(givenPort = 0) {
   const endpoints = new Map<string, ReturnType<typeof serve>>();
   const changes = new EventEmitter();
   const server = createServer(async (request, response) => {
@@ -71,7 +71,7 @@ export async function startFakeEndpoints() {
     changes.emit("change");
     const reply = await endpoint.handler(received, response);
     if (reply !== undefined) response.end(JSON.stringify(typeof reply === "string" ? chatReply(reply) : reply));
-  }).listen(0, "127.0.0.1");
+  }).listen(givenPort, "127.0.0.1");
   await once(server, "listening");
   server.keepAliveTimeout = 0;
   afterAll(() => server.close().closeAllConnections());

@@ -38,7 +38,11 @@ const servers: ReturnType<typeof createServer>[] = [];
 afterAll(() => servers.forEach((server) => void server.close().closeAllConnections()));
 
 /** One bucket on loopback, for the faults that a real store will not show on request. It checks no signature. */
-export async function startFakeStore(content: Record<string, Buffer | string> = {}, fault: Fault = () => false) {
+export async function startFakeStore(
+  content: Record<string, Buffer | string> = {},
+  fault: Fault = () => false,
+  port = 0,
+) {
   const objects = new Map(Object.entries(content).map(([key, bytes]) => [key, Buffer.from(bytes)]));
   const received: Asked[] = [];
   const parts: Buffer[] = [];
@@ -82,7 +86,7 @@ export async function startFakeStore(content: Record<string, Buffer | string> = 
     const asked = { operation: operationOf(request.method, key, query), key, query, headers: request.headers, body };
     received.push(asked);
     if (!fault(asked, response)) answer(asked, response);
-  }).listen(0, "127.0.0.1");
+  }).listen(port, "127.0.0.1");
   servers.push(server);
   await once(server, "listening");
   const bucket = {

@@ -1,0 +1,38 @@
+import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { runCommand } from "../support/command.ts";
+import { startPlatform } from "../support/platform.ts";
+import { filesIn } from "../support/scratch.ts";
+
+const migrations = readdirSync("migrations").filter((name) => name.endsWith(".sql"));
+const platform = await startPlatform();
+const { data } = platform;
+const format = join(data, "format");
+const serve = ["serve", "--port", "0"];
+
+async function expectRefusedUntouched(command: string[], cause: RegExp) {
+  const files = () =>
+    filesIn(data).map((path) => [path, statSync(join(data, path)).mtimeMs, readFileSync(join(data, path), "base64")]);
+  const before = files();
+  const refused = await runCommand([...command, "--data", data]);
+  expect(refused).toEqual({ status: 1, stdout: "", stderr: expect.stringMatching(cause) });
+  expect(files()).toEqual(before);
+}
+
+test("a folder in use is refused untouched, and its owner goes on", async () => {
+  await expectRefusedUntouched(serve, new RegExp(`in use by ${platform.url}.*--data`));
+  expect((await platform.call("/v1/accounts", { name: "Acme" })).status).toBe(200);
+});
+
+test("a newer version's folder is refused untouched, by serve and by a command that would start its own", async () => {
+  await platform.stop();
+  writeFileSync(format, "9999_later.sql\n");
+  for (const command of [serve, ["models", "list"]]) await expectRefusedUntouched(command, /newer.*Upgrade/);
+});
+
+test("an older version's folder is marked as this one's", async () => {
+  writeFileSync(format, `${migrations[0]}\n`);
+  expect((await runCommand(["accounts", "list", "--data", data])).stdout).toContain("Acme");
+  expect(readFileSync(format, "utf8")).toBe(`${migrations.at(-1)}\n`);
+});
