@@ -1,4 +1,4 @@
 declare module "fs-native-extensions" {
-  /** Takes an exclusive lock on a file open for writing; false when it is held. Closing the file releases it. */
-  export function tryLock(fd: number): boolean;
+  /** Takes a lock, exclusive unless `shared`; false when it is held. Closing the file releases it. */
+  export function tryLock(fd: number, options?: { shared: boolean }): boolean;
 }
