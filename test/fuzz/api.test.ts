@@ -85,7 +85,7 @@ test("requests made from the OpenAPI document meet no crash, hang or 500", PATIE
     const values = new SchemaValues(document.components.schemas, seededRandom(1000 * SEED + round), known);
     for (const operation of operations) {
       const key = operation.description.includes("operator's own key") ? KEY : customer.key;
-      const tries = /"scorer"|Request"/.test(JSON.stringify(operation.requestBody ?? "")) ? 24 : 5;
+      const tries = /"scorer"|Request"/.test(JSON.stringify(operation.requestBody ?? "")) ? 24 : 8;
       for (let count = 0; count < tries; count++, sent++) {
         const [path, body] = [pathFor(operation, values), bodyFor(operation, values)];
         const repeatable = values.chance(0.1) && { "idempotency-key": values.pick(["a", `${round} ${sent}`]) };
