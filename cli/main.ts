@@ -26,6 +26,7 @@ import { selectCommand } from "./commands/select.ts";
 import { serveCommand } from "./commands/serve.ts";
 import { topUpCommand } from "./commands/top-up.ts";
 import { usageCommand } from "./commands/usage.ts";
+import { workerCommand } from "./commands/worker.ts";
 import { printable } from "./terminal/table.ts";
 
 const stop = new AbortController();
@@ -48,7 +49,15 @@ const program = new Command("rewardline").description(description).version(versi
 program.enablePositionalOptions();
 const batches = [batchCommand, batchesCommand, datasetsCommand, selectCommand];
 const measuring = [evalCommand, auditCommand, evaluationsCommand, searchCommand, searchesCommand];
-const scoring = [serveCommand, scoreCommand, scorersCommand, endpointsCommand, bucketsCommand, modelsCommand];
+const scoring = [
+  serveCommand,
+  workerCommand,
+  scoreCommand,
+  scorersCommand,
+  endpointsCommand,
+  bucketsCommand,
+  modelsCommand,
+];
 const billing = [
   accountsCommand,
   keysCommand,

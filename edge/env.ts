@@ -14,7 +14,12 @@ export interface Env {
   SESSION_KEY?: string;
   SIGN_IN_CODE_SHA256?: string;
   SIGN_IN_EXPIRES_AT?: string;
-  WORKER_URL: string;
+  /** The URLs of workers, by role or model, as JSON or as a table of wrangler.toml. */
+  WORKER_POOLS?: string | object;
+  /** How long a call waits for a pool that has no worker ready. */
+  WORKER_WAIT_SECONDS?: string | number;
+  /** One worker, for whatever no pool covers. It is not waited for. */
+  WORKER_URL?: string;
   WORKER_TOKEN: string;
   /** Encrypts the secrets of endpoints, and kept answers that have a key in them: 32 random bytes, in hexadecimal. */
   SEALING_KEY?: string;

@@ -1,6 +1,8 @@
 export const DEVICE_CHOICES = ["auto", "cpu", "cuda"] as const;
 export type DeviceChoice = (typeof DEVICE_CHOICES)[number];
 
+export type WorkerRole = "models" | "verifiers" | "both";
+
 /** How a worker is run. The launcher passes these as JSON in the variable REWARDLINE_WORKER. */
 export interface WorkerOptions {
   port: number;
@@ -16,4 +18,6 @@ export interface WorkerOptions {
   python: string;
   /** Whether endpoints may be at loopback, private and other addresses that are not public. */
   allowsPrivateEndpoints: boolean;
+  /** For a worker that runs by itself. One that is started beside the edge has both roles, and stops at once. */
+  service?: { role: WorkerRole; host: string; drainMs: number };
 }

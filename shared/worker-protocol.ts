@@ -13,6 +13,7 @@ import type { ModelInfo, ModelScorer, Purpose } from "./schemas/scorer.ts";
 import type { Generator } from "./schemas/search-requests.ts";
 import type { Prepared } from "./schemas/trainers-classify.ts";
 import type { VerifierInfo, VerifierScorer } from "./schemas/verifiers/table.ts";
+import type { WorkerRole } from "./worker-options.ts";
 
 // The edge and its workers are built together and trust each other, so these shapes are types and not schemas.
 
@@ -143,6 +144,8 @@ export interface CallLine {
   call: Call;
 }
 
+export const HEARTBEAT_MS = 10_000;
+
 /** It answers with a line for each call as it finishes, and with blank lines to keep the connection open. */
 export type AnswerLine =
   | { id: string; answer: Answers[keyof Answers] }
@@ -155,6 +158,7 @@ export interface CancelRequest {
 
 /** `GET /status` */
 export interface WorkerStatus {
+  role: WorkerRole;
   loaded_digests: string[];
   downloads: Download[];
 }

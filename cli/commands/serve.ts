@@ -1,53 +1,46 @@
 import { once } from "node:events";
-import { Command, Option } from "commander";
+import { Command } from "commander";
 import { DASHBOARD_PATH } from "../../shared/dashboard.ts";
-import { formatBytes } from "../../shared/limits.ts";
+import { DEFAULT_WAIT_SECONDS, type WorkerPools } from "../../shared/worker-pools.ts";
 import { DEFAULT_PORT } from "../client/rewardline.ts";
 import { keyFromEnvironment } from "../platform/connect.ts";
 import { DataFolder } from "../platform/data-folder.ts";
-import { DEFAULT_WORKER } from "../platform/defaults.ts";
 import { type LaunchOptions, launch, type Platform } from "../platform/launch.ts";
 import { newSignInLink } from "../platform/sign-in-link.ts";
-import { byteSize, dataOption, wholeNumber } from "./arguments.ts";
+import { dataOption, wholeNumber } from "./arguments.ts";
 import { runExample } from "./example.ts";
+import { addToPools, urlArgument } from "./pool-argument.ts";
+import { type WorkerFlags, withWorkerFlags, workerOf, workerToken } from "./worker-flags.ts";
 
-interface ServeOptions {
+interface ServeOptions extends WorkerFlags {
   port?: number;
   host: string;
   data: string;
-  threads: number;
-  memory: number;
-  cache: number;
-  maxQueue: number;
-  python: string;
-  allowPrivateEndpoints?: boolean;
+  worker?: WorkerPools;
+  workerWaitSeconds: number;
+  edgeUrl?: string;
   example?: boolean;
 }
 
 export function serveCommand(signal: AbortSignal): Command {
-  const size = (flags: string, description: string, bytes: number): Option =>
-    new Option(flags, description).argParser(byteSize).default(bytes, formatBytes(bytes));
-  return new Command("serve")
+  const command = new Command("serve")
     .description("start the edge and a worker")
     .option("--port <n>", `the port, or 0 for any free one (default: ${DEFAULT_PORT})`, wholeNumber(0, 65_535))
     .option("--host <host>", "the address to listen on", "127.0.0.1")
-    .addOption(dataOption())
+    .addOption(dataOption());
+  return withWorkerFlags(command)
     .option(
-      "--threads <n>",
-      "threads for inference, and checks of one request at once",
-      wholeNumber(1, 1024),
-      DEFAULT_WORKER.threads,
+      "--worker <[pool=]url>",
+      "use an outside worker, for models, verifiers, one model, or all; repeatable",
+      addToPools,
     )
-    .addOption(size("--memory <size>", "the budget for models, inputs and the cache", DEFAULT_WORKER.memoryBytes))
-    .addOption(size("--cache <size>", "the most that the prefix cache keeps", DEFAULT_WORKER.cacheBytes))
     .option(
-      "--max-queue <n>",
-      "completions of one account that may wait",
+      "--worker-wait-seconds <n>",
+      "how long a call waits for one to be ready",
       wholeNumber(1),
-      DEFAULT_WORKER.maxQueuedCompletions,
+      DEFAULT_WAIT_SECONDS,
     )
-    .option("--python <path>", "the interpreter for Python programs (REWARDLINE_PYTHON)", DEFAULT_WORKER.python)
-    .option("--allow-private-endpoints", "let endpoints be at private addresses (REWARDLINE_ALLOW_PRIVATE_ENDPOINTS=1)")
+    .option("--edge-url <url>", "where outside workers reach this edge, to read and write files", urlArgument)
     .option("--example", "score the example file once started")
     .action(async (options: ServeOptions) => {
       const folder = new DataFolder(options.data);
@@ -69,13 +62,12 @@ async function serve(folder: DataFolder, options: ServeOptions, signal: AbortSig
   const stopped = once(signal, "abort");
   const givenKey = keyFromEnvironment();
   const key = givenKey ?? folder.storedKey() ?? folder.storeNewKey();
-  const { host, threads, memory: memoryBytes, cache: cacheBytes, maxQueue: maxQueuedCompletions } = options;
-  const { python, allowPrivateEndpoints: allowsPrivateEndpoints = DEFAULT_WORKER.allowsPrivateEndpoints } = options;
-  const worker = { threads, memoryBytes, cacheBytes, maxQueuedCompletions, python, allowsPrivateEndpoints };
+  const { host, worker: pools, workerWaitSeconds: waitSeconds, edgeUrl } = options;
+  const [worker, outside] = [workerOf(options), pools && { pools, token: workerToken(), waitSeconds, edgeUrl }];
   // A service's output is a log, and with a key from the environment it holds nothing that lets its readers in.
   const link = !givenKey || process.stdout.isTTY || options.example ? newSignInLink() : undefined;
   const port = options.port ?? DEFAULT_PORT;
-  const platform = await listen({ folder, key, host, port, worker, signIn: link?.bindings }, options);
+  const platform = await listen({ folder, key, host, port, worker, outside, signIn: link?.bindings }, options);
   try {
     folder.publishUrl(platform.url);
     await Promise.race([platform.ready, stopped]);

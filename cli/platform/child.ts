@@ -2,6 +2,7 @@ import { type ChildProcess, fork } from "node:child_process";
 import { STRIPE_PREFIX } from "./stripe-variables.ts";
 
 const STOP_GRACE_MS = 3000;
+const SECRETS = ["REWARDLINE_API_KEY", "REWARDLINE_WORKER_TOKEN"];
 const HAS_PROCESS_GROUPS = process.platform !== "win32";
 
 /** A part of the platform in its own process. It reports its URL when it is ready, and ends when its parent does. */
@@ -13,7 +14,7 @@ export class Child {
   constructor(name: string, entry: string, variables: Record<string, string>) {
     // A part gets the secrets that it needs in `variables`, and inherits none.
     const inherited = Object.entries(process.env).filter(
-      ([variable]) => variable !== "REWARDLINE_API_KEY" && !variable.startsWith(STRIPE_PREFIX),
+      ([variable]) => !SECRETS.includes(variable) && !variable.startsWith(STRIPE_PREFIX),
     );
     this.#process = fork(new URL(entry, import.meta.url), {
       env: { ...Object.fromEntries(inherited), ...variables },
@@ -34,7 +35,17 @@ export class Child {
 
   async stop(): Promise<void> {
     if (this.#process.connected) this.#process.disconnect();
-    const timer = setTimeout(() => this.#kill(), STOP_GRACE_MS);
+    await this.#endWithin(STOP_GRACE_MS);
+  }
+
+  /** Lets a worker finish what it has begun. */
+  async terminate(drainMs: number): Promise<void> {
+    this.#process.kill("SIGTERM");
+    await this.#endWithin(drainMs + STOP_GRACE_MS);
+  }
+
+  async #endWithin(limitMs: number): Promise<void> {
+    const timer = setTimeout(() => this.#kill(), limitMs);
     await this.exited;
     clearTimeout(timer);
   }

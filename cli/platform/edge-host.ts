@@ -13,7 +13,8 @@ import type { StripeBindings } from "./stripe-variables.ts";
 
 export interface EdgeHostOptions {
   storageFolder: string;
-  bindings: Record<"OPERATOR_KEY_SHA256" | "EDGE_URL" | "WORKER_URL" | "WORKER_TOKEN" | "SEALING_KEY", string> &
+  bindings: Record<"OPERATOR_KEY_SHA256" | "EDGE_URL" | "WORKER_TOKEN" | "SEALING_KEY", string> &
+    Partial<Record<"WORKER_URL" | "WORKER_POOLS" | "WORKER_WAIT_SECONDS", string>> &
     StripeBindings &
     Partial<SignInBindings>;
 }

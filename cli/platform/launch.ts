@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { type AddressInfo, createServer } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { WorkerOptions } from "../../shared/worker-options.ts";
+import { ROLES, type WorkerPools } from "../../shared/worker-pools.ts";
 import { Child } from "./child.ts";
 import type { DataFolder } from "./data-folder.ts";
 import type { EdgeHostOptions } from "./edge-host.ts";
@@ -18,6 +19,15 @@ export interface LaunchOptions {
   port: number;
   worker: Omit<WorkerOptions, "port" | "token">;
   signIn?: SignInBindings | undefined;
+  outside?: OutsideWorkers | undefined;
+}
+
+export interface OutsideWorkers {
+  pools: WorkerPools;
+  token: string;
+  waitSeconds: number;
+  /** Where they reach the edge, if not at its own URL. */
+  edgeUrl: string | undefined;
 }
 
 export interface Platform {
@@ -29,50 +39,55 @@ export interface Platform {
   stop(): Promise<void>;
 }
 
+interface Part {
+  name: string;
+  child: Child;
+  start(): Child;
+}
+
 const RESTART_DELAY_MS = 200;
 
-/** Starts the edge and a worker, and starts either again if it dies. */
-export async function launch({ folder, key, host, port, worker, signIn }: LaunchOptions): Promise<Platform> {
-  const token = randomBytes(24).toString("hex");
+/** Starts the edge, and a worker unless pools cover both roles, and starts either again if it dies. */
+export async function launch({ folder, key, host, port, worker, signIn, outside }: LaunchOptions): Promise<Platform> {
+  const token = outside?.token ?? randomBytes(24).toString("hex");
+  const hasWorker = !ROLES.every((role) => outside?.pools[role]);
   // The port is chosen here so that the edge can start beside the worker, and so that it outlives a restart.
   const workerOptions: WorkerOptions = { ...worker, token, port: await freePort() };
-  const relay = await startRelay(host, port, async () =>
-    Number(new URL(await ready.then(() => children.edge.url)).port),
-  );
+  const relay = await startRelay(host, port, async () => Number(new URL(await ready.then(() => edge.child.url)).port));
   const reachableHost = host === "0.0.0.0" || host === "::" ? "127.0.0.1" : host.includes(":") ? `[${host}]` : host;
   const url = `http://${reachableHost}:${relay.port}`;
   const edgeOptions: EdgeHostOptions = {
     storageFolder: folder.storagePath,
     bindings: {
       OPERATOR_KEY_SHA256: createHash("sha256").update(key).digest("hex"),
-      EDGE_URL: url,
-      WORKER_URL: `http://127.0.0.1:${workerOptions.port}`,
+      EDGE_URL: outside?.edgeUrl ?? url,
+      ...(hasWorker && { WORKER_URL: `http://127.0.0.1:${workerOptions.port}` }),
+      ...(outside && { WORKER_POOLS: JSON.stringify(outside.pools), WORKER_WAIT_SECONDS: `${outside.waitSeconds}` }),
       WORKER_TOKEN: token,
       SEALING_KEY: folder.sealingKey(),
       ...stripeBindings(),
       ...signIn,
     },
   };
-  const starters = {
-    worker: () => new Child("worker", "worker.js", { REWARDLINE_WORKER: JSON.stringify(workerOptions) }),
-    edge: () => new Child("edge", "edge-host.js", { REWARDLINE_EDGE: JSON.stringify(edgeOptions) }),
-  };
-
-  const children = { worker: starters.worker(), edge: starters.edge() };
-  const ready = Promise.all([children.worker.url, children.edge.url]);
+  const local = hasWorker
+    ? [startPart("worker", "worker.js", { REWARDLINE_WORKER: JSON.stringify(workerOptions) })]
+    : [];
+  const edge = startPart("edge", "edge-host.js", { REWARDLINE_EDGE: JSON.stringify(edgeOptions) });
+  const parts = [...local, edge];
+  const ready = Promise.all(parts.map(({ child }) => child.url));
   let isStopping = false;
 
-  async function supervise(part: keyof typeof children): Promise<never> {
+  async function supervise(part: Part): Promise<never> {
     for (;;) {
-      await children[part].url;
-      await children[part].exited;
+      await part.child.url;
+      await part.child.exited;
       await sleep(RESTART_DELAY_MS);
       if (isStopping) throw new Error("The platform was stopped.");
-      console.error(`The ${part} stopped, and is started again.`);
-      children[part] = starters[part]();
+      console.error(`The ${part.name} stopped, and is started again.`);
+      part.child = part.start();
     }
   }
-  const failed = Promise.race([supervise("worker"), supervise("edge")]);
+  const failed = Promise.race(parts.map(supervise));
   for (const outcome of [ready, failed]) outcome.catch(() => {});
 
   return {
@@ -82,9 +97,14 @@ export async function launch({ folder, key, host, port, worker, signIn }: Launch
     async stop() {
       isStopping = true;
       relay.close();
-      await Promise.all([children.worker.stop(), children.edge.stop()]);
+      await Promise.all(parts.map(({ child }) => child.stop()));
     },
   };
+}
+
+function startPart(name: string, entry: string, variables: Record<string, string>): Part {
+  const start = (): Child => new Child(name, entry, variables);
+  return { name, start, child: start() };
 }
 
 async function freePort(): Promise<number> {

@@ -2,7 +2,6 @@ import type { FileAnswers, FileCall, StreamCall } from "../../shared/file-protoc
 import { randomId } from "../db/ids.ts";
 import type { Env } from "../env.ts";
 import type { WorkerCalls } from "../workers/worker-calls.ts";
-import { workerFetch } from "../workers/worker-fetch.ts";
 import { BlobPasses, type Reach } from "./blob-passes.ts";
 
 type Unsent<Call> = Call extends unknown ? Omit<Call, "account" | "pass"> : never;
@@ -10,13 +9,11 @@ type Unsent<Call> = Call extends unknown ? Omit<Call, "account" | "pass"> : neve
 /** An account's calls to the worker that read or write blobs. */
 export class FileCalls {
   readonly passes: BlobPasses;
-  readonly #env: Env;
   readonly #account: string;
   readonly #workers: WorkerCalls;
 
   constructor(env: Env, account: string, workers: WorkerCalls) {
     this.passes = new BlobPasses(env, account);
-    this.#env = env;
     this.#account = account;
     this.#workers = workers;
   }
@@ -26,10 +23,16 @@ export class FileCalls {
     reach: Reach,
     signal: AbortSignal,
   ): Promise<FileAnswers[Asked["type"]]> {
-    const pass = this.passes.issue(reach);
+    let pass = this.passes.issue(reach);
+    // The worker that was given up may wake, and must find its pass ended.
+    const onRepeat = (earlier: FileCall): FileCall => {
+      this.passes.end(pass);
+      pass = this.passes.issue(reach);
+      return { ...earlier, pass };
+    };
     try {
       const sent = { ...call, account: this.#account, pass } as FileCall;
-      return (await this.#workers.call(randomId("files"), sent, signal)) as FileAnswers[Asked["type"]];
+      return (await this.#workers.call(randomId("files"), sent, signal, { onRepeat })) as FileAnswers[Asked["type"]];
     } finally {
       this.passes.end(pass);
     }
@@ -44,7 +47,7 @@ export class FileCalls {
     const pass = this.passes.issue(reach);
     try {
       const body = JSON.stringify({ ...call, account: this.#account, pass });
-      const response = await workerFetch(this.#env, "/streams", { method: "POST", body });
+      const response = await this.#workers.stream(randomId("files"), body);
       const { readable, writable } =
         "rows" in length ? new IdentityTransformStream() : new FixedLengthStream(length.bytes);
       const end = (): void => this.passes.end(pass);

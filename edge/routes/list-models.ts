@@ -1,9 +1,7 @@
 import { drizzle } from "drizzle-orm/d1";
 import { type ModelList, modelListSchema } from "../../shared/schemas/models.ts";
-import type { WorkerStatus } from "../../shared/worker-protocol.ts";
 import { models } from "../db/tables.ts";
 import { OPERATOR } from "../env.ts";
-import { SILENCE_MS, workerFetch } from "../workers/worker-fetch.ts";
 import type { AccountRoute } from "./route.ts";
 
 export const listModelsRoute: AccountRoute<undefined, ModelList> = {
@@ -16,7 +14,7 @@ export const listModelsRoute: AccountRoute<undefined, ModelList> = {
   scopes: ["read", "score"],
   answer: modelListSchema,
   errors: ["worker_unavailable"],
-  async inAccount(_, { env, caller, prices }) {
+  async inAccount(_, { env, caller, prices, workers }) {
     const rows = await drizzle(env.DB).select().from(models).orderBy(models.name);
     if (caller.account !== OPERATOR) {
       const offered = [...(await prices.current()).offers.values()].flatMap(({ name, model }) =>
@@ -24,8 +22,9 @@ export const listModelsRoute: AccountRoute<undefined, ModelList> = {
       );
       return { models: offered, downloads: [] };
     }
-    const status = await workerFetch(env, "/status", { signal: AbortSignal.timeout(SILENCE_MS) });
-    const { loaded_digests, downloads } = await status.json<WorkerStatus>();
-    return { models: rows.map((row) => ({ ...row, loaded: loaded_digests.includes(row.digest) })), downloads };
+    const statuses = await workers.statuses();
+    const loaded = new Set(statuses.flatMap(({ loaded_digests }) => loaded_digests));
+    const downloads = statuses.flatMap((status) => status.downloads);
+    return { models: rows.map((row) => ({ ...row, loaded: loaded.has(row.digest) })), downloads };
   },
 };

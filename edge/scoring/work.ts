@@ -38,7 +38,9 @@ export class Work {
     const sent = this.isBackground ? behindOthers(call) : call;
     await this.#turns.acquire(1, signal);
     try {
-      return await workers.call(`${caller.requestId}/${calls++}`, sent, signal, () => transaction.renew());
+      return await workers.call(`${caller.requestId}/${calls++}`, sent, signal, {
+        onHeartbeat: () => transaction.renew(),
+      });
     } finally {
       transaction.renew();
       this.#turns.release(1);

@@ -1,129 +1,110 @@
 import { RequestError } from "../../shared/errors.ts";
-import { splitLines } from "../../shared/lines.ts";
-import { Pacer } from "../../shared/pacer.ts";
-import type { AnswerLine, Answers, Call, CallLine, CancelRequest } from "../../shared/worker-protocol.ts";
+import { affinityOf, isRepeatable, poolOf, ranked, roleOf } from "../../shared/worker-pools.ts";
+import { type Answers, type Call, HEARTBEAT_MS, type WorkerStatus } from "../../shared/worker-protocol.ts";
 import type { Env } from "../env.ts";
-import { SILENCE_MS, workerFetch, workerUnavailable } from "./worker-fetch.ts";
+import { CallSender } from "./call-sender.ts";
+import { withFailover } from "./failover.ts";
+import { scoreInParts } from "./split-score.ts";
+import { Connections, WorkerLink } from "./worker-link.ts";
+import { type WorkerSettings, workerSettings } from "./worker-settings.ts";
 
-interface Pending {
-  resolve(answer: Answers[keyof Answers]): void;
-  reject(error: unknown): void;
-  onHeartbeat: (() => void) | undefined;
+export interface Hooks<Asked> {
+  /** Called about every ten seconds while the call is under way. */
+  onHeartbeat?: () => void;
+  /** Gives what to send in place of a call that another worker may still be running. */
+  onRepeat?: (call: Asked) => Asked;
 }
 
-/** Of the six connections that may await headers, these leave room for D1 and for cancellations. */
-const MAX_SENDING = 2;
-const SEND_GAP_MS = 20;
+/** A pool that is left alone for longer may be scaling to zero, and asking would wake it. */
+const IN_USE_MS = 60_000;
 
-/**
- * An account's calls to the worker. Those that arrive close together leave in one request, and each is answered
- * without waiting for the rest. A lone call waits for nothing.
- */
+/** An account's calls to workers. Each goes to its pool, or else to the one worker at WORKER_URL. */
 export class WorkerCalls {
   readonly #env: Env;
-  readonly #pending = new Map<string, Pending>();
-  readonly #unsent = new Map<string, string>();
-  /** Calls that the worker has, and whose callers have left. */
-  readonly #abandoned = new Set<string>();
-  readonly #pacer = new Pacer(
-    SEND_GAP_MS,
-    () => 2 * this.#unsent.size >= this.#pending.size,
-    () => void this.#send(),
-  );
-  #sending = 0;
-  #isCancelling = false;
+  readonly #connections = new Connections();
+  readonly #senders = new Map<string, CallSender>();
+  #parsed: WorkerSettings | undefined;
+  #attempts = 0;
 
   constructor(env: Env) {
     this.#env = env;
   }
 
-  /** `onHeartbeat` is called about every ten seconds while the worker is alive and has the call. */
-  call<Asked extends Call>(
+  async call<Asked extends Call>(
     id: string,
     call: Asked,
     signal?: AbortSignal,
-    onHeartbeat?: () => void,
+    { onHeartbeat, onRepeat }: Hooks<Asked> = {},
   ): Promise<Answers[Asked["type"]]> {
-    return new Promise((resolve, reject) => {
-      signal?.throwIfAborted();
-      this.#pending.set(id, { resolve, reject, onHeartbeat } as Pending);
-      this.#unsent.set(id, JSON.stringify({ id, call } satisfies CallLine));
-      signal?.addEventListener("abort", () => {
-        const pending = this.#take(id);
-        pending?.reject(signal.reason);
-        if (pending && !this.#unsent.delete(id)) this.#cancel([id]);
+    const workers = this.#linksTo(poolOf(call, this.#settings.WORKER_POOLS));
+    if (!workers) return this.#alone(roleOf(call)).call(id, call, signal, onHeartbeat);
+
+    const errand = { id, signal, isRepeatable: isRepeatable(call), waitSeconds: this.#settings.WORKER_WAIT_SECONDS };
+    const send = (part: Asked): Promise<Answers[Asked["type"]]> => {
+      let sent: Asked | undefined;
+      return withFailover(ranked(workers, affinityOf(part) ?? id), errand, ({ url }) => {
+        sent = sent ? (onRepeat?.(sent) ?? sent) : withDownloads(part);
+        // An id of its own, or cancelling an attempt that was given up could stop its successor.
+        return this.#senderTo(url, true).call(`${id}/${this.#attempts++}`, sent, signal);
       });
-      this.#pacer.nudge();
-    });
-  }
-
-  async #send(): Promise<void> {
-    if (this.#sending >= MAX_SENDING || this.#unsent.size === 0) return;
-    const ids = [...this.#unsent.keys()];
-    const silence = new AbortController();
-    const listen = (): ReturnType<typeof setTimeout> => setTimeout(() => silence.abort(), SILENCE_MS);
-    let timer = listen();
-    try {
-      const response = await this.#post(silence.signal);
-      // A cancellation may have reached the worker before the call that it names.
-      this.#cancel(ids.filter((id) => !this.#pending.has(id)));
-      for await (const line of splitLines(textOf(response))) {
-        if (line !== "") this.#deliver(JSON.parse(line));
-        else {
-          clearTimeout(timer);
-          timer = listen();
-          for (const id of ids) this.#pending.get(id)?.onHeartbeat?.();
-        }
-      }
-    } catch {
-      // Whatever went wrong, the calls that are left get the same answer below.
-    }
-    clearTimeout(timer);
-    for (const id of ids) this.#take(id)?.reject(workerUnavailable());
-  }
-
-  #post(signal: AbortSignal): Promise<Response> {
-    const body = [...this.#unsent.values()].join("\n");
-    this.#unsent.clear();
-    this.#sending++;
-    return workerFetch(this.#env, "/calls", { method: "POST", body, signal }).finally(() => {
-      this.#sending--;
-      if (this.#unsent.size > 0) this.#pacer.nudge();
-    });
-  }
-
-  #deliver(line: AnswerLine): void {
-    const pending = this.#take(line.id);
-    if ("answer" in line) pending?.resolve(line.answer);
-    else pending?.reject(new RequestError(line.error.code, line.error.message, line.error.param));
-  }
-
-  #cancel(ids: string[]): void {
-    for (const id of ids) this.#abandoned.add(id);
-    if (this.#isCancelling || this.#abandoned.size === 0) return;
-    const body = JSON.stringify({ ids: [...this.#abandoned] } satisfies CancelRequest);
-    this.#abandoned.clear();
-    this.#isCancelling = true;
-    const next = (): void => {
-      this.#isCancelling = false;
-      this.#cancel([]);
     };
-    // A worker that cannot be reached has lost the work anyway.
-    workerFetch(this.#env, "/cancel", { method: "POST", body, signal: AbortSignal.timeout(SILENCE_MS) }).then(
-      next,
-      next,
-    );
+    // The edge keeps the hold alive itself, through waits and silences that it bounds itself.
+    const heartbeat = onHeartbeat && setInterval(onHeartbeat, HEARTBEAT_MS);
+    try {
+      if (call.type !== "score") return await send(call);
+      const sendPart = send as unknown as Parameters<typeof scoreInParts>[2];
+      return (await scoreInParts(call, workers, sendPart)) as Answers[Asked["type"]];
+    } finally {
+      clearInterval(heartbeat);
+    }
   }
 
-  #take(id: string): Pending | undefined {
-    const pending = this.#pending.get(id);
-    this.#pending.delete(id);
-    return pending;
+  /** It can fail over only until its headers have come. */
+  async stream(id: string, body: string): Promise<Response> {
+    const workers = this.#linksTo(this.#settings.WORKER_POOLS.verifiers);
+    if (!workers) return this.#alone("verifiers").link.stream(body);
+    const errand = { id, signal: undefined, isRepeatable: true, waitSeconds: this.#settings.WORKER_WAIT_SECONDS };
+    return withFailover(ranked(workers, id), errand, (worker) => worker.stream(body));
+  }
+
+  /** Of the worker at WORKER_URL, and of those in pools that this account is using. */
+  async statuses(): Promise<WorkerStatus[]> {
+    const ask = async (link: WorkerLink): Promise<WorkerStatus> => (await link.control("/status")).json();
+    const links = [...this.#senders.values()].map(({ link }) => link);
+    const inUse = links.filter((link) => link.isPooled && link.wasHeardWithin(IN_USE_MS));
+    const asking = inUse.map((link) => ask(link).catch(() => []));
+    const alone = this.#settings.WORKER_URL ? [ask(this.#alone("models").link)] : [];
+    return (await Promise.all([...alone, ...asking])).flat();
+  }
+
+  /** Read at first use, so that a mistake in them stops only the routes that need a worker. */
+  get #settings(): WorkerSettings {
+    this.#parsed ??= workerSettings(this.#env);
+    return this.#parsed;
+  }
+
+  #linksTo(urls: string[] | undefined): WorkerLink[] | undefined {
+    return urls?.map((url) => this.#senderTo(url, true).link);
+  }
+
+  #alone(role: string): CallSender {
+    const { WORKER_URL } = this.#settings;
+    if (WORKER_URL) return this.#senderTo(WORKER_URL, false);
+    const message = `No worker is set up for this. The operator must add a pool named "${role}" to WORKER_POOLS.`;
+    throw new RequestError("worker_unavailable", message);
+  }
+
+  #senderTo(url: string, isPooled: boolean): CallSender {
+    const key = `${isPooled} ${url}`;
+    const sender =
+      this.#senders.get(key) ??
+      new CallSender(new WorkerLink(url, this.#settings.WORKER_TOKEN, this.#connections, isPooled));
+    this.#senders.set(key, sender);
+    return sender;
   }
 }
 
-/** In workerd, a TextDecoderStream costs more than the rest of a small call. */
-async function* textOf({ body }: Response): AsyncGenerator<string> {
-  const decoder = new TextDecoder();
-  for await (const chunk of body ?? []) yield decoder.decode(chunk, { stream: true });
+/** A pool's worker may be new, with an empty cache. All that an account can name was pinned by the operator. */
+function withDownloads<Asked extends Call>(call: Asked): Asked {
+  return "may_download" in call ? { ...call, may_download: true } : call;
 }

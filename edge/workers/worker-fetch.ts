@@ -1,17 +1,22 @@
 import { RequestError } from "../../shared/errors.ts";
-import type { Env } from "../env.ts";
 
-/** A worker that has said nothing for this long is taken for dead. It says something every ten seconds. */
-export const SILENCE_MS = 70_000;
+const UNANSWERED = "The worker did not answer, and may be restarting. Retry shortly.";
+const REFUSED = "The worker refused the edge's token. The operator must give both the same one.";
 
-export function workerUnavailable(): RequestError {
-  return new RequestError("worker_unavailable", "The worker did not answer, and may be restarting. Retry shortly.");
+/** A call has no answer. Only one that is `lost` may have been begun. */
+export class WorkerUnavailable extends RequestError {
+  readonly fate: "unsent" | "refused" | "lost";
+
+  constructor(fate: WorkerUnavailable["fate"]) {
+    super("worker_unavailable", fate === "refused" ? REFUSED : UNANSWERED);
+    this.fate = fate;
+  }
 }
 
-export async function workerFetch(env: Env, path: string, init: RequestInit = {}): Promise<Response> {
-  const headers = { authorization: `Bearer ${env.WORKER_TOKEN}` };
-  const response = await fetch(new URL(path, env.WORKER_URL), { ...init, headers }).catch(() => undefined);
+export async function workerFetch(url: string, token: string, init: RequestInit): Promise<Response> {
+  const headers = { authorization: `Bearer ${token}` };
+  const response = await fetch(url, { ...init, headers, redirect: "manual" }).catch(() => undefined);
   if (response?.ok) return response;
   await response?.body?.cancel();
-  throw workerUnavailable();
+  throw new WorkerUnavailable(response?.status === 401 ? "refused" : "lost");
 }

@@ -1,7 +1,9 @@
 // The process that reads files and writes results, one call at a time.
+
 import { once } from "node:events";
 import { RequestError } from "../../shared/errors.ts";
 import type { ExportCall, FileAnswers } from "../../shared/file-protocol.ts";
+import { logEvent, traceOf } from "../../shared/log.ts";
 import { Blobs } from "./blobs.ts";
 import { plan } from "./plan.ts";
 import { ALIVE, type FromProcess, type ToProcess } from "./protocol.ts";
@@ -53,7 +55,7 @@ async function exportResults(call: ExportCall, blobs: Blobs, allowsPrivate: bool
 
 function failure(error: unknown): FromProcess {
   if (error instanceof RequestError) return { error: { code: error.code, message: error.message, param: error.param } };
-  console.error("worker: a file's call failed:", error);
+  logEvent("error", "file_call_failed", traceOf(error));
   return { error: { code: "internal", message: "The worker failed. Its log has the cause.", param: undefined } };
 }
 

@@ -1,11 +1,12 @@
 // These wait out a hold's real minute.
 import { setTimeout as sleep } from "node:timers/promises";
 import { test } from "vitest";
-import { newCustomer } from "../support/customers.ts";
+import { checks, newCustomer } from "../support/customers.ts";
 import { startFakeEndpoints } from "../support/fake-endpoint.ts";
 import { gatedVerifier } from "../support/gate.ts";
 import { startPlatform } from "../support/platform.ts";
 import { descendants } from "../support/processes.ts";
+import { startEdge, startWorker } from "../support/workers.ts";
 
 const fake = await startFakeEndpoints();
 
@@ -37,4 +38,15 @@ test.concurrent("the hold of a frozen worker's work expires, and never settles",
   gate.open();
   await customer.ok("/v1/score", gate.request("b"));
   expect(await customer.balance()).toEqual({ balance_micros: 90, held_micros: 0 });
+});
+
+test.concurrent("a hold lasts through a cold start that is longer than it", async ({ expect }) => {
+  const gone = await startWorker();
+  await gone.stop();
+  const customer = await newCustomer(await startEdge([gone.url]), 100);
+  const scoring = customer.ok("/v1/score", checks(1));
+  await sleep(75_000);
+  await startWorker({ at: gone.url });
+  expect((await scoring).usage.cost_micros).toBe(2);
+  expect(await customer.balance()).toEqual({ balance_micros: 98, held_micros: 0 });
 });
