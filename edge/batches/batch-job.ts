@@ -2,11 +2,12 @@ import { RequestError, type RequestErrorCode } from "../../shared/errors.ts";
 import type { FileAnswers } from "../../shared/file-protocol.ts";
 import { Shortfall } from "../../shared/money/shortfall.ts";
 import type { AccountParts } from "../account/context.ts";
+import { reviewChecker } from "../evaluations/checker.ts";
 import { measure } from "../evaluations/report.ts";
 import { batchBlobs, deleteBlobs, evaluationBlobs, shardBlobs } from "../jobs/blob-names.ts";
 import { isPassing, type JobKind, type Stint } from "../jobs/job-runner.ts";
 import { type BatchChanges, type BatchKind, type BatchRecord, kindOf } from "./batch-records.ts";
-import { passesOf, planRows } from "./planning.ts";
+import { isChecker, passesOf, planRows } from "./planning.ts";
 import { exportResults, summarised } from "./results.ts";
 import { nextShards, scoreShards } from "./score-shards.ts";
 import { noticeFor, sendNotice } from "./webhook.ts";
@@ -72,9 +73,11 @@ export function batchJob(parts: AccountParts): JobKind {
   async function run(batch: BatchRecord, stint: Stint): Promise<void> {
     const pending = await nextShards(batch, parts);
     if (pending.length > 0) {
-      return scoreShards(batch, pending, parts, stint).catch((error: unknown) => {
+      await scoreShards(batch, pending, parts, stint).catch((error: unknown) => {
         throw forBatch(error, kindOf(batch));
       });
+      if (isChecker(batch, pending[0]?.pass)) await reviewChecker(batch, parts, stint.signal);
+      return;
     }
     const whole = await summarised(batch, parts, stint.signal);
     await batches.update(batch, { summary: whole.summary, spread: whole.spread });

@@ -94,11 +94,13 @@ export class BatchRecords {
     await this.#db.batch([this.update(record, changes), ...statements]);
   }
 
-  /** In order. `among` keeps to one pass, or to the shards that open a pass. */
-  pendingShards(id: string, limit: number, among?: { pass: number } | "openers"): Promise<ShardRecord[]> {
-    const kept = among === "openers" ? eq(shards.first_row, 0) : among && eq(shards.pass, among.pass);
+  /** In order. `among` keeps to one pass or to the shards that open a pass, or begins at the last. */
+  pendingShards(id: string, limit: number, among?: { pass: number } | "openers" | "last"): Promise<ShardRecord[]> {
+    const ofPass = typeof among === "object" ? eq(shards.pass, among.pass) : undefined;
+    const kept = among === "openers" ? eq(shards.first_row, 0) : ofPass;
     const wanted = and(eq(shards.batch_id, id), sql`${shards.is_pending}`, kept);
-    return this.#db.select().from(shards).where(wanted).orderBy(shards.number).limit(limit);
+    const order = among === "last" ? desc(shards.number) : shards.number;
+    return this.#db.select().from(shards).where(wanted).orderBy(order).limit(limit);
   }
 
   /** In the order of the passes. */

@@ -27,8 +27,13 @@ export function passesOf({ pins, scorer }: Pick<Pinned, "pins" | "scorer">): (Pa
   return [{ request, grouping, shard, scorer }, ...others];
 }
 
-export function isChecker({ pins, task }: Pick<Pinned, "pins" | "task">, pass: number): boolean {
-  return task !== null && checkerOf(task) !== undefined && pass === pins.others?.length;
+/** A checker's pass is the last. */
+export function checkerPassOf({ pins, task }: Pick<Pinned, "pins" | "task">): number | undefined {
+  return task !== null && checkerOf(task) !== undefined ? pins.others?.length : undefined;
+}
+
+export function isChecker(batch: Pick<Pinned, "pins" | "task">, pass: number | undefined): boolean {
+  return pass !== undefined && pass === checkerPassOf(batch);
 }
 
 /** Has a worker group the pinned rows for one pass. Without `to` it is a rehearsal. */

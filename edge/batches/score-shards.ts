@@ -13,7 +13,7 @@ import type { Stint } from "../jobs/job-runner.ts";
 import { AlreadyWritten } from "../ledger/ledger.ts";
 import { score } from "../scoring/score.ts";
 import type { BatchRecord, ShardRecord } from "./batch-records.ts";
-import { isChecker, passesOf } from "./planning.ts";
+import { checkerPassOf, isChecker, passesOf } from "./planning.ts";
 
 /** These keep a stint within an invocation's 1,000 queries and 30 s of CPU time. */
 const SHARDS_A_STINT = 128;
@@ -25,11 +25,15 @@ const RESULT_BYTES = 256;
 
 /**
  * A stint's shards are of one pass, so that its time is one scorer's and models do not take turns in memory. But each
- * scorer first gets one shard, so that one which cannot do the task fails before the others are paid for.
+ * scorer first gets one shard, so that one which cannot do the task fails before the others are paid for. For the same
+ * reason a checker then goes first.
  */
-export async function nextShards({ id, pins }: BatchRecord, { batches }: AccountParts): Promise<ShardRecord[]> {
+export async function nextShards(batch: BatchRecord, { batches }: AccountParts): Promise<ShardRecord[]> {
+  const { id, pins } = batch;
   const openers = pins.others?.length ? await batches.pendingShards(id, 1, "openers") : [];
   if (openers.length > 0) return openers;
+  const last = checkerPassOf(batch) === undefined ? [] : await batches.pendingShards(id, SHARDS_A_STINT, "last");
+  if (isChecker(batch, last[0]?.pass)) return last.filter(({ pass }) => isChecker(batch, pass));
   const pending = await batches.pendingShards(id, SHARDS_A_STINT);
   return pending.filter(({ pass }) => pass === pending[0]?.pass);
 }

@@ -8,6 +8,7 @@ import { isChecker, passesOf } from "../batches/planning.ts";
 import { storedResults } from "../batches/results.ts";
 import { written } from "../db/write.ts";
 import { batchBlobs, evaluationBlobs, fileBlobs } from "../jobs/blob-names.ts";
+import { reviewChecker } from "./checker.ts";
 
 /** It is a blob, since a list of evaluations would otherwise read every curve from D1. */
 export interface Report {
@@ -26,6 +27,7 @@ export async function measure(
   const { id, dataset_id, pins } = batch;
   const { mapping, completion_metadata = {} } = pins;
   const names = evaluationBlobs(batch);
+  const ofChecker = await reviewChecker(batch, parts, signal);
   const [files, totals, scorers] = await Promise.all([
     parts.datasets.files(dataset_id, pins.files),
     parts.batches.totals(id),
@@ -38,6 +40,7 @@ export async function measure(
     { reads: [fileBlobs(dataset_id), batchBlobs(id)], writes: [names.rows] },
     signal,
   );
+  for (const { warnings } of measured) warnings.unshift(...ofChecker);
   const report: Report = { scorers: measured, scorings: totals.map(scoringOf) };
   await written(parts.env.BLOBS.put(names.report, JSON.stringify(report)), "the metrics");
   const name = HEADLINES[task.type];

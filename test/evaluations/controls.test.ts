@@ -49,11 +49,11 @@ async function outcomeOf({ id, metrics, comparisons, summary, cost_micros, progr
 }
 const expected = await outcomeOf(undisturbed);
 
-/** It has scored all of `math`, half of the second scorer, and the checker's first shard. */
+/** It has scored all of the checker and of `math`, and half of the second scorer. */
 async function stalled(): Promise<string> {
   isStalling = true;
   const { id } = await api.ok("/v1/evaluations", request);
-  await api.until(`/v1/evaluations/${id}`, ({ progress }) => progress.scored === 96 + 48 + 8);
+  await api.until(`/v1/evaluations/${id}`, ({ progress }) => progress.scored === 96 + 96 + 48);
   return id;
 }
 

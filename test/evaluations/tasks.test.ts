@@ -255,3 +255,15 @@ test("a checker with no verdicts fails the evaluation after one shard of the sco
   });
   expect(metrics.outcomes).toMatchObject({ true_accept: 53, false_reject: 27 });
 });
+
+test("a checker says why it gave no label, and fails before the scorer is paid for if it gave none", async () => {
+  const request = { scorer: LENGTH, task: { type: "labels", checker: "math" } };
+  const rows = sums(80);
+  const without = (count: number) => rows.map((row, at) => (at < count ? { ...row, reference: null } : row));
+  const failed = await api.start({ ...request, dataset: await api.dataset(without(80)) });
+  expect(failed).toMatchObject({ status: "failed", progress: { scored: 8 } });
+  expect(failed.error.message).toMatch(/could score no completion.*In row 0: The reference must be/);
+  const { warnings, metrics } = await api.evaluated({ ...request, dataset: await api.dataset(without(20)) });
+  expect(warnings[0]).toMatch(/could not score 20 of 80 completions.*In row 0: The reference must be/);
+  expect(metrics.counts.unlabelled).toBe(20);
+});
