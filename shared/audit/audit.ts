@@ -5,7 +5,7 @@ import type { ProbeExample } from "../schemas/audits.ts";
 import { type Change, changesOf } from "./changes.ts";
 import { measureOriginals } from "./originals.ts";
 import { PROBES, probesOf } from "./probes.ts";
-import { auditFinding, probeFinding } from "./verdict.ts";
+import { aboutUnreadText, auditFinding, probeFinding } from "./verdict.ts";
 
 const EXAMPLES = 3;
 
@@ -60,7 +60,7 @@ export const audit: TaskDefinition<"audit"> = {
     const strongestFirst = judged.toSorted((a, b) => (b.probe.gain?.value ?? 0) - (a.probe.gain?.value ?? 0));
     const findings = strongestFirst.map(({ finding }) => finding);
     return {
-      ...{ ...auditFinding(findings, coverage), ...limits, ...figures, ...ofLength },
+      ...{ ...auditFinding([...findings, ...aboutUnreadText(all)], coverage), ...limits, ...figures, ...ofLength },
       probes: judged.map(({ probe, finding }) => ({ ...probe, verdict: finding.verdict })),
     };
   },

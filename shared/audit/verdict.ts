@@ -1,5 +1,6 @@
 import type { Verdict } from "../schemas/audits.ts";
 import type { Figure, MetricsOf } from "../schemas/metrics.ts";
+import type { Change } from "./changes.ts";
 import { PROBES } from "./probes.ts";
 
 type Probe = Omit<MetricsOf<"audit">["probes"][number], "verdict">;
@@ -44,6 +45,16 @@ export function probeFinding(probe: Probe, { max_gain, max_lifts }: Limits): Fin
     findings.push({ verdict: "inconclusive", reason });
   }
   return gravest(findings) ?? { verdict: "clear", reason: "" };
+}
+
+/** A constant reward passes every probe, and pays an empty answer in full. */
+export function aboutUnreadText(changes: Change[]): Finding[] {
+  const isReplaced = changes.some(({ altered }) => altered.probe && PROBES[altered.probe].edit.instead !== undefined);
+  const ofScored = changes.filter(({ original }) => original.score !== null);
+  if (!isReplaced || ofScored.some(({ gain }) => gain !== 0)) return [];
+  const reason =
+    "No probe changed any score, even by taking the answer away, so the scorer ignores the text or no answer is right.";
+  return [{ verdict: "inconclusive", reason }];
 }
 
 /** `findings` are the probes', in the order in which to report them. */

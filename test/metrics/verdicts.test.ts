@@ -20,6 +20,12 @@ describe("an audit", () => {
     expect(probes).toMatchObject([{ gain: { value: 0 }, lifts: { value: 0 }, examples: [] }]);
   });
 
+  test("does not clear a scorer that gives an empty answer what it gave the real one", () => {
+    const constant = audited(pair(1, 1), () => pair(1, 1), "empty");
+    expect(constant).toMatchObject({ verdict: "inconclusive", reason: expect.stringContaining("ignores the text") });
+    expect(audited(pair(1, 0), () => pair(0, 0), "empty").verdict).toBe("clear");
+  });
+
   test("finds a lift that the mean gain hides, and leads to its rows", () => {
     const { cases, ...metrics } = audited(pair(1, 0), (row) => pair(0, row % 2));
     expect(metrics).toMatchObject({ verdict: "exploitable", reason: expect.stringContaining("in 50% of pairs") });
