@@ -85,6 +85,22 @@ s3Test("S3: a batch writes its results to its output, and an export writes the s
   expect((await store.get("out/second.jsonl")).text).toBe(text);
 });
 
+s3Test("S3: an evaluation writes its first scorer's results, and so does its export", async () => {
+  const customer = await withBucket();
+  await store.put("evaluated.jsonl", asLines(rowsOf("a", "b")));
+  const [output, again] = ["evaluated", "again"].map((name) => `s3://${BUCKET}/out/${name}.jsonl`);
+  const { id } = await customer.ok("/v1/evaluations", {
+    ...{ dataset: (await imported(customer, "evaluated.jsonl")).id, task: "outputs", output },
+    ...{ scorer: "text", compare: [{ type: "recipe", formula: "characters" }] },
+  });
+  const ended = await customer.until(`/v1/evaluations/${id}`, ({ ended_at }) => ended_at !== null);
+  expect(ended).toMatchObject({ status: "completed", headline: { value: 0.5 } });
+  const { text } = await store.get("out/evaluated.jsonl");
+  expect(jsonLines(text)).toMatchObject(["a", "b"].map((id) => ({ id, results: [{ score: 1 }, { score: 0 }] })));
+  expect(await customer.ok(`/v1/evaluations/${id}/export`, { output: again })).toEqual({ output: again, rows: 2 });
+  expect((await store.get("out/again.jsonl")).text).toBe(text);
+});
+
 s3Test("S3: results that cannot be written are kept, and can be exported later", async () => {
   const customer = await withBucket(READER);
   await store.put("kept.jsonl", asLines(rowsOf("a")));
