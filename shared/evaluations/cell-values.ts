@@ -2,7 +2,7 @@
 import type { Item } from "../metrics/cases.ts";
 import { structuredIfJson } from "../rows/cells.ts";
 
-export type StepLabels = Pick<Item, "wrongSteps" | "isFirstWrongOnly">;
+export type StepLabels = Pick<Item, "wrongSteps" | "isFirstWrongOnly" | "stepCount">;
 
 const TRUTHS = new Map([
   ...["true", "yes", "1", "1.0"].map((word) => [word, true] as const),
@@ -56,7 +56,7 @@ export function stepLabelsIn(given: unknown, stepCount = Infinity): StepLabels {
   }
   if (value.some((each) => typeof each === "boolean")) {
     if (value.length !== stepCount && stepCount < Infinity) throw unfit(value, `a flag for each of ${stepCount} steps`);
-    return { wrongSteps: value.flatMap((each, step) => (truthIn(each) ? [] : step)) };
+    return { wrongSteps: value.flatMap((each, step) => (truthIn(each) ? [] : step)), stepCount: value.length };
   }
   const numbers = value.map(numberIn);
   const isCounted = numbers.every((each) => Number.isInteger(each) && each >= 1);

@@ -6,6 +6,7 @@ import { cellOrNone } from "../rows/cells.ts";
 import { folded, quoted } from "../rows/columns.ts";
 import type { Row } from "../rows/row.ts";
 import { isCells } from "../rows/table.ts";
+import type { ColumnMapping } from "../schemas/mapping.ts";
 import { isAbsent, listIn } from "./cell-values.ts";
 
 export interface ColumnOptions {
@@ -13,8 +14,10 @@ export interface ColumnOptions {
   param: string;
   given: string | null | undefined;
   usual?: string[];
-  /** What to do when no row has it. Without this, only a column that was named must be there. */
-  remedy?: string | undefined;
+  /** What to do when no row has it, or the one with a usual name holds something else. */
+  remedy?: string;
+  /** Whether it can be missing, when it was not named. */
+  isOptional?: boolean;
   /** Whether one value can stand for all the completions of a row. */
   isShared?: boolean;
 }
@@ -23,6 +26,8 @@ export interface ColumnOptions {
 export interface RowShape {
   /** The file's own spelling of each name, by its folded form. */
   spellings: Map<string, string>;
+  /** What is mapped to the reference, and so is no label whatever its name. */
+  reference: ColumnMapping["reference"];
   /** How many of the first completions are the chosen ones, in a row of preferences. */
   chosen: number | undefined;
 }
@@ -45,11 +50,12 @@ export class TaskColumn {
 
   /** A value for each completion, or undefined where it has none. One that cannot be read refuses the dataset. */
   read<Value>(row: Row, shape: RowShape, parse: (value: unknown, index: number) => Value): (Value | undefined)[] {
+    const { param, given, remedy = "Name another column." } = this.#options;
     const [found, rival] = this.paths.flatMap((path, index) => {
-      const value = valueIn(row, shape.spellings.get(this.#folded[index] as string) ?? path);
+      const spelled = shape.spellings.get(this.#folded[index] as string) ?? path;
+      const value = given == null && spelled === shape.reference ? undefined : valueIn(row, spelled);
       return isAbsent(value) ? [] : [{ path, value }];
     });
-    const { param } = this.#options;
     if (found && rival) {
       const message = `${param}: it could be either of ${quoted([found.path, rival.path])}. Name one.`;
       throw new RequestError("invalid_request", message, param);
@@ -62,7 +68,7 @@ export class TaskColumn {
       // A bad row is already reported, and its completions may not have been counted.
       if (!("group" in row)) return [];
       const message = `${param}: ${row.place}: ${JSON.stringify(found?.path)} ${messageOf(error)}.`;
-      throw new RequestError("invalid_request", message, param);
+      throw new RequestError("invalid_request", given == null ? `${message} ${remedy}` : message, param);
     }
     this.#isFound ||= values.some((value) => value !== undefined);
     if ("group" in row && (!found || values.includes(undefined))) {
@@ -74,12 +80,12 @@ export class TaskColumn {
 
   /** After the last row. Refuses a column that is needed and that no row has, and warns of one that some lack. */
   finish(columns: string[]): string[] {
-    const { param, given, remedy = "Check its spelling." } = this.#options;
+    const { param, given, isOptional, remedy = "Check its spelling." } = this.#options;
     if (this.#isFound && this.#lacking) {
       const { count, place } = this.#lacking;
       return [`${param}: a value is missing in ${formatCount(count)} of the rows, first in ${place}.`];
     }
-    if (this.#isFound || (given == null && this.#options.remedy === undefined)) return [];
+    if (this.#isFound || (given == null && isOptional)) return [];
     const looked = `${this.paths.length > 1 ? "any of " : ""}${quoted(this.paths)}`;
     const message = `${param}: no row has a value at ${looked}. ${remedy} The columns are ${quoted(columns)}.`;
     throw new RequestError("invalid_request", message, param);

@@ -37,6 +37,7 @@ export class TaskReader {
   #names: string[] = [];
   #labels: TaskColumn | undefined;
   #spellings: RowShape["spellings"] = new Map();
+  #reference: RowShape["reference"];
   /** The path of the chosen completions, in a file of preferences. */
   #chosenPath: string | undefined;
 
@@ -58,35 +59,40 @@ export class TaskReader {
   openFile({ layout, columns }: ChosenMapping, names: string[]): void {
     this.#names = names;
     this.#labels = this.#columns[layout === "processbench" ? "solutionLabels" : "labels"];
+    this.#reference = columns.reference;
     this.#spellings = new Map(names.map((name) => [folded(name), name]));
     const sides = columns.completion ?? columns.steps;
     const isAsked = this.#task.type === "preference";
     const isKnown = layout === "preference" || layout === "rewardbench2";
     this.#chosenPath = (isAsked || isKnown) && Array.isArray(sides) && sides.length === 2 ? sides[0] : undefined;
     if (!isAsked || this.#chosenPath !== undefined) return;
-    const message =
-      'task: preference needs the columns "chosen" and "rejected", or a mapping whose `completion` names two ' +
-      `columns, the chosen one first. The columns are ${quoted(names)}.`;
+    const problem = ["chosen", "rejected"].every((name) => this.#spellings.has(name))
+      ? 'the dataset was not read by its "chosen" and "rejected". Give it the layout preference.'
+      : 'preference needs the columns "chosen" and "rejected", or a mapping whose `completion` names two columns, ' +
+        "the chosen one first.";
+    const message = `task: ${problem} The columns are ${quoted(names)}.`;
     throw new RequestError("invalid_request", message, "task");
   }
 
   read(row: Row): TaskRow {
-    const shape = { spellings: this.#spellings, chosen: this.#chosenIn(row) };
+    const shape = { spellings: this.#spellings, reference: this.#reference, chosen: this.#chosenIn(row) };
     const read = <Value>(column: TaskColumn | undefined, parse: (value: unknown, index: number) => Value) => {
       if (column) this.#used.add(column);
       return column?.read(row, shape, parse) ?? [];
     };
-    const { subset, stepLabels, answers, step } = this.#columns;
+    const { subset, solutionLabels, stepLabels, answers, step } = this.#columns;
     const completions = "group" in row ? row.group.completions : [];
     const stepCounts = completions.map((completion) => fieldsOf(completion).steps?.length);
     const chosen = labelOptionsOf(this.#task).labels == null ? shape.chosen : undefined;
-    const truths = chosen === undefined ? read(this.#labels, truthIn) : [];
+    // An audit can do without labels, so it does not risk taking the number of a step for one.
+    const isOfSteps = this.#task.type === "audit" && stepCounts.some((count) => count !== undefined);
+    const truths = chosen === undefined ? read(isOfSteps ? solutionLabels : this.#labels, truthIn) : [];
     const wrong = read(stepLabels, (value, index) => stepLabelsIn(value, stepCounts[index]));
     const [finals, steps] = [read(answers, textIn), read(step, trainingStepIn)];
     const told = Array.from({ length: Math.min(countOf(row), LIMITS.requestCompletions) }, (_, index): Told => {
       // A bad row of preferences may have been counted as one completion, which is then on neither side.
       const label = chosen === undefined || countOf(row) < 2 ? (truths[index] ?? null) : index < chosen;
-      return { label, ...wrong[index], stepCount: stepCounts[index], answer: finals[index], step: steps[index] };
+      return { label, stepCount: stepCounts[index], ...wrong[index], answer: finals[index], step: steps[index] };
     });
     const dealt = this.#metadata.map(([name, column]) => [name, read(column, numberOrStructured)] as const);
     return { row: withMetadata(row, dealt), subset: this.#subset(read(subset, textIn)[0]?.trim()), told };
@@ -118,20 +124,19 @@ function columnsOf(task: TaskOptions): Columns {
   const column = (name: string, options: Omit<ColumnOptions, "param">): TaskColumn =>
     new TaskColumn({ param: `task.${name}`, ...options });
   const { labels: given, checker } = labelOptionsOf(task);
+  // The second is PRMBench's.
+  const subsetNames = task.type === "steps" ? ["subset", "classification"] : ["subset"];
   const columns: Columns = {
-    subset: column("subset", { given: task.subset, usual: ["subset", "classification"], isShared: true }),
+    subset: column("subset", { given: task.subset, usual: subsetNames, isOptional: true, isShared: true }),
   };
   if (task.type === "steps") {
     const remedy = "Name the column of wrong steps.";
     columns.stepLabels = column("labels", { given, usual: ["error_steps", "label", "labels"], remedy });
   } else if (task.type !== "preference" && task.type !== "outputs" && checker == null) {
-    const remedy = task.type === "audit" ? undefined : "Name the column of labels, or give the task a `checker`.";
-    columns.labels = column("labels", { given, usual: ["label", "labels", "correct", "is_correct"], remedy });
-    columns.solutionLabels = column("labels", {
-      given,
-      usual: ["final_answer_correct", "correct", "is_correct"],
-      remedy,
-    });
+    const remedy = "Name the column of labels, or give the task a `checker`.";
+    const options = { given, remedy, isOptional: task.type === "audit" };
+    columns.labels = column("labels", { ...options, usual: ["label", "labels", "correct", "is_correct"] });
+    columns.solutionLabels = column("labels", { ...options, usual: ["final_answer_correct", "correct", "is_correct"] });
   }
   if (task.type === "best_of_n" && task.answers != null) columns.answers = column("answers", { given: task.answers });
   if (task.type === "rollouts") {

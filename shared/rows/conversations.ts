@@ -1,6 +1,7 @@
 import type { Message } from "../schemas/group.ts";
 import { isMessages } from "./cells.ts";
 import type { Fields } from "./layouts/layout.ts";
+import { isCells } from "./table.ts";
 
 /**
  * Where completions are whole conversations, what they share before the assistant first speaks is the prompt.
@@ -8,7 +9,7 @@ import type { Fields } from "./layouts/layout.ts";
  */
 export function withPromptApart(fields: Fields): Fields {
   const { prompt, completions } = fields;
-  const conversations = completions.filter(isMessages);
+  const conversations = completions.map((each) => (isCells(each) ? each.messages : each)).filter(isMessages);
   const [first] = conversations;
   if (!first || conversations.length < completions.length) return fields;
   if (prompt !== undefined && !conversations.every((messages) => repeats(messages, prompt))) return fields;
@@ -18,7 +19,11 @@ export function withPromptApart(fields: Fields): Fields {
       conversations.some((other) => other !== first && JSON.stringify(other[index]) !== JSON.stringify(message)),
   );
   if (end === -1) throw new Error("The conversation has no message from the assistant to score.");
-  return { ...fields, prompt: first.slice(0, end), completions: conversations.map((messages) => messages.slice(end)) };
+  const rests = completions.map((completion, index) => {
+    const messages = conversations[index]?.slice(end);
+    return isCells(completion) ? { ...completion, messages } : messages;
+  });
+  return { ...fields, prompt: first.slice(0, end), completions: rests };
 }
 
 function repeats(messages: Message[], prompt: unknown): boolean {

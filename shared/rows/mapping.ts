@@ -22,7 +22,9 @@ export function chooseMapping(columns: Columns, { layout: named, columns: given 
     : usual;
   const merged = { ...kept, ...withoutAbsent(given) };
   if (!hasCompletions(merged)) {
-    throw columns.refusal(`No column is known to hold the completion. ${howToMap("completion")}`);
+    const more =
+      "For a list of them, map `completions`. To replay recorded scores, any list with a text for each will do.";
+    throw columns.refusal(`No column is known to hold the completion. ${howToMap("completion")} ${more}`);
   }
   const spelled = (path: string): string => {
     if (path === "") return path;

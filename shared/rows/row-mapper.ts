@@ -30,7 +30,8 @@ export function rowMapper({ layout, columns }: ChosenMapping, isAllText: boolean
       const tools = columns.tools ? structured(cells.optional(columns.tools), columns.tools) : undefined;
       const fields = withPromptApart(reshape({ prompt, completions, reference, tools }));
       if (fields.prompt === undefined) {
-        throw new Error(`There is no prompt. ${howToMap("prompt")} The columns are ${quoted(Object.keys(row))}.`);
+        const remedy = `${howToMap("prompt")} Leave COLUMN empty if each completion's text has its prompt in it.`;
+        throw new Error(`There is no prompt. ${remedy} The columns are ${quoted(Object.keys(row))}.`);
       }
       const metadata = cells.metadata(columns.completion_metadata);
       const all = fields.completions.map((completion) => withMetadata(completion, metadata));

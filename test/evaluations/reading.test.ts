@@ -7,9 +7,9 @@ import { readFileRows } from "../../shared/rows/read-file.ts";
 import type { Task } from "../../shared/schemas/metrics.ts";
 import { sourceOf } from "../support/reading.ts";
 
-async function read(rows: unknown[] | string, task: Task, completion_metadata = {}) {
+async function read(rows: unknown[] | string, task: Task, completion_metadata = {}, mapping = {}) {
   const reader = new TaskReader({ task: taskOptionsOf(task), completion_metadata });
-  const reading = { alsoRead: reader.paths, onMapping: reader.openFile.bind(reader), warn() {} };
+  const reading = { mapping, alsoRead: reader.paths, onMapping: reader.openFile.bind(reader), warn() {} };
   const all = [];
   for await (const row of readFileRows(sourceOf(rows), reading)) all.push(reader.read(row));
   return { all, labels: all.map(({ told }) => told.map(({ label }) => label)), warnings: reader.finish() };
@@ -53,7 +53,34 @@ test("ProcessBench's `label` is not taken for a verdict, and an audit needs none
   expect(await read([{ ...solution, label: -1 }], "audit")).toMatchObject({ labels: [[null]], warnings: [] });
 });
 
-test("steps can have a flag each", async () => {
+test("nor does an audit take it from any other file of steps, or from the column of the reference", async () => {
+  const rows = [1, -1].map((label) => ({ prompt: "Q", completion: { steps: ["a", "b"] }, label }));
+  expect((await read(rows, "audit")).labels).toEqual([[null], [null]]);
+  const mapping = { columns: { reference: "label" } };
+  expect((await read([{ ...one, label: "1" }], "audit", {}, mapping)).labels).toEqual([[null]]);
+});
+
+test("`classification` is a subset for steps alone", async () => {
+  const row = { ...solution, label: -1, classification: "c" };
+  expect((await read([row], "steps")).all[0].subset).toBe("c");
+  expect((await read([{ ...row, subset: "s" }], "outputs")).all[0].subset).toBe("s");
+});
+
+test("whole conversations with metadata need no prompt", async () => {
+  const question = { role: "user", content: "Q" };
+  const [chosen, rejected] = ["A", "B"].map((content) => ({
+    messages: [{ role: "assistant", content }],
+    metadata: { content },
+  }));
+  const whole = (side: typeof chosen) => ({ ...side, messages: [question, ...side.messages] });
+  for (const prompt of [undefined, "Q"]) {
+    const { all } = await read([{ prompt, chosen: whole(chosen), rejected: whole(rejected) }], "preference");
+    expect(all[0].row.group).toEqual({ prompt: [question], completions: [chosen, rejected] });
+  }
+});
+
+test("steps can have a flag each, which also says how many a text has", async () => {
+  expect((await read([{ ...one, labels: [true, false] }], "steps")).all[0].told).toMatchObject([{ stepCount: 2 }]);
   const { all } = await read([{ ...solution, labels: [true, false, false] }], "steps");
   expect(all[0].told).toMatchObject([{ wrongSteps: [1, 2], stepCount: 3 }]);
 });
@@ -69,6 +96,8 @@ test("a named column replaces what a completion has under that name", async () =
 
 test.for<[Task, object, RegExp]>([
   ["labels", { ...one, label: 0.7 }, /Line 1: "label" has 0.7, where it needs true or false/],
+  ["audit", { ...one, label: "42" }, /has "42".*Name the column of labels, or give the task a `checker`/],
+  ["preference", { ...one, chosen: "A", rejected: "B" }, /Give it the layout preference/],
   ["labels", { ...one, label: true, correct: false }, /either of "label", "correct"/],
   ["labels", { ...two, label: true }, /one value for 2 completions/],
   ["labels", { ...two, label: [true, true, false] }, /3 values for 2 completions/],

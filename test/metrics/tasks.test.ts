@@ -166,3 +166,10 @@ test.for(["preference", "best_of_n", "steps", "labels", "rollouts"] as const)(
     expect(() => measured(type, casesOf([[{ score: 1 }, { score: 0 }]]))).toThrow(expect.objectContaining(refusal));
   },
 );
+
+test("skipping a text that was never cut into steps lowers prm_score", () => {
+  const scored = { score: 0, steps: [1, 0], wrongSteps: [1] };
+  const { valid_f1, wrong_f1 } = measured("steps", casesOf([[scored], [{ wrongSteps: [1] }], [{ wrongSteps: [] }]]));
+  // One of three valid steps is found, and one of two wrong ones.
+  expect([valid_f1?.value, wrong_f1?.value]).toEqual([2 / 5, 2 / 5]);
+});

@@ -41,7 +41,8 @@ function valuesOf(solutions: Solution[]) {
       lists.beforeFault.push({ unit, value: leastBefore(first) });
       lists.throughFault.push({ unit, value: leastBefore(first + 1) });
     }
-    const count = solution.stepCount ?? scores?.length ?? 0;
+    // Text that was not scored was never cut into steps, but it has at least those that its label shows.
+    const count = solution.stepCount ?? scores?.length ?? Math.max(0, ...wrongSteps) + 1;
     const wrong = new Set(wrongSteps);
     for (let step = 0; step < count && !(isFirstWrongOnly && step > first); step++) {
       if (wrong.has(step)) lists.wrong.push({ unit, value: scores?.[step] ?? Infinity });
