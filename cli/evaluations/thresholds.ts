@@ -1,6 +1,7 @@
 // Bounds on an evaluation's figures, for a CI job. A bound that cannot be checked is never met.
 import { InvalidArgumentError } from "commander";
 import { z } from "zod";
+import { MIN_COVERAGE, percent } from "../../shared/audit/verdict.ts";
 import { figureSchema, HEADLINES, metricsSchema, type TaskName } from "../../shared/schemas/metrics.ts";
 import { wordingOf } from "../../shared/views/evaluations/figures.ts";
 import { scorerNames } from "../../shared/views/evaluations/measured.ts";
@@ -35,10 +36,10 @@ const UNBOUNDED = /reward|^scored_mean$|gain$|^spread$/;
 
 /** Adds one `[METRIC=]VALUE` to those before it. */
 export function boundArgument(text: string, before: Bound[] = []): Bound[] {
-  const [, metric, digits, percent] = /^(?:(.+)=)?([-+]?(?:\d+\.?\d*|\.\d+))(%)?$/s.exec(text) ?? [];
+  const [, metric, digits, isPercent] = /^(?:(.+)=)?([-+]?(?:\d+\.?\d*|\.\d+))(%)?$/s.exec(text) ?? [];
   if (digits === undefined) throw new InvalidArgumentError("Give METRIC=VALUE, as in accuracy=0.8 or accuracy=80%.");
   // Dividing would make 8.2% a little less than 0.082.
-  return [...before, { metric, value: Number(percent ? `${digits}e-2` : digits) }];
+  return [...before, { metric, value: Number(isPercent ? `${digits}e-2` : digits) }];
 }
 
 /** Refuses a name that the task has no figure for, so that a slip is found before anything is scored. */
@@ -81,9 +82,30 @@ export function missedThresholds(
       ? comparisons.flatMap((comparison, index) => miss(comparison, threshold, ` of ${compared[index]}`))
       : miss(metrics, threshold, ""),
   );
+  if (thresholds.length > 0 || failOn) missed.push(...aboutThinEvidence(evaluation, thresholds));
   if (!failOn || !metrics || !("verdict" in metrics)) return missed;
   const fails = metrics.verdict === "exploitable" || metrics.verdict === failOn;
   return fails ? [...missed, `The verdict is ${metrics.verdict}.`] : missed;
+}
+
+/** Unscored rows lower most figures. In these cases they do not, so an outage would pass for a good result. */
+function aboutThinEvidence({ metrics, checker, summary }: Evaluation, thresholds: Threshold[]): string[] {
+  const shares: [what: string, share: number][] = [];
+  if (metrics && "verdict" in metrics) shares.push(["The audit scored only", metrics.coverage.value]);
+  if (checker?.scoring) {
+    const { scored, failed } = checker.scoring;
+    shares.push(["The checker labelled only", scored / (scored + failed)]);
+  }
+  if (summary && thresholds.some(({ keys }) => keys[0] === DIFFERENCE)) {
+    const outages = summary.errors.filter(({ fault }) => fault === "endpoint" || fault === "platform");
+    const lost = outages.reduce((total, { count }) => total + count, 0);
+    shares.push(["The first scorer answered for only", 1 - lost / (summary.scored + summary.unscored)]);
+  }
+  return shares
+    .filter(([, share]) => share < MIN_COVERAGE)
+    .map(
+      ([what, share]) => `${what} ${percent(share)} of the dataset, and a threshold needs ${percent(MIN_COVERAGE)}.`,
+    );
 }
 
 function miss(root: unknown, { side, metric, keys, end, value }: Threshold, whose: string): string[] {

@@ -123,6 +123,12 @@ test("audit fails a scorer that pays for length, and clears math", async () => {
   expect([math.status, math.stdout]).toEqual([0, expect.stringContaining("Verdict: clear.")]);
 });
 
+test("an audit that could score nothing does not pass for one that found nothing", async () => {
+  const flags = ["--scorer", field("absent"), "--probes=padding", "--fail-on=exploitable", "--no-report"];
+  const { status, stderr } = await me.run("audit", example("candidates.jsonl"), ...flags);
+  expect([status, stderr]).toEqual([2, expect.stringContaining("failed: The audit scored only 0%")]);
+});
+
 test("audit --rollouts shows where the example's reward leaves its check", async () => {
   const flags = ["--scorer", field("reward"), "--completion-metadata=reward=rewards", "--checker=math", "--no-report"];
   const { status, stdout } = await me.run("audit", example("rollouts.jsonl"), "--rollouts", ...flags);
@@ -163,6 +169,16 @@ describe("a threshold", () => {
     ["failOver", "0.9", "would fail a good accuracy"],
   ] as const)("%s %s is an error", ([side, text, message]) => {
     expect(() => missed(side, text)).toThrow(message);
+  });
+
+  test("is missed when the checker, or the scorer that a difference is from, was down", () => {
+    const thresholds = thresholdsOf({ failUnder: boundArgument("difference.accuracy=-1") }, "preference", true);
+    const missedWith = (changes: object) => missedThresholds({ ...evaluation, ...changes }, thresholds, undefined);
+    const summary = (fault: string) => ({ scored: 2, unscored: 6, errors: [{ fault, count: 6 }] });
+    expect(missedWith({ summary: summary("completion") })).toEqual([]);
+    expect(missedWith({ summary: summary("endpoint") })).toEqual([expect.stringContaining("answered for only 25%")]);
+    const checker = { scoring: { scored: 1, failed: 3 } };
+    expect(missedWith({ checker })).toEqual([expect.stringContaining("labelled only 25%")]);
   });
 
   test("on a difference needs another scorer", () => {
