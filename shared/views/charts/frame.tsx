@@ -132,7 +132,7 @@ export function Plot({ title, x, y, rules = [], children }: PlotProps): VNode {
         {rules.map(({ at, text }) => (
           <g class="chart-rule">
             <line x1={`${at}%`} x2={`${at}%`} y1="0" y2="100%" />
-            <text x={`${at}%`} y="-4" text-anchor={at > 80 ? "end" : "middle"}>
+            <text x={`${at}%`} y="-4" text-anchor={at > 80 ? "end" : at < 20 ? "start" : "middle"}>
               {text}
             </text>
           </g>
