@@ -28,7 +28,7 @@ export const LIMITS = {
   reportedProblems: 10,
   batchCompletions: 50_000_000,
   /** Completions, times the scorers that are measured, times one more than an audit's probes. */
-  evaluationScores: 2_000_000,
+  evaluationScores: 1_000_000,
   subsets: 500,
   searchedDatasetBytes: 512 * MIB,
   /** These seven are for each account. The operator's has no limit on bytes. */
