@@ -11,6 +11,7 @@ import { batchCommand } from "./commands/batch.ts";
 import { batchesCommand } from "./commands/batches.ts";
 import { bucketsCommand } from "./commands/buckets.ts";
 import { datasetsCommand } from "./commands/datasets.ts";
+import { doctorCommand } from "./commands/doctor.ts";
 import { endpointsCommand } from "./commands/endpoints.ts";
 import { evalCommand } from "./commands/eval.ts";
 import { evaluationsCommand } from "./commands/evaluations.ts";
@@ -52,6 +53,7 @@ const measuring = [evalCommand, auditCommand, evaluationsCommand, searchCommand,
 const scoring = [
   serveCommand,
   workerCommand,
+  doctorCommand,
   scoreCommand,
   scorersCommand,
   endpointsCommand,

@@ -49,7 +49,11 @@ async function bundle(): Promise<void> {
   await build({ entryPoints: { worker: "gpu-workers/main.ts" }, outdir: "dist", ...withS3 });
   await build({ entryPoints: ["gpu-workers/files/main.ts"], outdir: "dist/files", ...withS3 });
   await build({
-    entryPoints: ["gpu-workers/verifiers/pool/main.ts", "gpu-workers/verifiers/pool/watchdog.ts"],
+    entryPoints: {
+      main: "gpu-workers/verifiers/pool/main.ts",
+      watchdog: "gpu-workers/verifiers/pool/watchdog.ts",
+      "sandbox-trial": "cli/doctor/sandbox-trial.ts",
+    },
     outdir: "dist/verifiers",
     // So that a process loads only the libraries of the verifiers that it runs.
     splitting: true,
