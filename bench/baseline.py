@@ -1,4 +1,4 @@
-"""Scores groups with transformers: python bench/baseline.py FOLDER THREADS
+"""Scores groups with transformers: python bench/baseline.py FOLDER THREADS DEVICE
 
 Each line of standard input asks for {method, dtype, groups}, and is answered with {seconds, scores, tokens}.
 A token classifier is read as TRL's PRMTrainer trains it, and gives a score for each step.
@@ -17,9 +17,9 @@ Rows = list[list[int]]
 
 
 @cache
-def load(folder: str, dtype: str) -> Any:
+def load(folder: str, dtype: str, device: str) -> Any:
     [architecture] = transformers.AutoConfig.from_pretrained(folder).architectures
-    return getattr(transformers, architecture).from_pretrained(folder, dtype=getattr(torch, dtype)).eval()
+    return getattr(transformers, architecture).from_pretrained(folder, dtype=getattr(torch, dtype)).to(device).eval()
 
 
 def padded(model: Any, rows: Rows) -> list[Any]:
@@ -27,22 +27,22 @@ def padded(model: Any, rows: Rows) -> list[Any]:
     longest = max(map(len, rows))
     ids = torch.tensor([row + [model.config.pad_token_id] * (longest - len(row)) for row in rows])
     mask = torch.tensor([[1] * len(row) + [0] * (longest - len(row)) for row in rows])
-    logits = model(input_ids=ids, attention_mask=mask, use_cache=False).logits
+    logits = model(input_ids=ids.to(model.device), attention_mask=mask.to(model.device), use_cache=False).logits
     return [each if each.ndim == 1 else each[: len(row)] for each, row in zip(logits, rows, strict=True)]
 
 
 def alone(model: Any, rows: Rows) -> list[Any]:
     """A pass for each completion, as model cards show."""
-    return [model(input_ids=torch.tensor([row]), use_cache=False).logits[0] for row in rows]
+    return [model(input_ids=torch.tensor([row], device=model.device), use_cache=False).logits[0] for row in rows]
 
 
 def reused(model: Any, rows: Rows) -> list[Any]:
     """The prompt once, then each completion on its keys and values, with no padding."""
     shared = next(index for index, column in enumerate(zip(*rows, strict=False)) if len(set(column)) > 1)
-    past = model.model(input_ids=torch.tensor([rows[0][:shared]]), use_cache=True).cache
+    past = model.model(input_ids=torch.tensor([rows[0][:shared]], device=model.device), use_cache=True).cache
     logits = []
     for row in rows:
-        logits.append(model(input_ids=torch.tensor([row[shared:]]), cache=past).logits[0])
+        logits.append(model(input_ids=torch.tensor([row[shared:]], device=model.device), cache=past).logits[0])
         past.crop(shared - len(row))
     return logits
 
@@ -69,8 +69,8 @@ def score_steps(tokenizer: Any, group: dict[str, Any], run: Any) -> tuple[list[f
     return [score for solution in scores for score in solution], rows
 
 
-def answer(folder: str, tokenizer: Any, asked: dict[str, Any]) -> dict[str, Any]:
-    model = load(folder, asked["dtype"])
+def answer(folder: str, device: str, tokenizer: Any, asked: dict[str, Any]) -> dict[str, Any]:
+    model = load(folder, asked["dtype"], device)
     method = {"padded": padded, "alone": alone, "reused": reused}[asked["method"]]
     score = score_steps if type(model).__name__.endswith("TokenClassification") else score_chats
     started = time.perf_counter()
@@ -83,13 +83,13 @@ def answer(folder: str, tokenizer: Any, asked: dict[str, Any]) -> dict[str, Any]
     }
 
 
-def main(folder: str, threads: int) -> None:
+def main(folder: str, threads: int, device: str) -> None:
     transformers.logging.disable_progress_bar()
     torch.set_num_threads(threads)
     tokenizer = transformers.PreTrainedTokenizerFast.from_pretrained(folder)
     for line in sys.stdin:
-        print(json.dumps(answer(folder, tokenizer, json.loads(line))), flush=True)
+        print(json.dumps(answer(folder, device, tokenizer, json.loads(line))), flush=True)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], int(sys.argv[2]))
+    main(sys.argv[1], int(sys.argv[2]), sys.argv[3])

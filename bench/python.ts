@@ -3,7 +3,7 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 
 export const CACHE = resolve(".cache/bench");
-export const env = { ...process.env, HF_HUB_DISABLE_TELEMETRY: "1" };
+export const env = Object.assign(process.env, { HF_HUB_DISABLE_TELEMETRY: "1" });
 
 export function run(command: string, args: string[]): void {
   execFileSync(command, args, { env, stdio: ["ignore", 2, 2] });

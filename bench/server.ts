@@ -6,11 +6,12 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { Rewardline, type Usage } from "../cli/client/index.ts";
+import type { Precision } from "../shared/schemas/scorer.ts";
 import type { TextGroup, Timed } from "./workloads.ts";
 
 export interface Server {
   /** Sends each list of groups as one request, all at once. */
-  score(requests: TextGroup[][]): Promise<Timed>;
+  score(requests: TextGroup[][], precision?: Precision): Promise<Timed>;
   /** Summed over all its processes, so pages that they share count more than once. */
   residentBytes(): Promise<number>;
   stop(): Promise<void>;
@@ -42,10 +43,11 @@ export async function serve(
   };
 }
 
-export async function startServer(scorer: string, threads: number): Promise<Server> {
-  const { client, pid, stop } = await serve(["--threads", `${threads}`]);
+export async function startServer(model: string, threads: number, device = "cpu"): Promise<Server> {
+  const { client, pid, stop } = await serve(["--threads", `${threads}`, "--device", device]);
   return {
-    async score(requests) {
+    async score(requests, precision) {
+      const scorer = { type: "model", model, precision } as const;
       const startedAt = performance.now();
       const answers = await Promise.all(requests.map((groups) => client.score({ scorer, groups })));
       const seconds = (performance.now() - startedAt) / 1000;

@@ -3,7 +3,15 @@ import { countCompletions } from "../shared/schemas/group.ts";
 import { startServer } from "./server.ts";
 import { median, type Table } from "./table.ts";
 import { METHODS, type Method, startTransformers, type Transformers } from "./transformers.ts";
-import { evenlySpaced, groupMaker, type TextGroup, type Timed, tokensOf, WORKLOADS } from "./workloads.ts";
+import {
+  evenlySpaced,
+  groupMaker,
+  type TextGroup,
+  type Timed,
+  tokensOf,
+  WORKLOADS,
+  type Workload,
+} from "./workloads.ts";
 
 export interface ThroughputOptions {
   python: string;
@@ -27,17 +35,29 @@ export async function measureThroughput(options: ThroughputOptions): Promise<Tab
     const ways = await transformersWays(transformers, ["padded", "reused"], () => [makeGroup(PROBE)]);
     ways.set("Rewardline, groups in one request", (sent) => server.score([sent]));
     ways.set("Rewardline, a request a completion", (sent) => server.score(sent.flatMap(oneByOne)));
-    const table = [["Workload", "Scored by", "Completions/s", "Range", "Times padded", "Largest error"]];
-    for (const [name, lengths] of Object.entries(WORKLOADS)) {
-      const make = (): TextGroup[] => Array.from({ length: groups }, () => makeGroup(lengths));
-      const rows = await compareRates(ways, { make, tokens: groups * tokensOf(lengths) }, runs, transformers);
-      table.push(...rows.map((row) => [name, ...row]));
-    }
-    return table;
+    ways.set("Rewardline, int8, groups in one request", (sent) => server.score([sent], "int8"));
+    return await measureWays(ways, makeGroup, groups, runs, transformers);
   } finally {
     transformers.stop();
     await server.stop();
   }
+}
+
+/** A row for each workload and way. */
+export async function measureWays(
+  ways: Ways,
+  makeGroup: (workload: Workload) => TextGroup,
+  groups: number,
+  runs: number,
+  transformers: Transformers,
+): Promise<Table> {
+  const table = [["Workload", "Scored by", "Completions/s", "Range", "Times padded", "Largest error"]];
+  for (const [name, lengths] of Object.entries(WORKLOADS)) {
+    const make = (): TextGroup[] => Array.from({ length: groups }, () => makeGroup(lengths));
+    const rows = await compareRates(ways, { make, tokens: groups * tokensOf(lengths) }, runs, transformers);
+    table.push(...rows.map((row) => [name, ...row]));
+  }
+  return table;
 }
 
 /** Each method in the precision that is faster for it on a probe. */

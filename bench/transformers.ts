@@ -20,8 +20,11 @@ export interface Transformers {
 }
 
 /** transformers in a process that stays loaded. It times itself, so the pipe costs it nothing. */
-export function startTransformers(python: string, checkpoint: string, threads: number): Transformers {
-  const child = spawn(python, ["bench/baseline.py", checkpoint, `${threads}`], { env, stdio: ["pipe", "pipe", 2] });
+export function startTransformers(python: string, checkpoint: string, threads: number, device = "cpu"): Transformers {
+  const child = spawn(python, ["bench/baseline.py", checkpoint, `${threads}`, device], {
+    env,
+    stdio: ["pipe", "pipe", 2],
+  });
   const answers = createInterface(child.stdout as NodeJS.ReadableStream)[Symbol.asyncIterator]();
   return {
     async score(method, dtype, groups) {

@@ -12,7 +12,7 @@ import { InferenceProcess } from "./inference-process.ts";
 /** Where a worker's models run. Rejects, with the remedy, when CUDA is asked for and cannot be used. */
 export async function chooseDevice(choice: DeviceChoice, log: (message: string) => void): Promise<Device> {
   if (choice !== "cuda" && process.env.REWARDLINE_REHEARSE_CUDA === "1") return "rehearsal";
-  if (choice === "cpu" || (choice === "auto" && !hasProvider())) return "cpu";
+  if (choice === "cpu" || (choice === "auto" && !hasCudaProvider())) return "cpu";
   const problem = await cudaProblem();
   if (!problem) return "cuda";
   if (choice === "cuda") throw new Error(`--device cuda cannot be used. ${problem} Or use --device cpu.`);
@@ -21,14 +21,14 @@ export async function chooseDevice(choice: DeviceChoice, log: (message: string) 
 }
 
 /** Why CUDA cannot be used and what to do about it, or undefined when a product has just been computed on it. */
-export async function cudaProblem(entry = new URL("./inference.js", import.meta.url)): Promise<string | undefined> {
+export async function cudaProblem(): Promise<string | undefined> {
   if (process.platform !== "linux" || process.arch !== "x64")
     return "ONNX Runtime for Node has CUDA only on Linux x64.";
-  if (!hasProvider()) {
-    const remedy = 'Run "ONNXRUNTIME_NODE_INSTALL=cuda12 npm rebuild onnxruntime-node" where Rewardline is installed.';
-    return `ONNX Runtime's CUDA provider is not installed. ${remedy}`;
+  if (!hasCudaProvider()) {
+    const command = `ONNXRUNTIME_NODE_INSTALL=cuda12 node ${join(runtimeFolder(), "script/install.js")}`;
+    return `ONNX Runtime's CUDA provider is not installed. Download it with "${command}".`;
   }
-  const runner = new InferenceProcess(entry);
+  const runner = new InferenceProcess(new URL("./inference.js", import.meta.url));
   try {
     await runner.load(trialProgram(), 1);
     const segment = { past: [], tokens: Int32Array.of(1), types: undefined, reads: [0], asked: undefined, block: 0 };
@@ -43,9 +43,12 @@ export async function cudaProblem(entry = new URL("./inference.js", import.meta.
   }
 }
 
-function hasProvider(): boolean {
-  const folder = dirname(createRequire(import.meta.url).resolve("onnxruntime-node/package.json"));
-  return existsSync(join(folder, "bin/napi-v6/linux/x64/libonnxruntime_providers_cuda.so"));
+export function hasCudaProvider(): boolean {
+  return existsSync(join(runtimeFolder(), "bin/napi-v6/linux/x64/libonnxruntime_providers_cuda.so"));
+}
+
+function runtimeFolder(): string {
+  return dirname(createRequire(import.meta.url).resolve("onnxruntime-node/package.json"));
 }
 
 function trialProgram(): BuiltProgram {

@@ -2,7 +2,7 @@ import type { InferenceSession } from "onnxruntime-node";
 import type { Program } from "./protocol.ts";
 
 export function sessionOptions(
-  { device }: Program,
+  { kind, device }: Program,
   threads: number,
   weightsFolder: string,
 ): InferenceSession.SessionOptions {
@@ -17,6 +17,8 @@ export function sessionOptions(
         model_external_initializers_file_folder_path: weightsFolder,
         // Threads spin between operators. Between runs the cores are wanted for HTTP and for other models.
         force_spinning_stop: "1",
+        // The runtime would otherwise move a node that CUDA lacks to the CPU, without a word.
+        ...(kind === "built" && device === "cuda" && { disable_cpu_ep_fallback: "1" }),
       },
     },
   };

@@ -15,7 +15,14 @@ export type Environment = Record<string, string | undefined>;
 export function isolated(variables: Environment = {}): Environment {
   const kept = Object.entries(process.env).filter(([name]) => !/^(HF_|HUGGINGFACE_|REWARDLINE_)|_proxy$/i.test(name));
   const offline = variables.HF_ENDPOINT ? {} : { HF_HUB_OFFLINE: "1" };
-  return { ...Object.fromEntries(kept), HOME: scratchFolder(), HF_HOME: scratchFolder(), ...offline, ...variables };
+  return {
+    ...Object.fromEntries(kept),
+    HOME: scratchFolder(),
+    HF_HOME: scratchFolder(),
+    REWARDLINE_DEVICE: "cpu",
+    ...offline,
+    ...variables,
+  };
 }
 
 export function startProcess(file: string, args: string[], env: Environment = isolated(), cwd?: string) {

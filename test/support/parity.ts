@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { readJson } from "./checkpoints.ts";
+import { published, readJson, renamed } from "./checkpoints.ts";
 import type { TestPlatform } from "./platform.ts";
 
 export const CASES = readJson("test/fixtures/cases.json");
@@ -31,6 +31,16 @@ export async function expectParity(
     expect.soft(usage.input_tokens, name).toBe(expected.reduce((sum, { ids }) => sum + ids.length, 0));
   }
   return largest;
+}
+
+/** The scorer of an entry of references/formats.json, with its models' folders. */
+export function scorerOf(entry) {
+  const { model, implicit } = entry.scorer;
+  return {
+    ...entry.scorer,
+    model: entry.renamed ? renamed(published(model), entry.renamed) : published(model),
+    implicit: implicit && { ...implicit, reference_model: published(implicit.reference_model) },
+  };
 }
 
 /** Scores an entry that PyTorch scored, and returns the largest difference in a score or a step's score. */
