@@ -104,15 +104,7 @@ test("requests made from the OpenAPI document meet no crash, hang or 500", PATIE
     // This ends whatever of its jobs would go on and on.
     await platform.call(`/v1/accounts/${customer.id}`, { suspended: true });
   }
-  console.log({
-    sent,
-    operations: operations.length,
-    succeeded: succeeded.size,
-    never: operations
-      .map((o) => o.operationId)
-      .filter((o) => !succeeded.has(o))
-      .join(),
-  });
+  console.log({ sent, operations: operations.length, succeeded: succeeded.size });
   expect(faults, platform.output.stderr.slice(-20_000)).toEqual([]);
   // A job's crash shows only in the log, with its stack.
   expect(platform.output.stderr).not.toMatch(/started again|^ +at /m);

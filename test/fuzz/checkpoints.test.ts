@@ -1,14 +1,16 @@
-import { cpSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { readCheckpoint } from "../../gpu-workers/checkpoint/checkpoint.ts";
+import { openFolder } from "../../gpu-workers/checkpoint/files.ts";
 import { readPickle } from "../../gpu-workers/checkpoint/pickle.ts";
 import { listSafetensors } from "../../gpu-workers/checkpoint/safetensors.ts";
 import type { TensorLister } from "../../gpu-workers/checkpoint/stored-tensor.ts";
 import { listTorchTensors } from "../../gpu-workers/checkpoint/torch-tensors.ts";
 import { sentencePieceDefinition } from "../../gpu-workers/text/sentencepiece.ts";
 import { RequestError } from "../../shared/errors.ts";
-import { checkpoint, published, readJson } from "../support/checkpoints.ts";
+import { checkpoint, published, readJson, renamed } from "../support/checkpoints.ts";
 import { startPlatform } from "../support/platform.ts";
 import { filesIn, scratchFolder } from "../support/scratch.ts";
 import { pickled, tensor, text } from "../support/torch-file.ts";
@@ -71,20 +73,33 @@ test("a damaged SentencePiece model is refused or read", PATIENTLY, async () => 
   expect(outcomes).toEqual(new Set(["object", "undefined"]));
 });
 
+const folders = [checkpoint, published]
+  .flatMap((pathOf) => readdirSync(pathOf("")).map((name) => ({ name, from: pathOf(name) })))
+  .filter(({ from }) => statSync(from).isDirectory());
+
+test("a config with wrong values is refused, or gives a graph", PATIENTLY, async () => {
+  const copies = new Map(folders.map(({ name, from }) => [from, renamed(from, name)]));
+  let graphs = 0;
+  // The tokenizer is read next, and needs the built worker.
+  function admit(): never {
+    graphs++;
+    throw new RequestError("model_too_large", "");
+  }
+  await fuzz(fc.tuple(fc.noBias(fc.constantFrom(...copies.keys())), jsonEdits), 300, async ([from, edits]) => {
+    const name = copies.get(from);
+    writeFileSync(join(name, "config.json"), JSON.stringify(withJsonEdits(readJson(join(from, "config.json")), edits)));
+    await unlessRefused(RequestError, async () => readCheckpoint(await openFolder(name), { name, admit }));
+  });
+  expect(graphs).toBeGreaterThan(0);
+});
+
 const platform = await startPlatform({ args: ["--memory", "1GiB", "--threads", "1"] });
 
 test("a checkpoint with one damaged file is refused or scores, and the platform lives", PATIENTLY, async () => {
-  const folders = [checkpoint, published]
-    .flatMap((pathOf) => readdirSync(pathOf("")).map((name) => ({ name, from: pathOf(name) })))
-    .filter(({ from }) => statSync(from).isDirectory());
-  // The config is what our own code reads most of.
-  const files = folders.flatMap((folder) =>
-    [...filesIn(folder.from), "config.json", "config.json"].map((file) => ({ ...folder, file })),
-  );
+  const files = folders.flatMap((folder) => filesIn(folder.from).map((file) => ({ ...folder, file })));
   const inputs = fc.tuple(fc.noBias(fc.constantFrom(...files)), jsonEdits, byteEdits);
   await fuzz(inputs, 30, async ([{ name, from, file }, inJson, inBytes]) => {
-    const folder = join(scratchFolder(), name);
-    cpSync(from, folder, { recursive: true });
+    const folder = renamed(from, name);
     const damaged = join(folder, file);
     const isJson = file.endsWith(".json");
     writeFileSync(
