@@ -39,11 +39,12 @@ test("rendered text is refused or read into turns and steps, and a completion fo
   ),
 );
 
-test("a trainer's query gives a response that is its own end", PATIENTLY, () =>
+test("a trainer's query gives a part of itself, and all that follows a prompt that it starts with", PATIENTLY, () =>
   fuzz(fc.tuple(text, text, fc.option(text)), 2000, async ([prompt, completion, otherPrompt]) => {
     const query = prompt + completion;
     const found = await unlessRefused(ResultError, () => splitQuery(query, otherPrompt ?? prompt));
-    expect(query.endsWith(found?.response ?? "")).toBe(true);
+    expect(query).toContain(found?.response ?? "");
+    expect(splitQuery(`Q${query}`, `Q${prompt}`).response).toBe(completion);
   }),
 );
 
