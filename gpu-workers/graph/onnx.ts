@@ -1,8 +1,10 @@
 import { BinaryWriter, WireType } from "@bufbuild/protobuf/wire";
+import { unsupported } from "../checkpoint/refusal.ts";
 
 // Field numbers below are those of onnx.proto, of which a model needs only a few.
 const IR_VERSION = 11;
 const OPSET = 24;
+const MAX_FLOAT32 = 3.4028234663852886e38;
 /** The operators that ONNX Runtime adds to the standard. */
 const RUNTIME_DOMAIN = "com.microsoft";
 const RUNTIME_OPS = ["MatMulIntegerToFloat"];
@@ -59,6 +61,8 @@ class MessageWriter {
   }
 
   float(field: number, value: number): this {
+    if (Math.abs(value) > MAX_FLOAT32)
+      throw unsupported(`a setting in config.json gives ${value}, too large for float32`);
     this.#writer.tag(field, WireType.Bit32).float(value);
     return this;
   }
