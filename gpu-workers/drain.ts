@@ -24,6 +24,9 @@ export class Drain {
       this.#onEmpty = resolve;
       setTimeout(resolve, this.#open.size === 0 ? 0 : limitMs);
     });
-    return this.#open.size;
+    const unfinished = [...this.#open];
+    // The edge sends a call that is cut off to the next worker, and waits for one. It would pass on an error.
+    for (const response of unfinished) response.destroy();
+    return unfinished.length;
   }
 }
