@@ -2,6 +2,7 @@ import { setMaxListeners } from "node:events";
 import { RequestError } from "../shared/errors.ts";
 import { logEvent, requestIdOf, traceOf } from "../shared/log.ts";
 import { countCompletions } from "../shared/schemas/group.ts";
+import { VERSION } from "../shared/version.ts";
 import type { WorkerRole } from "../shared/worker-options.ts";
 import { roleOf } from "../shared/worker-pools.ts";
 import { type AnswerLine, type Call, type CallLine, inBackground } from "../shared/worker-protocol.ts";
@@ -26,11 +27,11 @@ export class RunningCalls {
     this.#parts = parts;
   }
 
-  async answer({ id, call }: CallLine, characters: number): Promise<AnswerLine> {
+  async answer({ id, version, call }: CallLine, characters: number): Promise<AnswerLine> {
     const { metrics, logsEachCall } = this.#parts;
     const end = metrics.begin(call);
     const completions = "groups" in call ? countCompletions(call.groups) : 0;
-    const line = await this.#run({ id, call }, { completions, characters });
+    const line = await this.#run({ id, version, call }, { completions, characters });
     const seconds = end(line);
     if (logsEachCall) {
       const [account, code] = [accountOf(call) || undefined, "error" in line ? line.error.code : undefined];
@@ -44,13 +45,17 @@ export class RunningCalls {
     for (const id of ids) this.#running.get(id)?.abort(new RequestError("cancelled", "The caller hung up."));
   }
 
-  async #run({ id, call }: CallLine, load: Parameters<Backlog["hold"]>[1]): Promise<AnswerLine> {
+  async #run({ id, version, call }: CallLine, load: Parameters<Backlog["hold"]>[1]): Promise<AnswerLine> {
     const { role, backlog } = this.#parts;
     const controller = new AbortController();
     // Each of a call's running checks listens.
     setMaxListeners(0, controller.signal);
     this.#running.set(id, controller);
     try {
+      if (version !== VERSION) {
+        const message = `The edge is version ${version}, and a worker ${VERSION}. The operator must give both the same.`;
+        throw new RequestError("worker_unavailable", message);
+      }
       if (role !== "both" && role !== roleOf(call)) {
         const message = `A worker for ${role} is in a pool for ${roleOf(call)}. The operator must move it, or change its --role.`;
         throw new RequestError("worker_unavailable", message);

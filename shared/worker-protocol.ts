@@ -141,6 +141,8 @@ export interface Answers extends FileAnswers {
 /** `POST /calls` takes a line of JSON for each call. */
 export interface CallLine {
   id: string;
+  /** The edge's. A worker of another version could pass over an option that it does not know, so it refuses. */
+  version: string;
   call: Call;
 }
 

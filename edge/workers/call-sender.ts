@@ -1,6 +1,7 @@
 import { RequestError } from "../../shared/errors.ts";
 import { splitLines } from "../../shared/lines.ts";
 import { Pacer } from "../../shared/pacer.ts";
+import { VERSION } from "../../shared/version.ts";
 import type { AnswerLine, Answers, Call, CallLine, CancelRequest } from "../../shared/worker-protocol.ts";
 import { WorkerUnavailable } from "./worker-fetch.ts";
 import type { WorkerLink } from "./worker-link.ts";
@@ -47,7 +48,7 @@ export class CallSender {
     return new Promise((resolve, reject) => {
       signal?.throwIfAborted();
       this.#pending.set(id, { resolve, reject, onHeartbeat } as Pending);
-      this.#unsent.set(id, JSON.stringify({ id, call } satisfies CallLine));
+      this.#unsent.set(id, JSON.stringify({ id, version: VERSION, call } satisfies CallLine));
       signal?.addEventListener("abort", () => {
         const pending = this.#take(id);
         pending?.reject(signal.reason);

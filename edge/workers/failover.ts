@@ -31,8 +31,8 @@ export async function withFailover<Done>(
     } catch (error) {
       errand.signal?.throwIfAborted();
       if (!(error instanceof RequestError)) throw error;
-      const fate = error instanceof WorkerUnavailable ? error.fate : undefined;
-      if (fate === "refused" || (error.code === "overloaded" && errand.isRepeatable)) {
+      const fate = fateOf(error, errand);
+      if (fate === "refused") {
         refusal = error;
         willing = willing.filter((other) => other !== worker);
       } else if (fate === "lost") {
@@ -41,6 +41,14 @@ export async function withFailover<Done>(
       } else if (fate !== "unsent") throw error;
     }
   }
+}
+
+/** Undefined for an error that any worker would give. */
+function fateOf(error: RequestError, { isRepeatable }: Errand): WorkerUnavailable["fate"] | undefined {
+  if (error instanceof WorkerUnavailable) return error.fate;
+  // The worker's own word, as for another version or role. It never says this once it has called an endpoint.
+  if (error.code === "worker_unavailable") return "refused";
+  return error.code === "overloaded" && isRepeatable ? "refused" : undefined;
 }
 
 /** A call that cannot be repeated goes only to a worker that has just answered a probe. */

@@ -1,6 +1,6 @@
-import { RequestError } from "../../shared/errors.ts";
 import { openingOf, ranked } from "../../shared/worker-pools.ts";
 import type { Answers, ScoreCall } from "../../shared/worker-protocol.ts";
+import { unlikeWorkers } from "./likeness.ts";
 import type { WorkerLink } from "./worker-link.ts";
 
 type Scored = Answers["score"];
@@ -21,10 +21,7 @@ export async function scoreInParts(
     used.map((home) => send({ ...call, groups: call.groups.filter((_, index) => homes[index] === home) })),
   );
   const [{ scorer }] = answers as [Scored];
-  if (answers.some((answer) => answer.scorer.fingerprint !== scorer.fingerprint)) {
-    const message = "The workers of this model differ. The operator must give them one version and one device.";
-    throw new RequestError("fingerprint_mismatch", message);
-  }
+  if (answers.some((answer) => answer.scorer.fingerprint !== scorer.fingerprint)) throw unlikeWorkers();
   const answerOf = (home: WorkerLink | undefined): Scored => answers[used.indexOf(home)] as Scored;
   return {
     scorer,

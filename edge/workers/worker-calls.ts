@@ -4,6 +4,7 @@ import { type Answers, type Call, HEARTBEAT_MS, type WorkerStatus } from "../../
 import type { Env } from "../env.ts";
 import { CallSender } from "./call-sender.ts";
 import { withFailover } from "./failover.ts";
+import { refuseUnlike } from "./likeness.ts";
 import { scoreInParts } from "./split-score.ts";
 import { Connections, WorkerLink } from "./worker-link.ts";
 import { type WorkerSettings, workerSettings } from "./worker-settings.ts";
@@ -42,10 +43,12 @@ export class WorkerCalls {
     const errand = { id, signal, isRepeatable: isRepeatable(call), waitSeconds: this.#settings.WORKER_WAIT_SECONDS };
     const send = (part: Asked): Promise<Answers[Asked["type"]]> => {
       let sent: Asked | undefined;
-      return withFailover(ranked(workers, affinityOf(part) ?? id), errand, ({ url }) => {
+      return withFailover(ranked(workers, affinityOf(part) ?? id), errand, async (worker) => {
         sent = sent ? (onRepeat?.(sent) ?? sent) : withDownloads(part);
         // An id of its own, or cancelling an attempt that was given up could stop its successor.
-        return this.#senderTo(url, true).call(`${id}/${this.#attempts++}`, sent, signal);
+        const answer = await this.#senderTo(worker.url, true).call(`${id}/${this.#attempts++}`, sent, signal);
+        refuseUnlike(answer, worker, workers);
+        return answer;
       });
     };
     // The edge keeps the hold alive itself, through waits and silences that it bounds itself.

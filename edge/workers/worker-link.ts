@@ -21,6 +21,8 @@ export class WorkerLink {
   readonly url: string;
   readonly isPooled: boolean;
   readonly silenceMs: number;
+  /** Its device and its Python, as its answers last showed them. */
+  readonly traits = new Map<string, { value: string; shownAt: number }>();
   readonly #token: string;
   readonly #connections: Connections;
   #isDown = false;
@@ -53,6 +55,7 @@ export class WorkerLink {
     if (error instanceof WorkerUnavailable && error.fate === "refused") return error;
     if (this.isPooled && !this.#isDown) logEvent("warning", "worker_down", { worker: this.url });
     this.#isDown = this.isPooled;
+    this.traits.clear();
     return new WorkerUnavailable("lost");
   }
 

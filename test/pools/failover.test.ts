@@ -86,3 +86,21 @@ test("workers that give one model different fingerprints are not mixed in an ans
     expect(body.error).toMatchObject({ code: "fingerprint_mismatch", message: expect.stringContaining("one device") });
   }, PATIENCE);
 });
+
+test("nor do they take turns at requests of one group, whose caller may never look at a fingerprint", async () => {
+  const customer = await newCustomer(edge);
+  await edge.call("/v1/offers", { model: checkpoint("llama"), name: "acme/chat" });
+  const [devices, codes] = [new Set(), new Set()];
+  for (let prompt = 0; prompt < 64 && codes.size === 0; prompt++) {
+    const groups = [{ prompt: `${prompt}`, completions: ["So."] }];
+    const { body } = await customer.call("/v1/score", { scorer: "acme/chat", groups });
+    if (body.error) codes.add(body.error.code);
+    else devices.add(body.scorer.device);
+  }
+  expect([devices.size, [...codes]]).toEqual([1, ["fingerprint_mismatch"]]);
+
+  await workers[0].stop();
+  await restart(0);
+  const groups = Array.from({ length: 24 }, (_, index) => ({ prompt: `${index}`, completions: ["So."] }));
+  await vi.waitFor(() => customer.score("acme/chat", groups), PATIENCE);
+});

@@ -8,24 +8,31 @@ import { checks, newCustomer } from "../support/customers.ts";
 import { sums, withJobs } from "../support/jobs.ts";
 import { startEdge, startWorker } from "../support/workers.ts";
 
-type Meddling = (line: ReturnType<typeof JSON.parse>, response: ServerResponse, pass: () => void) => unknown;
+type Meddling = (
+  line: ReturnType<typeof JSON.parse>,
+  response: ServerResponse,
+  pass: (other?: string) => void,
+) => unknown;
 
 const worker = await startWorker();
 let meddlings: Meddling[] = [];
 const cut: Meddling = (_, response) => response.destroy();
 const full: Meddling = ({ id }, response) =>
   response.end(`\n${JSON.stringify({ id, error: { code: "overloaded", message: "No room." } })}\n`);
+// As long as the true one, since the gateway keeps the request's headers.
+const ofOtherVersion: Meddling = (line, _, pass) =>
+  pass(JSON.stringify({ ...line, version: line.version.replace(/\d/g, "9") }));
 
 async function startGateway() {
   const server = createServer(async (incoming, response) => {
     const { url, method, headers } = incoming;
     const body = await text(incoming);
-    const pass = () =>
+    const pass = (sent = body) =>
       request(worker.url + url, { method, headers }, (answer) =>
         answer.pipe(response.writeHead(answer.statusCode ?? 0)),
       )
         .on("error", () => response.destroy())
-        .end(body);
+        .end(sent);
     const meddle = (url === "/calls" || url === "/streams") && meddlings.shift();
     if (meddle) meddle(JSON.parse(body), response, pass);
     else pass();
@@ -43,6 +50,8 @@ test.for([
   ["lost four times is given up", [cut, cut, cut, cut], "worker_unavailable"],
   ["that one worker has no room for goes to the other", [full], undefined],
   ["that neither has room for is refused", [full, full], "overloaded"],
+  ["that meets a worker of another version goes to the other", [ofOtherVersion], undefined],
+  ["that meets only workers of another version is refused", [ofOtherVersion, ofOtherVersion], "worker_unavailable"],
 ] as const)("a call %s", async ([, faults, code]) => {
   const customer = await newCustomer(edge, 100);
   meddlings = [...faults];
