@@ -96,6 +96,11 @@ export function failedResult({ code, message }: ResultError): Result {
   return { score: null, error: { code, message, fault: RESULT_ERRORS[code].fault } };
 }
 
+/** Whether the input is not to blame, so that scoring it again may succeed. */
+export function isTransient(error: { fault: Fault } | null | undefined): boolean {
+  return error?.fault === "endpoint" || error?.fault === "platform";
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

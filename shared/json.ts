@@ -59,6 +59,21 @@ export function parseJson(text: string, maxValues?: number): unknown {
   }
 }
 
+/** Undefined for a text that is not JSON, or is past the platform's limits on it. */
+export function jsonIn(text: string): unknown {
+  try {
+    return parseJson(text);
+  } catch (error) {
+    if (error instanceof RequestError) return undefined;
+    throw error;
+  }
+}
+
+/** A string as it is, and anything else as JSON. */
+export function asText(value: unknown): string {
+  return typeof value === "string" ? value : JSON.stringify(value);
+}
+
 function rewriteNumber(mark: string): string {
   if (mark === "NaN" || mark.endsWith("Infinity")) return "null";
   return mark.length > 15 && /^-?[1-9]\d*$/.test(mark) && !Number.isSafeInteger(Number(mark)) ? `"${mark}"` : mark;

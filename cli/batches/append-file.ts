@@ -1,7 +1,8 @@
 import { messageOf } from "../../shared/errors.ts";
 import { type Appended, RewardlineError } from "../client/index.ts";
-import { type Connection, say } from "./connection.ts";
-import { counted } from "./dataset-report.ts";
+import { say } from "../terminal/say.ts";
+import { counted } from "../terminal/wording.ts";
+import type { Connection } from "./connection.ts";
 import { jsonRows } from "./input-file.ts";
 
 /** Rows cannot be taken back, so the file is read through before any is sent. */

@@ -1,6 +1,8 @@
+import { isTransient } from "../../shared/errors.ts";
 import type { Batch } from "../client/index.ts";
+import { say } from "../terminal/say.ts";
 import { outcomeLines } from "./batch-report.ts";
-import { type Connection, say, shellWord } from "./connection.ts";
+import { type Connection, shellWord } from "./connection.ts";
 import { type Output, writeResults } from "./output.ts";
 import { endedEarly, watchToEnd } from "./watch.ts";
 
@@ -19,7 +21,7 @@ export async function attach(connection: Connection, id: string, output: Output)
     });
   }
   for (const line of outcomeLines(batch)) say(line);
-  if (summary?.errors.some(({ fault }) => fault === "endpoint" || fault === "platform")) {
+  if (summary?.errors.some(isTransient)) {
     say(`To score the failed rows again: ${command(`batches retry ${id}`)}`);
   }
   if (!isWhole) throw endedEarly(batch);

@@ -2,8 +2,8 @@ import { formatCount } from "../../shared/limits.ts";
 import { formatUnits } from "../../shared/money/pricing.ts";
 import type { GroupSizes } from "../../shared/schemas/batches.ts";
 import type { Batch, BatchEstimate, BatchSummary } from "../client/index.ts";
-import { type Columns, formatTime } from "../terminal/records.ts";
-import { counted } from "./dataset-report.ts";
+import type { Columns } from "../terminal/records.ts";
+import { counted, formatTime } from "../terminal/wording.ts";
 
 const SHOWN_SIZES = 5;
 const HISTOGRAM_WIDTH = 30;

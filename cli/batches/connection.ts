@@ -2,7 +2,6 @@ import { resolve } from "node:path";
 import { type Rewardline, RewardlineError } from "../client/index.ts";
 import { withClient } from "../platform/connect.ts";
 import { DEFAULT_DATA_FOLDER } from "../platform/data-folder.ts";
-import { printable } from "../terminal/table.ts";
 import { Journal } from "./journal.ts";
 
 export interface Connection {
@@ -47,9 +46,4 @@ export function ifCode(...codes: string[]): (error: unknown) => undefined {
 
 export function shellWord(text: string): string {
   return /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
-}
-
-/** A line on standard error. */
-export function say(message: string): void {
-  console.error(printable(message));
 }

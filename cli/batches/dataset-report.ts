@@ -1,7 +1,8 @@
 import { formatCount } from "../../shared/limits.ts";
 import { describeMapping } from "../../shared/rows/mapping.ts";
 import type { Dataset } from "../client/index.ts";
-import { type Columns, formatTime } from "../terminal/records.ts";
+import type { Columns } from "../terminal/records.ts";
+import { counted, formatSize, formatTime } from "../terminal/wording.ts";
 
 export const DATASET_COLUMNS: Columns<Dataset> = {
   dataset: ({ id }) => id,
@@ -12,17 +13,6 @@ export const DATASET_COLUMNS: Columns<Dataset> = {
   created: ({ created_at }) => formatTime(created_at),
   name: ({ name }) => name,
 };
-
-export function formatSize(bytes: number): string {
-  const power = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), 3);
-  const amount = (bytes / 1024 ** power).toLocaleString("en-US", { maximumFractionDigits: 1 });
-  return `${amount} ${["B", "KiB", "MiB", "GiB"][power]}`;
-}
-
-/** Such as "1 row" or "1,200 rows". */
-export function counted(count: number, noun: string): string {
-  return `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
-}
 
 /** How it was read: the mapping that was chosen, the warnings and the bad rows. */
 export function readingLines({ mapping, warnings, rows, bad_rows, completions, problems, error }: Dataset): string[] {

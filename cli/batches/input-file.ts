@@ -16,7 +16,7 @@ export interface InputFile {
   sha256: string;
 }
 
-export async function regularFile(path: string): Promise<Stats> {
+async function regularFile(path: string): Promise<Stats> {
   const entry = await stat(path).catch(() => undefined);
   if (!entry) throw new Error(`There is no file ${path}.`);
   if (entry.isDirectory()) throw new Error(`${path} is a folder. Name a file of rows.`);

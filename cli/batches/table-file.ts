@@ -1,5 +1,6 @@
 // Writes rows as CSV or Parquet. Both must know their columns first, so the rows pass through a spool.
 import { stringify } from "csv-stringify/sync";
+import { asText } from "../../shared/json.ts";
 import { formatCount, MIB } from "../../shared/limits.ts";
 import type { Cells } from "../../shared/rows/table.ts";
 import { Spool } from "./spool.ts";
@@ -66,8 +67,6 @@ async function* slicesOf(
   if (slice.length > 0) yield slice;
 }
 
-const textOf = (cell: unknown): string => (typeof cell === "string" ? cell : JSON.stringify(cell));
-
 /** No text may open as a formula, and a number is not one. The byte-order mark makes Excel read UTF-8. */
 async function* csv(types: ColumnTypes, slices: AsyncIterable<unknown[][]>): AsyncGenerator<string> {
   const cast = { string: (value: string) => ({ value, escape_formulas: !PLAIN_NUMBER.test(value) }) };
@@ -76,7 +75,7 @@ async function* csv(types: ColumnTypes, slices: AsyncIterable<unknown[][]>): Asy
   yield `\uFEFF${stringify([[...types.keys()]], options)}`;
   for await (const slice of slices) {
     yield stringify(
-      slice.map((row) => row.map((cell) => (cell === null ? null : textOf(cell)))),
+      slice.map((row) => row.map((cell) => (cell === null ? null : asText(cell)))),
       options,
     );
   }
@@ -118,5 +117,5 @@ async function* parquet(types: ColumnTypes, slices: AsyncIterable<unknown[][]>):
 
 function typed(cell: unknown, type: ColumnType): unknown {
   if (cell === null) return null;
-  return type === "TEXT" ? textOf(cell) : type === "INT64" ? BigInt(cell as number) : cell;
+  return type === "TEXT" ? asText(cell) : type === "INT64" ? BigInt(cell as number) : cell;
 }

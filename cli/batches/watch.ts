@@ -2,7 +2,8 @@ import { formatCount } from "../../shared/limits.ts";
 import { formatUnits } from "../../shared/money/pricing.ts";
 import type { Batch, WaitOptions } from "../client/index.ts";
 import { formatPace, progressBar } from "../terminal/progress.ts";
-import { type Connection, say } from "./connection.ts";
+import { say } from "../terminal/say.ts";
+import type { Connection } from "./connection.ts";
 import type { JobKind } from "./kinds.ts";
 
 export const STANDS_STILL =

@@ -1,3 +1,4 @@
+import { isTransient } from "../../shared/errors.ts";
 import type { Group } from "../../shared/schemas/group.ts";
 import type { GroupResults, Result } from "../../shared/schemas/score.ts";
 import type { ScorerInfo } from "../../shared/schemas/scorer.ts";
@@ -5,7 +6,7 @@ import type { ScorerInfo } from "../../shared/schemas/scorer.ts";
 /** The completions of a group to send once more. One that has a score goes too only if the group counts as a whole. */
 export function rowsToResend({ results, details }: GroupResults, scorer: ScorerInfo): number[] {
   const rows = [...results.keys()];
-  const unlucky = rows.filter((row) => ["platform", "endpoint"].includes(results[row]?.error?.fault ?? ""));
+  const unlucky = rows.filter((row) => isTransient(results[row]?.error));
   // A switch's case is the same for any part of a group.
   const isWhole = scorer.needs_whole_groups || Object.keys(details ?? {}).some((name) => name !== "case");
   return unlucky.length > 0 && isWhole ? rows : unlucky;

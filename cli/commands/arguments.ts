@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { resolve } from "node:path";
-import { InvalidArgumentError, Option } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
 import type { z } from "zod";
 import { messageOf } from "../../shared/errors.ts";
 import { parseJson } from "../../shared/json.ts";
@@ -10,6 +10,11 @@ import { DEFAULT_DATA_FOLDER } from "../platform/data-folder.ts";
 
 export function dataOption(): Option {
   return new Option("--data <dir>", "the data folder").default(DEFAULT_DATA_FOLDER, "~/.rewardline");
+}
+
+/** Gives a function that adds subcommands which take `--data`. */
+export function subcommandsOf(parent: Command): (usage: string, description: string) => Command {
+  return (usage, description) => parent.command(usage).description(description).addOption(dataOption());
 }
 
 export function wholeNumber(least: number, most = Infinity): (text: string) => number {

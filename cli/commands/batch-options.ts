@@ -5,7 +5,7 @@ import type { BatchRequest, ColumnMapping, Mapping } from "../client/index.ts";
 import { mapArgument } from "../scoring/map-argument.ts";
 import { amount } from "./amounts.ts";
 import { checked, dataOption, wholeNumber } from "./arguments.ts";
-import { scorerArgument } from "./scorer-argument.ts";
+import { scorerOption } from "./scorer-argument.ts";
 
 export interface MappingFlags {
   layout?: Mapping["layout"];
@@ -51,13 +51,7 @@ export function paramsOption(): Option {
 
 /** What a batch and an evaluation both take. */
 export function withJobOptions(command: Command, noun: string): Command {
-  command
-    .argument("<file>", "a file of rows, an s3:// object or prefix, or a dataset's id")
-    .requiredOption(
-      "--scorer <scorer>",
-      "a type, a saved scorer, a model, JSON, or a JSON or YAML file",
-      scorerArgument,
-    );
+  command.argument("<file>", "a file of rows, an s3:// object or prefix, or a dataset's id").addOption(scorerOption());
   return withMappingOptions(command)
     .addOption(paramsOption())
     .option("--group-by <column>", "rows with the same value are a group (default: adjacent rows of one prompt)")

@@ -5,14 +5,15 @@ import { hasEnded } from "../../shared/schemas/batches.ts";
 import { MAX_MICROS } from "../../shared/schemas/ledger.ts";
 import { attach } from "../batches/attach.ts";
 import { BATCH_COLUMNS, outcomeLines } from "../batches/batch-report.ts";
-import { openJournal, say, withConnection } from "../batches/connection.ts";
+import { openJournal, withConnection } from "../batches/connection.ts";
 import { checkedOutput, writeResults } from "../batches/output.ts";
 import { forget } from "../batches/start.ts";
 import type { Batch } from "../client/index.ts";
 import { formatPace } from "../terminal/progress.ts";
 import { printRecords } from "../terminal/records.ts";
+import { say } from "../terminal/say.ts";
 import { printable } from "../terminal/table.ts";
-import { dataOption } from "./arguments.ts";
+import { subcommandsOf } from "./arguments.ts";
 import { type OutputFlags, type PageFlags, withOutputOptions, withPageOptions } from "./batch-options.ts";
 import { addJobControls } from "./job-controls.ts";
 
@@ -24,8 +25,7 @@ interface Flags extends OutputFlags, PageFlags {
 
 export function batchesCommand(signal: AbortSignal): Command {
   const batches = new Command("batches").description("watch, steer and delete batches, and get their results");
-  const add = (usage: string, description: string): Command =>
-    batches.command(usage).description(description).addOption(dataOption());
+  const add = subcommandsOf(batches);
 
   withPageOptions(add("list", "list the batches, the newest first"))
     .option("--json", "print JSON Lines")

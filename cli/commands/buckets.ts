@@ -1,7 +1,8 @@
 import { Command, Option } from "commander";
 import type { Bucket } from "../../shared/schemas/buckets.ts";
 import { withClient } from "../platform/connect.ts";
-import { type Columns, formatTime, printRecords } from "../terminal/records.ts";
+import { type Columns, printRecords } from "../terminal/records.ts";
+import { formatTime } from "../terminal/wording.ts";
 import { dataOption } from "./arguments.ts";
 import { readSecret, type SecretFlags, secretIn } from "./secrets.ts";
 

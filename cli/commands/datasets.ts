@@ -1,16 +1,19 @@
 import { pipeline } from "node:stream/promises";
 import { Command } from "commander";
 import { completionContent } from "../../shared/conversation/turns.ts";
+import { asText } from "../../shared/json.ts";
 import { appendFile } from "../batches/append-file.ts";
-import { type Connection, openJournal, say, withConnection } from "../batches/connection.ts";
+import { type Connection, openJournal, withConnection } from "../batches/connection.ts";
 import { readyDataset, uploadedCopy } from "../batches/copies.ts";
-import { counted, DATASET_COLUMNS, formatSize, readingLines } from "../batches/dataset-report.ts";
+import { DATASET_COLUMNS, readingLines } from "../batches/dataset-report.ts";
 import { openInputFile } from "../batches/input-file.ts";
 import type { Dataset, DatasetRow, Group } from "../client/index.ts";
 import { checkOutput, writeOutput } from "../scoring/output-file.ts";
 import { printRecords } from "../terminal/records.ts";
+import { say } from "../terminal/say.ts";
 import { formatTable, printable } from "../terminal/table.ts";
-import { dataOption, wholeNumber } from "./arguments.ts";
+import { counted, formatSize } from "../terminal/wording.ts";
+import { subcommandsOf, wholeNumber } from "./arguments.ts";
 import { type MappingFlags, mappingOf, type PageFlags, withMappingOptions, withPageOptions } from "./batch-options.ts";
 
 interface Flags extends MappingFlags, PageFlags {
@@ -26,8 +29,7 @@ const PREVIEWED_COMPLETIONS = 4;
 
 export function datasetsCommand(signal: AbortSignal): Command {
   const datasets = new Command("datasets").description("store rows for batches to score");
-  const add = (usage: string, description: string): Command =>
-    datasets.command(usage).description(description).addOption(dataOption());
+  const add = subcommandsOf(datasets);
   const addWithJson = (usage: string, description: string): Command =>
     add(usage, description).option("--json", "print JSON Lines");
   /** The id goes alone to standard output, for a script to keep. */
@@ -137,8 +139,7 @@ export function datasetsCommand(signal: AbortSignal): Command {
 
 function formatRow({ row, id, place, group, problem }: DatasetRow): string {
   const width = process.stdout.columns || 120;
-  const shown = (value: unknown): string =>
-    (typeof value === "string" ? value : JSON.stringify(value)).slice(0, 2 * width);
+  const shown = (value: unknown): string => asText(value).slice(0, 2 * width);
   const { prompt, completions = [], reference }: Partial<Group> = group ?? {};
   const more = completions.length - PREVIEWED_COMPLETIONS;
   const fields = [

@@ -1,7 +1,7 @@
 import { Command, Option } from "commander";
 import { ENDPOINT_DEFAULTS, type Endpoint } from "../../shared/schemas/endpoints.ts";
 import { withClient } from "../platform/connect.ts";
-import { formatTable } from "../terminal/table.ts";
+import { type Columns, printRecords } from "../terminal/records.ts";
 import { dataOption, wholeNumber } from "./arguments.ts";
 import { readSecret, type SecretFlags } from "./secrets.ts";
 
@@ -13,18 +13,15 @@ interface AddOptions extends SecretFlags {
   retries: number;
 }
 
-function printTable(endpoints: Endpoint[]): void {
-  const rows = endpoints.map((each) => [
-    each.name,
-    each.url,
-    each.model ?? "",
-    each.has_secret ? "stored" : "none",
-    `${each.max_concurrency}`,
-    `${each.timeout_ms} ms`,
-    `${each.retries}`,
-  ]);
-  process.stdout.write(formatTable([["endpoint", "url", "model", "secret", "at once", "timeout", "retries"], ...rows]));
-}
+const COLUMNS: Columns<Endpoint> = {
+  endpoint: ({ name }) => name,
+  url: ({ url }) => url,
+  model: ({ model }) => model ?? "",
+  secret: ({ has_secret }) => (has_secret ? "stored" : "none"),
+  "at once": ({ max_concurrency }) => `${max_concurrency}`,
+  timeout: ({ timeout_ms }) => `${timeout_ms} ms`,
+  retries: ({ retries }) => `${retries}`,
+};
 
 export function endpointsCommand(signal: AbortSignal): Command {
   const endpoints = new Command("endpoints").description("register judges and verifiers of your own");
@@ -44,7 +41,8 @@ export function endpointsCommand(signal: AbortSignal): Command {
       const { model, maxConcurrency: max_concurrency, timeoutMs: timeout_ms, retries } = options;
       const secret = await readSecret(options, signal);
       const request = { name, url, secret, model, max_concurrency, timeout_ms, retries };
-      printTable([await withClient(options.data, signal, (client) => client.addEndpoint(request, { signal }))]);
+      const added = await withClient(options.data, signal, (client) => client.addEndpoint(request, { signal }));
+      printRecords([added], COLUMNS);
     });
   endpoints
     .command("list")
@@ -54,8 +52,7 @@ export function endpointsCommand(signal: AbortSignal): Command {
     .action(async ({ data, json }: { data: string; json?: boolean }) => {
       const found = (await withClient(data, signal, (client) => client.listEndpoints({ signal }))).endpoints;
       if (found.length === 0) console.error('No endpoints yet. Add one with "rewardline endpoints add NAME URL".');
-      else if (json) for (const each of found) console.log(JSON.stringify(each));
-      else printTable(found);
+      else printRecords(found, COLUMNS, json);
     });
   endpoints
     .command("remove")

@@ -3,13 +3,14 @@ import { Command, Option } from "commander";
 import { hasEnded } from "../../shared/schemas/batches.ts";
 import { MAX_COMPARED } from "../../shared/schemas/evaluations.ts";
 import { outcomeSchema } from "../../shared/schemas/metrics.ts";
-import { openJournal, say, withConnection } from "../batches/connection.ts";
+import { openJournal, withConnection } from "../batches/connection.ts";
 import { forget } from "../batches/start.ts";
 import type { EvaluationRowsOptions } from "../client/index.ts";
 import { attachEvaluation, checkDelivery, type DeliveryFlags, deliver } from "../evaluations/deliver.ts";
 import { EVALUATION_COLUMNS } from "../evaluations/tables.ts";
 import { asJsonLines, printRecords } from "../terminal/records.ts";
-import { dataOption, wholeNumber } from "./arguments.ts";
+import { say } from "../terminal/say.ts";
+import { subcommandsOf, wholeNumber } from "./arguments.ts";
 import { type PageFlags, withPageOptions } from "./batch-options.ts";
 import {
   checkReport,
@@ -26,8 +27,7 @@ interface Flags extends DeliveryFlags, PageFlags {
 
 export function evaluationsCommand(signal: AbortSignal): Command {
   const evaluations = new Command("evaluations").description("watch, steer and delete evaluations and audits");
-  const add = (usage: string, description: string): Command =>
-    evaluations.command(usage).description(description).addOption(dataOption());
+  const add = subcommandsOf(evaluations);
   const delivering = (usage: string, description: string, defaultReport?: string): Command =>
     withDeliveryOptions(add(usage, description), defaultReport)
       .addOption(failOnOption())

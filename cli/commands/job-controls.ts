@@ -1,13 +1,14 @@
 import type { Command } from "commander";
 import { hasEnded } from "../../shared/schemas/batches.ts";
-import { type Connection, say, withConnection } from "../batches/connection.ts";
+import { type Connection, withConnection } from "../batches/connection.ts";
 import { type JobKind, NOUNS } from "../batches/kinds.ts";
 import { STANDS_STILL } from "../batches/watch.ts";
 import type { Batch } from "../client/index.ts";
 import type { JobsClient } from "../client/jobs.ts";
 import { type Columns, printRecords } from "../terminal/records.ts";
+import { say } from "../terminal/say.ts";
 import { amount } from "./amounts.ts";
-import { dataOption } from "./arguments.ts";
+import { subcommandsOf } from "./arguments.ts";
 
 interface Flags {
   data: string;
@@ -28,8 +29,7 @@ export function addJobControls<Job extends Batch>(
   { kind, jobs, columns, attachFlags }: Controlled<Job>,
   signal: AbortSignal,
 ): void {
-  const add = (usage: string, description: string): Command =>
-    parent.command(usage).description(description).addOption(dataOption());
+  const add = subcommandsOf(parent);
   const steer = (action: "pause" | "resume" | "cancel" | "retry", description: string): Command =>
     add(`${action} <id>`, description)
       .option("--json", "print JSON")

@@ -1,7 +1,8 @@
 import { Command, Option } from "commander";
 import { formatUnits } from "../../shared/money/pricing.ts";
 import { type Key, type Scope, scopeSchema } from "../../shared/schemas/keys.ts";
-import { type Columns, formatTime, printRecords } from "../terminal/records.ts";
+import { type Columns, printRecords } from "../terminal/records.ts";
+import { formatTime } from "../terminal/wording.ts";
 import { type AccountFlags, accountOption, OPERATOR, withAccount } from "./account-argument.ts";
 import { amount } from "./amounts.ts";
 import { dataOption } from "./arguments.ts";

@@ -3,8 +3,9 @@ import { formatCount } from "../../shared/limits.ts";
 import { formatUnits } from "../../shared/money/pricing.ts";
 import type { LedgerEntry, LedgerVerification } from "../../shared/schemas/ledger.ts";
 import type { AccountOptions, Rewardline } from "../client/index.ts";
-import { type Columns, formatTime, printRecords } from "../terminal/records.ts";
-import { printable } from "../terminal/table.ts";
+import { type Columns, printRecords } from "../terminal/records.ts";
+import { say } from "../terminal/say.ts";
+import { formatTime } from "../terminal/wording.ts";
 import { type AccountFlags, accountOption, OPERATOR, withAccount } from "./account-argument.ts";
 import { dataOption, wholeNumber } from "./arguments.ts";
 
@@ -73,7 +74,7 @@ export function ledgerCommand(signal: AbortSignal): Command {
       const verified = await withAccount(flags, signal, verify);
       printRecords(verified, VERIFIED_COLUMNS, flags.json);
       const problems = verified.flatMap(({ account, problems }) => problems.map((each) => `${account}: ${each}`));
-      for (const problem of problems) console.error(printable(problem));
+      for (const problem of problems) say(problem);
       if (problems.length > 0) process.exitCode = 1;
     });
   return ledger;

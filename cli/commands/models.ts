@@ -3,7 +3,7 @@ import { formatCount } from "../../shared/limits.ts";
 import type { Model, PullRequest } from "../../shared/schemas/models.ts";
 import { withClient } from "../platform/connect.ts";
 import { showingDownloads } from "../terminal/progress.ts";
-import { formatTable } from "../terminal/table.ts";
+import { type Columns, printRecords } from "../terminal/records.ts";
 import { dataOption, descriptionFile, modelArgument } from "./arguments.ts";
 import { inspectCommand } from "./inspect.ts";
 import { offerCommand, withdrawCommand } from "./offers.ts";
@@ -12,6 +12,15 @@ interface ModelsOptions extends Pick<PullRequest, "description"> {
   data: string;
   json?: boolean;
 }
+
+const COLUMNS: Columns<Model> = {
+  model: ({ name }) => name,
+  revision: ({ name, revision }) => revision ?? (name.startsWith("s3://") ? "(bucket)" : "(folder)"),
+  architecture: ({ architecture }) => architecture,
+  format: ({ format }) => format,
+  tokens: ({ max_tokens }) => formatCount(max_tokens),
+  pulled: ({ pulled_at }) => pulled_at.slice(0, 10),
+};
 
 export function modelsCommand(signal: AbortSignal): Command {
   const models = new Command("models").description("fetch, list, inspect and offer models");
@@ -45,16 +54,5 @@ export function modelsCommand(signal: AbortSignal): Command {
 
 function print(models: Model[], isJson = false): void {
   if (models.length === 0) console.error('No models yet. Fetch one with "rewardline models pull ORG/NAME".');
-  else if (isJson) for (const model of models) console.log(JSON.stringify(model));
-  else {
-    const rows = models.map(({ name, revision, architecture, format, max_tokens, pulled_at }) => [
-      name,
-      revision ?? (name.startsWith("s3://") ? "(bucket)" : "(folder)"),
-      architecture,
-      format,
-      formatCount(max_tokens),
-      pulled_at.slice(0, 10),
-    ]);
-    process.stdout.write(formatTable([["model", "revision", "architecture", "format", "tokens", "pulled"], ...rows]));
-  }
+  else printRecords(models, COLUMNS, isJson);
 }

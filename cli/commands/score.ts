@@ -11,10 +11,10 @@ import { formatRanking } from "../scoring/ranking.ts";
 import { openRowFile, type RowFile } from "../scoring/row-file.ts";
 import { type RowScoring, type ScoredRow, scoreRows } from "../scoring/score-rows.ts";
 import { progressBar, showingDownloads } from "../terminal/progress.ts";
-import { printable } from "../terminal/table.ts";
+import { say } from "../terminal/say.ts";
 import { dataOption, finiteNumber } from "./arguments.ts";
 import { type MappingFlags, mappingOf, paramsOption, withMappingOptions } from "./batch-options.ts";
-import { scorerArgument } from "./scorer-argument.ts";
+import { scorerOption } from "./scorer-argument.ts";
 
 interface ScoreOptions {
   scorer: Scorer;
@@ -31,11 +31,7 @@ export function scoreCommand(signal: AbortSignal): Command {
   const command = new Command("score")
     .description("score a file of rows: a table on a terminal, and JSON Lines otherwise")
     .argument("<file>", "JSON Lines, JSON, CSV or TSV, which may be gzipped, or Parquet")
-    .requiredOption(
-      "--scorer <scorer>",
-      "a type, a saved scorer, a model, JSON, or a JSON or YAML file",
-      scorerArgument,
-    );
+    .addOption(scorerOption());
   return withMappingOptions(command)
     .addOption(new Option("--advantage <type>", "add advantages").choices(advantageTypeSchema.options))
     .addOption(paramsOption())
@@ -115,7 +111,7 @@ export async function scoreFile(
     bar.stop();
   }
 
-  for (const problem of tally.problems) console.error(printable(problem));
+  for (const problem of tally.problems) say(problem);
   const counts = `${formatCount(tally.completions - tally.unscored)} of ${formatCount(tally.completions)}`;
   if (failure) {
     const ofAll = file.rowCount === undefined ? "" : ` of ${formatCount(file.rowCount)}`;

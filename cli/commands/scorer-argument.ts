@@ -1,9 +1,14 @@
 import { readFileSync } from "node:fs";
-import { InvalidArgumentError } from "commander";
+import { InvalidArgumentError, Option } from "commander";
 import { isNode, LineCounter, parseDocument, visit } from "yaml";
 import { messageOf } from "../../shared/errors.ts";
 import { type Scorer, scorerObjectSchema } from "../../shared/schemas/scorer.ts";
 import { checked, modelArgument } from "./arguments.ts";
+
+export function scorerOption(): Option {
+  const description = "a type, a saved scorer, a model, JSON, or a JSON or YAML file";
+  return new Option("--scorer <scorer>", description).argParser(scorerArgument).makeOptionMandatory();
+}
 
 /** A scorer's name, its JSON, or a JSON or YAML file. Folders in it are relative to the working folder. */
 export function scorerArgument(text: string): Scorer {

@@ -2,8 +2,10 @@ import { basename, extname } from "node:path";
 import { Command } from "commander";
 import { stringify } from "yaml";
 import { PRESETS } from "../../shared/recipes/presets.ts";
+import type { SavedScorerList } from "../../shared/schemas/saved-scorers.ts";
 import { withClient } from "../platform/connect.ts";
 import { showingDownloads } from "../terminal/progress.ts";
+import { type Columns, printRecords } from "../terminal/records.ts";
 import { formatTable } from "../terminal/table.ts";
 import { dataOption } from "./arguments.ts";
 import { scorerArgument } from "./scorer-argument.ts";
@@ -13,6 +15,12 @@ interface ScorersOptions {
   name?: string;
   json?: boolean;
 }
+
+const COLUMNS: Columns<SavedScorerList["scorers"][number]> = {
+  scorer: ({ name }) => name,
+  version: ({ version }) => `${version}`,
+  saved: ({ created_at }) => created_at.slice(0, 10),
+};
 
 function print(scorer: unknown, isJson = false): void {
   process.stdout.write(
@@ -46,14 +54,7 @@ export function scorersCommand(signal: AbortSignal): Command {
     .action(async ({ data, json }: ScorersOptions) => {
       const saved = (await withClient(data, signal, (client) => client.listScorers({ signal }))).scorers;
       if (saved.length === 0) console.error('No scorers yet. Save one with "rewardline scorers save FILE".');
-      else if (json) for (const each of saved) console.log(JSON.stringify(each));
-      else
-        process.stdout.write(
-          formatTable([
-            ["scorer", "version", "saved"],
-            ...saved.map(({ name, version, created_at }) => [name, `${version}`, created_at.slice(0, 10)]),
-          ]),
-        );
+      else printRecords(saved, COLUMNS, json);
     });
   scorers
     .command("show")

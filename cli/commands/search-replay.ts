@@ -4,8 +4,6 @@ import { Command, InvalidArgumentError } from "commander";
 import { formatCount } from "../../shared/limits.ts";
 import { quoted } from "../../shared/rows/columns.ts";
 import { costsSchema } from "../../shared/schemas/search-policies.ts";
-import { say } from "../batches/connection.ts";
-import { counted } from "../batches/dataset-report.ts";
 import type { ColumnFlags } from "../replay/columns.ts";
 import { compare } from "../replay/compare.ts";
 import { MOST_CANDIDATES, type Recording, readRecording } from "../replay/record.ts";
@@ -13,7 +11,9 @@ import { conclusionOf, MEANING, settingLine, tableOf } from "../replay/summary.t
 import { textPlot } from "../replay/text-plot.ts";
 import { isSolvable } from "../replay/trials.ts";
 import { checkOutput, writeOutput } from "../scoring/output-file.ts";
+import { say } from "../terminal/say.ts";
 import { formatTable } from "../terminal/table.ts";
+import { counted } from "../terminal/wording.ts";
 import { checked, finiteNumber, wholeNumber } from "./arguments.ts";
 
 interface ReplayFlags extends ColumnFlags {

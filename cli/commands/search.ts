@@ -1,7 +1,7 @@
 import { Command } from "commander";
 import { structuredIfJson } from "../../shared/rows/cells.ts";
 import { hasSearchEnded } from "../../shared/schemas/searches.ts";
-import { type Connection, openJournal, say, withConnection } from "../batches/connection.ts";
+import { type Connection, openJournal, withConnection } from "../batches/connection.ts";
 import { isLocal, openSource, settleCopy, storeSource } from "../batches/source.ts";
 import { STANDS_STILL } from "../batches/watch.ts";
 import { RewardlineError, type Search, type SearchRequest } from "../client/index.ts";
@@ -10,6 +10,7 @@ import { checkOutput } from "../scoring/output-file.ts";
 import { readPrompts } from "../searches/prompt-file.ts";
 import { liveView, showSearch } from "../searches/show-search.ts";
 import { UNMET } from "../terminal/exit-status.ts";
+import { say } from "../terminal/say.ts";
 import { mappingOf } from "./batch-options.ts";
 import { type SearchFlags, settingsOf, withSearchOptions } from "./search-options.ts";
 import { searchReplayCommand } from "./search-replay.ts";

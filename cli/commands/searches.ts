@@ -1,11 +1,12 @@
 import { Command } from "commander";
-import { type Connection, say, withConnection } from "../batches/connection.ts";
+import { type Connection, withConnection } from "../batches/connection.ts";
 import type { Search } from "../client/index.ts";
 import { checkOutput } from "../scoring/output-file.ts";
 import { SEARCH_COLUMNS } from "../searches/search-lines.ts";
 import { liveView, type ShowFlags, showSearch } from "../searches/show-search.ts";
 import { printRecords } from "../terminal/records.ts";
-import { dataOption } from "./arguments.ts";
+import { say } from "../terminal/say.ts";
+import { subcommandsOf } from "./arguments.ts";
 import { type PageFlags, withPageOptions } from "./batch-options.ts";
 import { withShowOptions } from "./search-options.ts";
 
@@ -17,8 +18,7 @@ interface Flags extends ShowFlags, PageFlags {
 
 export function searchesCommand(signal: AbortSignal): Command {
   const searches = new Command("searches").description("list, show, cancel and delete searches");
-  const add = (usage: string, description: string): Command =>
-    searches.command(usage).description(description).addOption(dataOption());
+  const add = subcommandsOf(searches);
 
   withPageOptions(add("list", "list the searches, the newest first"))
     .option("--json", "print JSON Lines")

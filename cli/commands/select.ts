@@ -2,11 +2,12 @@ import { existsSync } from "node:fs";
 import { extname } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { Command, InvalidArgumentError, Option } from "commander";
-import { say, withConnection } from "../batches/connection.ts";
-import { counted } from "../batches/dataset-report.ts";
+import { withConnection } from "../batches/connection.ts";
 import { checkOutput, writeOutput } from "../scoring/output-file.ts";
 import { rowsOfBatch, rowsOfFiles, type ScoredRow } from "../selection/scored-rows.ts";
 import { newTally, type Selecting, selectedLines, type Tally } from "../selection/select-rows.ts";
+import { say } from "../terminal/say.ts";
+import { counted } from "../terminal/wording.ts";
 import { dataOption, finiteNumber, wholeNumber } from "./arguments.ts";
 import { type MappingFlags, mappingOf, withMappingOptions } from "./batch-options.ts";
 

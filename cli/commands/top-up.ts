@@ -1,8 +1,9 @@
 import { Command } from "commander";
 import { formatUnits } from "../../shared/money/pricing.ts";
 import { withClient } from "../platform/connect.ts";
-import { formatTime } from "../terminal/records.ts";
+import { say } from "../terminal/say.ts";
 import { printable } from "../terminal/table.ts";
+import { formatTime } from "../terminal/wording.ts";
 import { positiveAmount } from "./amounts.ts";
 import { dataOption } from "./arguments.ts";
 
@@ -17,6 +18,6 @@ export function topUpCommand(signal: AbortSignal): Command {
       console.log(json ? JSON.stringify(topUp) : printable(topUp.url));
       if (json) return;
       const price = `${formatUnits(topUp.amount_micros)} ${topUp.currency.toUpperCase()}`;
-      console.error(printable(`Pay ${price} there by ${formatTime(topUp.expires_at)} UTC. The credit follows.`));
+      say(`Pay ${price} there by ${formatTime(topUp.expires_at)} UTC. The credit follows.`);
     });
 }

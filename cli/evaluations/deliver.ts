@@ -1,12 +1,14 @@
 // What becomes of a completed evaluation: a table or JSON, a report, a saved calibration and an exit status.
 import { Readable } from "node:stream";
+import { isTransient } from "../../shared/errors.ts";
 import type { TaskName } from "../../shared/schemas/metrics.ts";
 import { errorLines } from "../batches/batch-report.ts";
-import { type Connection, ifCode, say } from "../batches/connection.ts";
+import { type Connection, ifCode } from "../batches/connection.ts";
 import { endedEarly, watchToEnd } from "../batches/watch.ts";
 import type { Evaluation } from "../client/index.ts";
 import { writeOutput } from "../scoring/output-file.ts";
 import { UNMET } from "../terminal/exit-status.ts";
+import { say } from "../terminal/say.ts";
 import { formatEvaluation } from "./tables.ts";
 import { missedThresholds, type Threshold, type ThresholdFlags, thresholdsOf } from "./thresholds.ts";
 
@@ -48,7 +50,7 @@ export async function deliver(connection: Connection, evaluation: Evaluation, fl
   if (!metrics) throw endedEarly(evaluation);
   process.stdout.write(flags.json ? `${JSON.stringify(evaluation)}\n` : formatEvaluation(evaluation, metrics));
   for (const line of errorLines(summary?.errors ?? [])) say(line);
-  if (summary?.errors.some(({ fault }) => fault === "endpoint" || fault === "platform")) {
+  if (summary?.errors.some(isTransient)) {
     say(`To score the failed rows again: ${command(`evaluations retry ${id}`)}`);
   }
   if (typeof flags.report === "string") await writeReport(connection, evaluation, flags.report);

@@ -5,10 +5,10 @@ import type { ListedEvaluation } from "../../shared/schemas/evaluations.ts";
 import { figuresOf, TASK_TITLES, wordingOf } from "../../shared/views/evaluations/figures.ts";
 import { scorerNames } from "../../shared/views/evaluations/measured.ts";
 import { type Format, formatNumber, formatPercent, NONE, signed } from "../../shared/views/format.ts";
-import { counted } from "../batches/dataset-report.ts";
 import type { Evaluation, Figure, Metrics } from "../client/index.ts";
-import { type Columns, formatTime } from "../terminal/records.ts";
+import { type Columns, formatRecords } from "../terminal/records.ts";
 import { formatTable, printable } from "../terminal/table.ts";
+import { counted, formatTime } from "../terminal/wording.ts";
 
 const SHOWN_ITEMS = 40;
 
@@ -154,9 +154,8 @@ function subsetTable<Key extends string>(
 
 function itemTable<Item>(items: Item[], columns: Columns<Item>): string {
   if (items.length === 0) return "";
-  const rows = items.slice(0, SHOWN_ITEMS).map((item) => Object.values(columns).map((cell) => cell(item)));
   const more = items.length > SHOWN_ITEMS ? `and ${formatCount(items.length - SHOWN_ITEMS)} more, in --json\n` : "";
-  return formatTable([Object.keys(columns), ...rows]) + more;
+  return formatRecords(items.slice(0, SHOWN_ITEMS), columns) + more;
 }
 
 function scoringTable(evaluation: Evaluation): string {

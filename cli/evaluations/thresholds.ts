@@ -2,6 +2,7 @@
 import { InvalidArgumentError } from "commander";
 import { z } from "zod";
 import { MIN_COVERAGE, percent } from "../../shared/audit/verdict.ts";
+import { isTransient } from "../../shared/errors.ts";
 import { figureSchema, HEADLINES, metricsSchema, type TaskName } from "../../shared/schemas/metrics.ts";
 import { wordingOf } from "../../shared/views/evaluations/figures.ts";
 import { scorerNames } from "../../shared/views/evaluations/measured.ts";
@@ -97,7 +98,7 @@ function aboutThinEvidence({ metrics, checker, summary }: Evaluation, thresholds
     shares.push(["The checker labelled only", scored / (scored + failed)]);
   }
   if (summary && thresholds.some(({ keys }) => keys[0] === DIFFERENCE)) {
-    const outages = summary.errors.filter(({ fault }) => fault === "endpoint" || fault === "platform");
+    const outages = summary.errors.filter(isTransient);
     const lost = outages.reduce((total, { count }) => total + count, 0);
     shares.push(["The first scorer answered for only", 1 - lost / (summary.scored + summary.unscored)]);
   }

@@ -1,5 +1,5 @@
 import { formatNumber, formatPercent, formatRoundPercent } from "../../shared/views/format.ts";
-import { counted } from "../batches/dataset-report.ts";
+import { counted } from "../terminal/wording.ts";
 import type { Comparison, Contender, Point } from "./compare.ts";
 
 export function settingLine({ prompts, solvable, candidates, shuffles, costs }: Comparison): string {

@@ -1,6 +1,6 @@
 import { completionContent } from "../../shared/conversation/turns.ts";
-import type { Message } from "../../shared/schemas/group.ts";
 import { clipped, formatTable, printable } from "../terminal/table.ts";
+import { lastText } from "../terminal/wording.ts";
 import type { ScoredRow } from "./score-rows.ts";
 import { type StepDisplay, stepLines } from "./step-lines.ts";
 
@@ -22,13 +22,13 @@ export async function formatRanking(
     const group = "group" in row ? row.group : undefined;
     const key = "group" in row && row.isSingle ? JSON.stringify(row.group.prompt) : undefined;
     if (key === undefined || key !== blocks.at(-1)?.key) {
-      const heading = `${row.id ?? row.place}: ${group ? textOf(group.prompt) : "not read"}`;
+      const heading = `${row.id ?? row.place}: ${group ? lastText(group.prompt) : "not read"}`;
       blocks.push({ key, heading: clipped(printable(heading.slice(0, 4 * width)), width), entries: [] });
     }
     for (const [index, { score, advantage, error, steps }] of results.entries()) {
       hasAdvantage ||= advantage !== undefined;
       const completion = group?.completions[index] ?? "";
-      const text = error?.message ?? textOf(completionContent(completion)).slice(0, 4 * width);
+      const text = error?.message ?? lastText(completionContent(completion)).slice(0, 4 * width);
       const figures = advantage === undefined ? [score] : [score, advantage];
       const stepRows = (group && steps && display ? stepLines(group.prompt, completion, steps, display) : []).map(
         (step) => ["", step.score.toFixed(4), ...figures.slice(1).map(() => ""), step.text.slice(0, 4 * width)],
@@ -49,9 +49,4 @@ export async function formatRanking(
     return `${heading}\n${formatTable([header, ...lines], { width, rightAligned: header.length - 1 })}`;
   });
   return tables.join("\n");
-}
-
-export function textOf(content: string | Message[]): string {
-  const last = typeof content === "string" ? content : (content.at(-1)?.content ?? "");
-  return typeof last === "string" ? last : last.map(({ text }) => text ?? "").join("");
 }

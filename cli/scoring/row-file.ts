@@ -9,7 +9,7 @@ import { type ChosenMapping, describeMapping } from "../../shared/rows/mapping.t
 import { readFileRows } from "../../shared/rows/read-file.ts";
 import type { RandomAccess } from "../../shared/rows/table.ts";
 import type { Mapping } from "../../shared/schemas/mapping.ts";
-import { printable } from "../terminal/table.ts";
+import { say } from "../terminal/say.ts";
 
 export interface RowFile {
   /** Undefined for a pipe, which can be read only once. */
@@ -34,7 +34,7 @@ export async function openRowFile(
 
   const said = new Set<string>();
   function sayOnce(message: string): void {
-    if (!said.has(message)) console.error(printable(message));
+    if (!said.has(message)) say(message);
     said.add(message);
   }
   const warn = (message: string): void => sayOnce(`warning: ${message}`);

@@ -10,10 +10,10 @@ import { rowMapper } from "../../shared/rows/row-mapper.ts";
 import { isCells } from "../../shared/rows/table.ts";
 import { COMPLETION_FIELDS } from "../../shared/schemas/mapping.ts";
 import { SEARCH_LIMITS } from "../../shared/schemas/search-policies.ts";
-import { say } from "../batches/connection.ts";
 import { inputRows, readingFile } from "../batches/input-file.ts";
 import type { Mapping, SearchPrompt } from "../client/index.ts";
 import { shareOfRequest } from "../client/parts.ts";
+import { say } from "../terminal/say.ts";
 
 /** The rest of a request is left for its scorers. */
 const MOST_SHARE = 0.9;

@@ -4,11 +4,10 @@ import { formatCount } from "../../shared/limits.ts";
 import { formatUnits } from "../../shared/money/pricing.ts";
 import type { ListedSearch } from "../../shared/schemas/searches.ts";
 import { formatNumber, NONE } from "../../shared/views/format.ts";
-import { counted } from "../batches/dataset-report.ts";
 import type { BestCandidate, Completion, PromptResult, Search, SearchEvent } from "../client/index.ts";
-import { textOf } from "../scoring/ranking.ts";
-import { type Columns, formatTime } from "../terminal/records.ts";
+import type { Columns } from "../terminal/records.ts";
 import { clipped, formatTable, printable } from "../terminal/table.ts";
+import { counted, formatTime, lastText } from "../terminal/wording.ts";
 
 const PROMPT_WIDTH = 32;
 const COST = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 6 });
@@ -31,7 +30,7 @@ function formatCost(cost: number, { costs_estimated }: ListedSearch): string {
 
 const formatScore = (score: number | null): string => (score === null ? NONE : formatNumber(score));
 const shortened = (text: string, width: number): string => clipped(printable(text.slice(0, 4 * width)), width);
-const completionText = (completion: Completion): string => textOf(completionContent(completion));
+const completionText = (completion: Completion): string => lastText(completionContent(completion));
 
 export function openingLine(search: Search): string {
   const { id, policy, costs, costs_estimated } = search;
@@ -84,7 +83,7 @@ export async function formatResults(
   const rows = [["prompt", "status", "drawn", "verified", "cost", "best", "completion"]];
   for await (const { index, id, prompt, status, error, best, drawn, verified, cost } of results) {
     rows.push([
-      shortened(`${index}: ${id ?? textOf(prompt)}`, PROMPT_WIDTH),
+      shortened(`${index}: ${id ?? lastText(prompt)}`, PROMPT_WIDTH),
       ...[status, formatCount(drawn), formatCount(verified), formatCost(cost, search)],
       best ? `#${best.index} ${verdictWord(best)}` : NONE,
       shortened(error?.message ?? (best ? completionText(best.completion) : ""), width),

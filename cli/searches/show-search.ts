@@ -1,9 +1,10 @@
 import { pipeline } from "node:stream/promises";
-import { type Connection, say } from "../batches/connection.ts";
+import type { Connection } from "../batches/connection.ts";
 import type { RunOptions, Search, SearchEvent } from "../client/index.ts";
 import { writeOutput } from "../scoring/output-file.ts";
 import { progressBar } from "../terminal/progress.ts";
 import { asJsonLines } from "../terminal/records.ts";
+import { say } from "../terminal/say.ts";
 import { formatBest, formatResults, openingLine, outcomeLine, traceHeading, traceLine } from "./search-lines.ts";
 
 export interface ShowFlags {

@@ -8,11 +8,12 @@ import type { Row } from "../../shared/rows/row.ts";
 import { isCells } from "../../shared/rows/table.ts";
 import { hasEnded, resultLineSchema } from "../../shared/schemas/batches.ts";
 import { validate } from "../../shared/schemas/validate.ts";
-import { type Connection, say } from "../batches/connection.ts";
-import { counted } from "../batches/dataset-report.ts";
+import type { Connection } from "../batches/connection.ts";
 import { inputRows, jsonRows } from "../batches/input-file.ts";
 import { joinedLines, joinedName } from "../batches/join.ts";
 import type { Group, Mapping } from "../client/index.ts";
+import { say } from "../terminal/say.ts";
+import { counted } from "../terminal/wording.ts";
 
 export interface ScoredRow {
   row: number;

@@ -6,17 +6,14 @@ export type Columns<Shown> = Record<string, (record: Shown) => string>;
 /** Prints a table, or JSON Lines. */
 export function printRecords<Shown>(records: Shown[], columns: Columns<Shown>, isJson = false): void {
   if (isJson) for (const record of records) console.log(JSON.stringify(record));
-  else {
-    const rows = records.map((record) => Object.values(columns).map((cell) => cell(record)));
-    process.stdout.write(formatTable([Object.keys(columns), ...rows]));
-  }
+  else process.stdout.write(formatRecords(records, columns));
+}
+
+export function formatRecords<Shown>(records: Shown[], columns: Columns<Shown>): string {
+  const rows = records.map((record) => Object.values(columns).map((cell) => cell(record)));
+  return formatTable([Object.keys(columns), ...rows]);
 }
 
 export async function* asJsonLines(records: AsyncIterable<unknown>): AsyncGenerator<string> {
   for await (const record of records) yield `${JSON.stringify(record)}\n`;
-}
-
-/** An ISO time to the minute, in UTC. */
-export function formatTime(time: string): string {
-  return time.slice(0, 16).replace("T", " ");
 }

@@ -11,8 +11,8 @@ import type { TaskOptions } from "../../shared/schemas/metrics.ts";
 import type { ScorerInfo } from "../../shared/schemas/scorer.ts";
 import type { Notice } from "../batches/webhook.ts";
 import type { ModelPins } from "../scoring/model.ts";
+import { json } from "./json-column.ts";
 
-const json = <Value>() => text({ mode: "json" }).$type<Value>();
 const counter = () => integer().notNull().default(0);
 
 const job = () => ({

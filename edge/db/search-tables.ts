@@ -3,8 +3,7 @@ import type { JobError } from "../../shared/schemas/jobs.ts";
 import type { SearchStatus } from "../../shared/schemas/searches.ts";
 import type { PromptHistory } from "../../shared/search/curve.ts";
 import type { Needs, Outcome, SearchPins, SearchSettings, Standing, Step } from "../searches/stored.ts";
-
-const json = <Value>() => text({ mode: "json" }).$type<Value>();
+import { json } from "./json-column.ts";
 
 export const searches = sqliteTable(
   "searches",

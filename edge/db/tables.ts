@@ -3,6 +3,7 @@ import { check, index, integer, primaryKey, sqliteTable, text } from "drizzle-or
 import type { Description } from "../../shared/schemas/description.ts";
 import type { Scope } from "../../shared/schemas/keys.ts";
 import type { ScorerObject } from "../../shared/schemas/scorer.ts";
+import { json } from "./json-column.ts";
 
 export const accounts = sqliteTable("accounts", {
   id: text().primaryKey(),
@@ -44,9 +45,9 @@ export const models = sqliteTable("models", {
   digest: text().notNull(),
   architecture: text().notNull(),
   format: text().notNull().default("classifier"),
-  description: text({ mode: "json" }).$type<Description>(),
+  description: json<Description>(),
   max_tokens: integer().notNull(),
-  labels: text({ mode: "json" }).$type<string[]>().notNull(),
+  labels: json<string[]>().notNull(),
   pulled_at: text().notNull(),
 });
 
@@ -62,7 +63,7 @@ export const scorers = sqliteTable(
     account_id: text().notNull(),
     name: text().notNull(),
     version: integer().notNull(),
-    scorer: text({ mode: "json" }).$type<ScorerObject>().notNull(),
+    scorer: json<ScorerObject>().notNull(),
     created_at: text().notNull(),
   },
   (table) => [primaryKey({ columns: [table.account_id, table.name, table.version] })],

@@ -9,10 +9,7 @@ import { ROUTES } from "../routes/table.ts";
 
 export type OpenApiDocument = ReturnType<OpenAPIHono["getOpenAPI31Document"]>;
 
-const ACCESS_ERRORS: Record<AccountRoute["access"], RequestErrorCode[]> = {
-  account: ["unauthorized", "forbidden"],
-  operator: ["unauthorized", "forbidden"],
-};
+const ACCESS_ERRORS: RequestErrorCode[] = ["unauthorized", "forbidden"];
 const BODY_ERRORS: RequestErrorCode[] = [
   "invalid_json",
   "invalid_request",
@@ -25,7 +22,7 @@ function errorsOf(route: Route): Set<RequestErrorCode> {
   if (route.access === "anyone") return new Set(route.errors);
   const isAccounts = route.access === "account";
   return new Set<RequestErrorCode>([
-    ...ACCESS_ERRORS[route.access],
+    ...ACCESS_ERRORS,
     ...(isAccounts && route.method === "post" ? (["account_suspended"] as const) : []),
     ...(isAccounts && !route.isForTrainers ? (["rate_limited"] as const) : []),
     ...(route.path.startsWith(NAMED_ACCOUNT) ? (["not_found"] as const) : []),
@@ -38,9 +35,8 @@ function errorsOf(route: Route): Set<RequestErrorCode> {
 function accessOf(route: Route): string {
   if (route.access === "anyone") return "It needs no key.";
   if (route.access === "operator") return "It needs the operator's own key.";
-  return `It needs a key whose scope is ${scopesOf(route)
-    .map((scope) => `\`${scope}\``)
-    .join(" or ")}.`;
+  const scopes = scopesOf(route).map((scope) => `\`${scope}\``);
+  return `It needs a key whose scope is ${scopes.join(" or ")}.`;
 }
 
 function bodyOf({ body, example, isBodyOptional, receive }: AccountRoute): NonNullable<RouteConfig["request"]>["body"] {

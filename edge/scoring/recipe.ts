@@ -1,6 +1,5 @@
-import { RequestError } from "../../shared/errors.ts";
 import { fingerprintOf, refuseOtherFingerprint } from "../../shared/fingerprint.ts";
-import { parseJson } from "../../shared/json.ts";
+import { jsonIn } from "../../shared/json.ts";
 import { priced, totalOf, type Use } from "../../shared/money/pricing.ts";
 import { valueAt } from "../../shared/path.ts";
 import { type CompiledRecipe, compileRecipe, refuseMissingParams } from "../../shared/recipes/compile.ts";
@@ -119,11 +118,10 @@ async function runRecipe(
   for (let open = runs; open.length > 0; open = open.filter(({ results }) => results.length === 0)) {
     const needs = new Map<string, { run: GroupRun; rows: Set<number> }[]>();
     for (const run of open) {
-      for (const [name, rows] of run.advance())
-        needs
-          .set(name, needs.get(name) ?? [])
-          .get(name)
-          ?.push({ run, rows });
+      for (const [name, rows] of run.advance()) {
+        if (!needs.has(name)) needs.set(name, []);
+        needs.get(name)?.push({ run, rows });
+      }
     }
     await Promise.all([...needs].map(([name, asked]) => runPart(name, asked)));
   }
@@ -149,10 +147,5 @@ function groupFor(component: string, group: Group, { recipe }: CompiledRecipe): 
 
 /** A dataset's column often holds an object as a JSON string. The component reports a reference that is neither. */
 function asObject(reference: unknown): unknown {
-  try {
-    return typeof reference === "string" ? parseJson(reference) : reference;
-  } catch (error) {
-    if (error instanceof RequestError) return undefined;
-    throw error;
-  }
+  return typeof reference === "string" ? jsonIn(reference) : reference;
 }

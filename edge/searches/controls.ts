@@ -1,9 +1,9 @@
 // What an owner can do to a search, other than feed it.
-import { RequestError } from "../../shared/errors.ts";
 import type { Deleted } from "../../shared/schemas/jobs.ts";
 import type { Search } from "../../shared/schemas/searches.ts";
 import type { AccountContext, AccountParts } from "../account/context.ts";
 import { written } from "../db/write.ts";
+import { wrongStatus } from "../jobs/refusals.ts";
 import type { SearchRecord, SearchState } from "./search-records.ts";
 import { shownSearch } from "./shown-search.ts";
 import { deadlineOf, ended, endedByBudget } from "./steps.ts";
@@ -43,7 +43,7 @@ export async function cancelSearch(context: AccountContext): Promise<Search> {
 export async function deleteSearch(context: AccountContext): Promise<Deleted> {
   const { searches, jobs, inUrl } = context;
   const { id, status, ended_at } = await currentSearch(inUrl.search_id ?? "", context);
-  if (!ended_at) throw new RequestError("wrong_status", `The search's status is ${status}. Cancel it first.`);
+  if (!ended_at) throw wrongStatus("search", status, "Cancel it first.");
   await jobs.change(id, () => written(searches.markDeleting(id), "the search's status"));
   await jobs.wake(id);
   return { id, deleted: true };

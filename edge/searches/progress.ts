@@ -1,3 +1,4 @@
+import { isTransient } from "../../shared/errors.ts";
 import type { JobError } from "../../shared/schemas/jobs.ts";
 import { Allocation } from "../../shared/search/allocation.ts";
 import { type End, Run } from "../../shared/search/run.ts";
@@ -136,17 +137,16 @@ export class Progress {
   }
 
   #addVerdicts(prompt: number, verdicts: StoredVerdict[]): number {
-    const isTransient = ({ error }: StoredVerdict): boolean =>
-      error?.fault === "endpoint" || error?.fault === "platform";
     this.allocation.addVerdicts(
       prompt,
-      verdicts.map((verdict) => ({ ...verdict, isTransient: isTransient(verdict) })),
+      verdicts.map((verdict) => ({ ...verdict, isTransient: isTransient(verdict.error) })),
     );
     this.#finish(prompt);
     for (const verdict of verdicts) this.stateOf(prompt).noteVerdict(verdict);
     const errors = verdicts.flatMap(({ error }) => error ?? []);
     this.counts.verifier_errors += errors.length;
-    this.#verifierFaultsInRow = verdicts.every(isTransient) ? this.#verifierFaultsInRow + verdicts.length : 0;
+    const isOutage = verdicts.every(({ error }) => isTransient(error));
+    this.#verifierFaultsInRow = isOutage ? this.#verifierFaultsInRow + verdicts.length : 0;
     if (errors[0] && this.#verifierFaultsInRow >= IN_A_ROW.verifierFaults) {
       this.#error = blamed(`The verifier failed ${this.#verifierFaultsInRow} times in a row`, errors[0]);
     }

@@ -33,7 +33,10 @@ export async function storePrompts(
     const prompt = { ...fields, completions: candidates ?? [] };
     const own = given.length > 1 ? JSON.stringify(prompt).length : 0;
     characters += own;
-    if (characters > SHARD.bytes) [characters] = [own, blobs.push([])];
+    if (characters > SHARD.bytes) {
+      blobs.push([]);
+      characters = own;
+    }
     blobs.at(-1)?.push(prompt);
   }
   const shards = blobs.map(async (items, shard) => ({

@@ -7,6 +7,7 @@ import type { PromptHistory } from "../../shared/search/curve.ts";
 import { Recent } from "../db/recent.ts";
 import { searches, searchPrompts, searchSteps } from "../db/search-tables.ts";
 import { type Env, OPERATOR } from "../env.ts";
+import { notFound } from "../jobs/refusals.ts";
 import { SearchMemory } from "./search-memory.ts";
 import { SearchTexts } from "./search-texts.ts";
 import type { Standing } from "./stored.ts";
@@ -44,8 +45,7 @@ export class SearchRecords {
   async find(id: string): Promise<SearchRecord> {
     const record = await this.get(id);
     if (record && record.status !== "deleting") return record;
-    const message = `There is no search ${JSON.stringify(id.slice(0, 80))}. GET /v1/searches lists their ids.`;
-    throw new RequestError("not_found", message, "search_id");
+    throw notFound("search", id, "search_id");
   }
 
   page({ before, limit = 100 }: PageQuery): Promise<ShownRecord[]> {

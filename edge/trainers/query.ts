@@ -19,7 +19,7 @@ export function readQuery<Schema extends z.ZodType>(
 ): z.output<Schema> & { values: Record<string, unknown> } {
   const entries = Object.entries(inUrl);
   const options = validate(schema, Object.fromEntries(entries.filter(([name]) => !name.startsWith(PARAM_PREFIX))));
-  const whole = { params: inUrl.params === undefined ? {} : jsonIn(inUrl.params, "params") };
+  const whole = { params: inUrl.params === undefined ? {} : parseQueryJson(inUrl.params, "params") };
   const { params } = validate(z.object({ params: z.record(z.string(), z.unknown()) }), whole);
   const single = entries
     .filter(([name]) => name.startsWith(PARAM_PREFIX))
@@ -28,7 +28,7 @@ export function readQuery<Schema extends z.ZodType>(
 }
 
 export function scorerIn(text: string): Scorer {
-  const scorer = text.trimStart().startsWith("{") ? jsonIn(text, "scorer") : text;
+  const scorer = text.trimStart().startsWith("{") ? parseQueryJson(text, "scorer") : text;
   return validate(z.object({ scorer: scorerSchema }), { scorer }).scorer;
 }
 
@@ -37,7 +37,7 @@ export async function objectOf(scorer: Scorer, context: AccountContext, param = 
   return expandScorer(scorer) ?? (await context.scorers.find(scorer as string, param)).scorer;
 }
 
-function jsonIn(text: string, param: string): unknown {
+function parseQueryJson(text: string, param: string): unknown {
   try {
     return parseJson(text);
   } catch (error) {

@@ -1,4 +1,4 @@
-import { RequestError, type RequestErrorCode } from "../../shared/errors.ts";
+import { isTransient, RequestError, type RequestErrorCode } from "../../shared/errors.ts";
 import type { Result } from "../../shared/schemas/score.ts";
 
 declare global {
@@ -27,10 +27,9 @@ export const TRAINER_ERRORS: RequestErrorCode[] = [
 export function rewardOf({ score, error }: Result, onError: string | undefined, param: string): number {
   if (score !== null) return score;
   if (onError !== undefined && onError !== "fail") return Number(onError);
-  // Some clients retry only a 5xx, and only these faults can pass.
-  const isTransient = error?.fault === "platform" || error?.fault === "endpoint";
   const message = `${param} has no score (${error?.code}). ${error?.message} To use a number instead, add on_error=NUMBER to the URL.`;
-  throw new RequestError(isTransient ? "scoring_failed" : "unscorable", message, param);
+  // Some clients retry only a 5xx, and only these faults can pass.
+  throw new RequestError(isTransient(error) ? "scoring_failed" : "unscorable", message, param);
 }
 
 /**

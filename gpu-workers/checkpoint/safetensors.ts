@@ -36,13 +36,8 @@ export async function listSafetensors(path: string, name: string): Promise<Map<s
         return [tensor, { path, dtype, shape, offset: dataStart + start, bytes: end - start }];
       },
     );
-    if (
-      !fills(
-        tensors.map(([, tensor]) => tensor),
-        dataStart,
-        size,
-      )
-    ) {
+    const stored = tensors.map(([, tensor]) => tensor);
+    if (!fills(stored, dataStart, size)) {
       throw unsupported(`the tensors of ${name} overlap, or leave bytes that belong to none`);
     }
     return new Map(tensors);

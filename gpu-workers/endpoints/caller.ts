@@ -1,8 +1,8 @@
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Dispatcher } from "undici";
-import { RequestError, ResultError } from "../../shared/errors.ts";
-import { parseJson } from "../../shared/json.ts";
+import { ResultError } from "../../shared/errors.ts";
+import { jsonIn } from "../../shared/json.ts";
 import { formatBytes, formatCount, MIB } from "../../shared/limits.ts";
 import type { OpenEndpoint } from "../../shared/worker-protocol.ts";
 import { RefusedAddress } from "./addresses.ts";
@@ -152,14 +152,4 @@ async function readBounded(body: AsyncIterable<Buffer>): Promise<string | undefi
     chunks.push(chunk);
   }
   return new TextDecoder().decode(Buffer.concat(chunks));
-}
-
-/** Undefined for a text that is not JSON, or is past the platform's limits on it. */
-export function jsonIn(text: string): unknown {
-  try {
-    return parseJson(text);
-  } catch (error) {
-    if (error instanceof RequestError) return undefined;
-    throw error;
-  }
 }

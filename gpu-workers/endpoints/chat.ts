@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { type EndpointCaller, jsonIn } from "./caller.ts";
+import { jsonIn } from "../../shared/json.ts";
+import type { EndpointCaller } from "./caller.ts";
 
 export type ChatPart = { type: "text"; text: string } | { type: "image_url"; image_url: unknown };
 

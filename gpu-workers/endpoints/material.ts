@@ -3,6 +3,7 @@ import { turnText } from "../../shared/conversation/conversation.ts";
 import { withoutTrailingDelimiters } from "../../shared/conversation/markup.ts";
 import { readReasoning } from "../../shared/conversation/reasoning.ts";
 import { completionContent, completionTurns, promptTurns, type Turn } from "../../shared/conversation/turns.ts";
+import { asText } from "../../shared/json.ts";
 import type { Completion, Group, Message } from "../../shared/schemas/group.ts";
 import { startsInReasoning } from "../verifiers/answer.ts";
 import type { ChatPart } from "./chat.ts";
@@ -38,7 +39,7 @@ function materialOf(turns: Material["turns"]): Material {
 }
 
 export function dataMaterial(value: unknown): Material {
-  return materialOf([{ role: "", pieces: [defused(typeof value === "string" ? value : JSON.stringify(value))] }]);
+  return materialOf([{ role: "", pieces: [defused(asText(value))] }]);
 }
 
 export function promptMaterial(prompt: Group["prompt"]): Material {

@@ -1,13 +1,14 @@
 import { z } from "zod";
 import { completionContent } from "../../shared/conversation/turns.ts";
 import { failedResult, ResultError } from "../../shared/errors.ts";
+import { asText, jsonIn } from "../../shared/json.ts";
 import { formatCount, LIMITS } from "../../shared/limits.ts";
 import { valueAt } from "../../shared/path.ts";
 import { fieldsOf } from "../../shared/recipes/facts.ts";
 import type { RemoteScorer } from "../../shared/schemas/endpoint-scorers.ts";
 import type { Completion, Group } from "../../shared/schemas/group.ts";
 import type { Result } from "../../shared/schemas/score.ts";
-import { type EndpointCaller, jsonIn } from "./caller.ts";
+import type { EndpointCaller } from "./caller.ts";
 import type { Finish, Jobs } from "./jobs.ts";
 import { redactWithin } from "./redact.ts";
 import { postSigned } from "./signed.ts";
@@ -53,7 +54,7 @@ function read(body: string, caller: EndpointCaller, allowance: number): Result {
   // A score beside an error is a placeholder.
   const error = valueAt(json, "error");
   if (error) {
-    const said = caller.quote(typeof error === "string" ? error : JSON.stringify(error));
+    const said = caller.quote(asText(error));
     throw new ResultError("endpoint_failed", `The endpoint ${name} could not score it: ${said}`);
   }
   const reply = replySchema.safeParse(typeof json === "number" ? { score: json } : json).data;

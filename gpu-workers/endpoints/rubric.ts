@@ -1,12 +1,12 @@
 import { z } from "zod";
 import { failedResult, RequestError, ResultError } from "../../shared/errors.ts";
+import { jsonIn } from "../../shared/json.ts";
 import { valueAt } from "../../shared/path.ts";
 import { type Criteria, criteriaSchema } from "../../shared/schemas/endpoint-scorers.ts";
 import type { Group } from "../../shared/schemas/group.ts";
 import type { Result } from "../../shared/schemas/score.ts";
 import { validate } from "../../shared/schemas/validate.ts";
 import { ask, CUT_OFF, callsOf, candidatesOf, type Finding, mean } from "./ask.ts";
-import { jsonIn } from "./caller.ts";
 import type { Finish, Jobs } from "./jobs.ts";
 import { defused } from "./material.ts";
 import type { RubricOptions } from "./options.ts";

@@ -1,5 +1,5 @@
 import { readReasoning } from "../../shared/conversation/reasoning.ts";
-import { jsonIn } from "./caller.ts";
+import { jsonIn } from "../../shared/json.ts";
 import type { ChatToken } from "./chat.ts";
 
 /** The verdicts that a judge may give. */

@@ -8,7 +8,7 @@ import { PythonCall } from "../checkpoint/pickle.ts";
 import { unsupported } from "../checkpoint/refusal.ts";
 import { readTorchFile } from "../checkpoint/torch-file.ts";
 
-export const DESCRIPTION_FILE = "rewardline.json";
+const DESCRIPTION_FILE = "rewardline.json";
 const TRAINER_FILE = "training_args.bin";
 
 /** What a checkpoint's format is recognised from. */

@@ -1,6 +1,7 @@
 import { type Conversation, joinedText } from "../../shared/conversation/conversation.ts";
 import type { Turn } from "../../shared/conversation/turns.ts";
 import { ResultError } from "../../shared/errors.ts";
+import { asText } from "../../shared/json.ts";
 import { formatCount, LIMITS } from "../../shared/limits.ts";
 import type { Group } from "../../shared/schemas/group.ts";
 
@@ -91,5 +92,5 @@ function textAt(values: Values, name: string): string | undefined {
     value = typeof value === "object" && value && Object.hasOwn(value, key) ? Reflect.get(value, key) : undefined;
   }
   if (value == null || (value === "" && name.startsWith("reference"))) return undefined;
-  return typeof value === "string" ? value : JSON.stringify(value);
+  return asText(value);
 }

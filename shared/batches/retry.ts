@@ -1,3 +1,4 @@
+import { isTransient } from "../errors.ts";
 import type { ShardResults } from "../file-protocol.ts";
 import type { Group } from "../schemas/group.ts";
 import type { Result } from "../schemas/score.ts";
@@ -18,7 +19,7 @@ export function nextRound(groups: Group[], earlier: ShardResults | undefined, is
   const asked = earlier.map(({ results }) => {
     const places = [...results.keys()];
     if (!isScoredWhole) return places.filter((place) => results[place]?.score === null);
-    return results.some(({ error }) => error?.fault === "endpoint" || error?.fault === "platform") ? places : [];
+    return results.some(({ error }) => isTransient(error)) ? places : [];
   });
   return {
     groups: groups.flatMap((group, index) => {

@@ -1,4 +1,6 @@
 // A cell means the same whether its file has types, as JSON does, or only text, as CSV does.
+
+import { asText } from "../json.ts";
 import type { Item } from "../metrics/cases.ts";
 import { structuredIfJson } from "../rows/cells.ts";
 
@@ -22,19 +24,15 @@ function unfit(value: unknown, wanted: string): Error {
   return new Error(`has ${JSON.stringify(value).slice(0, 60)}, where it needs ${wanted}`);
 }
 
-export function textIn(value: unknown): string {
-  return typeof value === "string" ? value : JSON.stringify(value);
-}
-
 export function truthIn(value: unknown): boolean {
-  const truth = TRUTHS.get(textIn(value).trim().toLowerCase());
+  const truth = TRUTHS.get(asText(value).trim().toLowerCase());
   if (truth === undefined) throw unfit(value, "true or false, or 1 or 0");
   return truth;
 }
 
 /** A spreadsheet's 1.200 may be 1200. */
 export function trainingStepIn(value: unknown): number {
-  if (!/^\s*\d{1,15}(\.0)?\s*$/.test(textIn(value))) throw unfit(value, "a whole number, with no separators");
+  if (!/^\s*\d{1,15}(\.0)?\s*$/.test(asText(value))) throw unfit(value, "a whole number, with no separators");
   return Number(value);
 }
 

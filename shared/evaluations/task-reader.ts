@@ -1,5 +1,6 @@
 import { RequestError } from "../errors.ts";
 import type { TaskReading } from "../file-protocol.ts";
+import { asText } from "../json.ts";
 import { formatCount, LIMITS } from "../limits.ts";
 import type { Item } from "../metrics/cases.ts";
 import { fieldsOf } from "../recipes/facts.ts";
@@ -8,7 +9,7 @@ import { folded, quoted } from "../rows/columns.ts";
 import type { ChosenMapping } from "../rows/mapping.ts";
 import type { Row } from "../rows/row.ts";
 import type { TaskOptions } from "../schemas/metrics.ts";
-import { stepLabelsIn, textIn, trainingStepIn, truthIn } from "./cell-values.ts";
+import { stepLabelsIn, trainingStepIn, truthIn } from "./cell-values.ts";
 import { type ColumnOptions, countOf, type RowShape, TaskColumn } from "./task-column.ts";
 import { labelOptionsOf } from "./tasks.ts";
 
@@ -88,14 +89,14 @@ export class TaskReader {
     const isOfSteps = this.#task.type === "audit" && stepCounts.some((count) => count !== undefined);
     const truths = chosen === undefined ? read(isOfSteps ? solutionLabels : this.#labels, truthIn) : [];
     const wrong = read(stepLabels, (value, index) => stepLabelsIn(value, stepCounts[index]));
-    const [finals, steps] = [read(answers, textIn), read(step, trainingStepIn)];
+    const [finals, steps] = [read(answers, asText), read(step, trainingStepIn)];
     const told = Array.from({ length: Math.min(countOf(row), LIMITS.requestCompletions) }, (_, index): Told => {
       // A bad row of preferences may have been counted as one completion, which is then on neither side.
       const label = chosen === undefined || countOf(row) < 2 ? (truths[index] ?? null) : index < chosen;
       return { label, stepCount: stepCounts[index], ...wrong[index], answer: finals[index], step: steps[index] };
     });
     const dealt = this.#metadata.map(([name, column]) => [name, read(column, numberOrStructured)] as const);
-    return { row: withMetadata(row, dealt), subset: this.#subset(read(subset, textIn)[0]?.trim()), told };
+    return { row: withMetadata(row, dealt), subset: this.#subset(read(subset, asText)[0]?.trim()), told };
   }
 
   /** After the last row. Gives its warnings. */

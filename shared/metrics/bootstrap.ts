@@ -1,7 +1,7 @@
 import { quantile } from "../batches/summary.ts";
 import type { Figure } from "../schemas/metrics.ts";
 
-export const RESAMPLES = 1000;
+const RESAMPLES = 1000;
 
 /** Anything that belongs to a prompt, by that prompt's number from 0. */
 export interface Placed {

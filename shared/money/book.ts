@@ -3,7 +3,7 @@ import { formatCount } from "../limits.ts";
 import { Shortfall } from "./shortfall.ts";
 
 /** Running work renews its hold about every ten seconds. */
-export const HOLD_LIFETIME_MS = 60_000;
+const HOLD_LIFETIME_MS = 60_000;
 const SPARED_SHARE = 0.1;
 
 /** The key that spends. */

@@ -20,7 +20,7 @@ export interface CompiledRecipe {
 const MERGED = ["components", "values", "params", "channels", "references"] as const;
 
 /** The recipe with its preset written out. `param` is its place in the request. */
-export function withPreset({ preset, ...given }: Recipe, param: string): Recipe {
+function withPreset({ preset, ...given }: Recipe, param: string): Recipe {
   const own = Object.fromEntries(Object.entries(given).filter(([, value]) => value != null)) as Recipe;
   if (preset == null) return own;
   const base = Object.hasOwn(PRESETS, preset) ? structuredClone(PRESETS[preset]) : undefined;

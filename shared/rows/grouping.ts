@@ -1,3 +1,4 @@
+import { asText } from "../json.ts";
 import { valueAt } from "../path.ts";
 import type { Completion, Group } from "../schemas/group.ts";
 import { cellOrNone } from "./cells.ts";
@@ -39,7 +40,7 @@ export function promptKeyOf({ group, isSingle }: GoodRow): string | undefined {
 export function groupingValue(cells: unknown, group: Group | undefined, path: string): string | undefined {
   const value = cellOrNone(cells, path) ?? valueAt(group, path);
   if (value == null || value === "") return undefined;
-  return typeof value === "string" ? value : JSON.stringify(value);
+  return asText(value);
 }
 
 function joined(rows: Row[]): RowGroup {

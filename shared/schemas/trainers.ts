@@ -3,7 +3,7 @@ import { messageSchema } from "./group.ts";
 
 // Bodies are other projects' shapes, so their unknown fields are ignored. Queries are ours, and theirs are refused.
 
-export const switchSchema = z.enum(["true", "false", "1", "0"]);
+const switchSchema = z.enum(["true", "false", "1", "0"]);
 
 export const commonQueryFields = {
   on_error: z

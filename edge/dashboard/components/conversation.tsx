@@ -4,6 +4,7 @@ import { solutionOf } from "../../../shared/conversation/steps.ts";
 import { completionContent } from "../../../shared/conversation/turns.ts";
 import type { Completion, Group, Message } from "../../../shared/schemas/group.ts";
 import type { ModelInfo, ScorerInfo } from "../../../shared/schemas/scorer.ts";
+import { sigmoid } from "../../../shared/sigmoid.ts";
 import { formatNumber } from "../../../shared/views/format.ts";
 import { LongText, Some, Value } from "./text.tsx";
 
@@ -99,7 +100,7 @@ export function Steps({ prompt, completion, scores, scorer }: StepsProps): VNode
   }
   const areProbabilities = scores.every((score) => score >= 0 && score <= 1);
   function step(text: string, score: number): VNode {
-    const share = areProbabilities ? score : 1 / (1 + Math.exp(-score));
+    const share = areProbabilities ? score : sigmoid(score);
     return (
       <div class="step" style={{ "--share": `${Math.round(100 * share)}%` }}>
         <LongText text={text} />

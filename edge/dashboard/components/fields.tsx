@@ -31,7 +31,7 @@ export function useFields<Name extends string>(
 }
 
 /** Gives a control its label and its hint. */
-export function Field({ label, hint, children }: FieldProps): VNode {
+function Field({ label, hint, children }: FieldProps): VNode {
   const id = useId();
   return (
     <div class="field">

@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import { asText } from "../../../shared/json.ts";
 import type { Result } from "../../../shared/schemas/score.ts";
 import { formatNumber } from "../../../shared/views/format.ts";
 import { Badge, Notice } from "./states.tsx";
@@ -52,10 +53,8 @@ export function Breakdown({ result }: { result: Result }): VNode {
       <Parts label="Channels" parts={Object.entries(channels).map(([name, { score }]) => [name, score])} />
       {advantage !== undefined && <p class="note">Advantage {formatNumber(advantage)}</p>}
       {truncated && <p class="note">The input was cut to fit the model.</p>}
-      {answer != null && (
-        <p class="note">Answer found: {typeof answer === "string" ? answer : JSON.stringify(answer)}</p>
-      )}
-      {reason != null && <p class="note">Reason: {typeof reason === "string" ? reason : JSON.stringify(reason)}</p>}
+      {answer != null && <p class="note">Answer found: {asText(answer)}</p>}
+      {reason != null && <p class="note">Reason: {asText(reason)}</p>}
       {Object.keys(rest).length > 0 && <Folded label="Details" value={rest} />}
     </div>
   );

@@ -3,10 +3,9 @@ import type { DatasetRow } from "../../../shared/schemas/datasets.ts";
 import type { Group } from "../../../shared/schemas/group.ts";
 import type { Result } from "../../../shared/schemas/score.ts";
 import type { ScorerInfo } from "../../../shared/schemas/scorer.ts";
-import { useLines } from "../api/hooks.ts";
 import { Conversation, Steps } from "./conversation.tsx";
 import { Breakdown, Score } from "./result.tsx";
-import { Empty, Loaded, Notice } from "./states.tsx";
+import { Notice } from "./states.tsx";
 import { Folded, Some, Value } from "./text.tsx";
 
 interface Scored {
@@ -52,7 +51,7 @@ export function Completions({ group, results, scorer, labels }: Scored & { group
 }
 
 /** A whole group: its prompt, its reference and its completions. */
-export function Trajectory({ group, ...scored }: Scored & { group: Group }): VNode {
+function Trajectory({ group, ...scored }: Scored & { group: Group }): VNode {
   return (
     <div class="stack">
       {group.prompt.length > 0 && (
@@ -81,15 +80,5 @@ export function Row({ row: { row, problem, group, place, columns }, ...scored }:
       {group && <Trajectory group={group} {...scored} />}
       <Folded label={`As the file has it (${place})`} value={columns} />
     </div>
-  );
-}
-
-/** Loads one row of a dataset, and shows it with any results. */
-export function StoredRow({ dataset, row, ...scored }: Scored & { dataset: string; row: number }): VNode {
-  const rows = useLines<DatasetRow>(`/v1/datasets/${dataset}/rows?from=${row}&limit=1&columns=true`);
-  return (
-    <Loaded of={rows}>
-      {([found]) => (found ? <Row row={found} {...scored} /> : <Empty title={`The dataset has no row ${row}`} />)}
-    </Loaded>
   );
 }

@@ -8,19 +8,16 @@ import {
 import { isOneInput, outputsOf } from "../../trainers/logits.ts";
 import { TRAINER_ERRORS } from "../../trainers/reward.ts";
 import type { AccountRoute } from "../route.ts";
+import { FOR_TRAINERS, HOW_TO_CALL } from "./for-trainers.ts";
 
 export const classifyRoute: AccountRoute<ClassifyRequest, ClassifyResponse> = {
+  ...FOR_TRAINERS,
   operation: "classify",
-  method: "post",
   path: "/classify",
   summary: "Run a reward model as vLLM or SGLang does",
   description:
     "A request with `input` or `messages` is answered in vLLM's shape, and one with `text` or `input_ids` in SGLang's. " +
-    "The key may also be `?key=`, or the password of Basic auth. Unknown fields of the body are ignored.",
-  access: "account",
-  scopes: ["score"],
-  isScoring: true,
-  isForTrainers: true,
+    HOW_TO_CALL,
   query: classifyQuerySchema,
   body: classifyRequestSchema,
   example: {

@@ -17,21 +17,17 @@ import { pythonFloat, rewardOf, TRAINER_ERRORS } from "../../trainers/reward.ts"
 import { refuseManyTurns, type Sample, scoreSamples } from "../../trainers/samples.ts";
 import { splitQuery } from "../../trainers/split-query.ts";
 import type { AccountRoute } from "../route.ts";
+import { FOR_TRAINERS, HOW_TO_CALL } from "./for-trainers.ts";
 
 /** OpenRLHF keeps scores as 32-bit floats, in which a sigmoid soon rounds to the end of its range. */
 const MARGIN = 1e-6;
 
 export const openRlhfRoute: AccountRoute<OpenRlhfRequest, OpenRlhfResponse> = {
+  ...FOR_TRAINERS,
   operation: "openRlhfReward",
-  method: "post",
   path: "/openrlhf/get_reward",
   summary: "Answer as OpenRLHF's remote reward model",
-  description:
-    "The key may also be `?key=`, or the password of Basic auth. " + "Unknown fields of the body are ignored.",
-  access: "account",
-  scopes: ["score"],
-  isScoring: true,
-  isForTrainers: true,
+  description: HOW_TO_CALL,
   query: rewardQuerySchema,
   body: openRlhfRequestSchema,
   example: { query: ["What is 12 * 12? It is 144."], prompts: ["What is 12 * 12?"], labels: ["144"] },

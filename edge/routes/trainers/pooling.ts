@@ -8,19 +8,16 @@ import {
 import { outputsOf } from "../../trainers/logits.ts";
 import { TRAINER_ERRORS } from "../../trainers/reward.ts";
 import type { AccountRoute } from "../route.ts";
+import { FOR_TRAINERS, HOW_TO_CALL } from "./for-trainers.ts";
 
 export const poolingRoute: AccountRoute<PoolingRequest, PoolingResponse> = {
+  ...FOR_TRAINERS,
   operation: "pooling",
-  method: "post",
   path: "/pooling",
   summary: "Run a process reward model as vLLM does",
   description:
     "Gives a row of outputs for each step tag in the input, or one row from a model that does not score steps. " +
-    "The key may also be `?key=`, or the password of Basic auth. Unknown fields of the body are ignored.",
-  access: "account",
-  scopes: ["score"],
-  isScoring: true,
-  isForTrainers: true,
+    HOW_TO_CALL,
   query: classifyQuerySchema,
   body: poolingRequestSchema,
   example: {

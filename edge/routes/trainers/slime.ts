@@ -10,18 +10,14 @@ import { isOn, readQuery } from "../../trainers/query.ts";
 import { pythonFloat, rewardOf, TRAINER_ERRORS } from "../../trainers/reward.ts";
 import { refuseManyTurns, scoreSamples } from "../../trainers/samples.ts";
 import type { AccountRoute } from "../route.ts";
+import { FOR_TRAINERS, HOW_TO_CALL } from "./for-trainers.ts";
 
 export const slimeRoute: AccountRoute<SlimeRequest, SlimeResponse> = {
+  ...FOR_TRAINERS,
   operation: "slimeReward",
-  method: "post",
   path: "/slime/reward",
   summary: "Answer as slime's remote reward model",
-  description:
-    "The key may also be `?key=`, or the password of Basic auth. " + "Unknown fields of the body are ignored.",
-  access: "account",
-  scopes: ["score"],
-  isScoring: true,
-  isForTrainers: true,
+  description: HOW_TO_CALL,
   query: slimeQuerySchema,
   body: slimeRequestSchema,
   example: { prompt: "What is 12 * 12?", response: "It is 144.", label: "144" },

@@ -5,7 +5,7 @@ import type { Outcome } from "./language.ts";
 const SHARPNESS = 2;
 
 /** A test weighs more the fewer pass it, and less the more tests are about as hard. */
-export function difficultyWeights(passRates: number[]): number[] {
+function difficultyWeights(passRates: number[]): number[] {
   const mean = passRates.reduce((sum, rate) => sum + rate, 0) / passRates.length;
   const width = Math.sqrt(passRates.reduce((sum, rate) => sum + (rate - mean) ** 2, 0) / passRates.length) / 2;
   const counts = new Map<number, number>();

@@ -1,6 +1,5 @@
 // A call, and the objects that can spell one.
-import { RequestError } from "../../../shared/errors.ts";
-import { parseJson } from "../../../shared/json.ts";
+import { jsonIn } from "../../../shared/json.ts";
 import type { Task } from "../verifier.ts";
 import { type PythonCall, wholeLiteral } from "./literals.ts";
 
@@ -47,16 +46,6 @@ export class Untyped {
 
 export function isFields(value: unknown): value is Fields {
   return typeof value === "object" && value !== null && !Array.isArray(value) && !(value instanceof Untyped);
-}
-
-/** Undefined when the text is not JSON. */
-export function jsonIn(text: string): unknown {
-  try {
-    return parseJson(text);
-  } catch (error) {
-    if (error instanceof RequestError) return undefined;
-    throw error;
-  }
 }
 
 export function parametersOf(tools: Task["tools"]): Vocabulary["parameters"] {

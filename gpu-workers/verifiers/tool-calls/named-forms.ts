@@ -1,5 +1,7 @@
 // The forms that give a tool's name in their own markup, with its arguments after it.
-import { type Attempt, callOf, jsonIn, Untyped } from "./calls.ts";
+
+import { jsonIn } from "../../../shared/json.ts";
+import { type Attempt, callOf, Untyped } from "./calls.ts";
 import { type Cursor, UNREADABLE } from "./literals.ts";
 
 const NAME = String.raw`[\p{L}\p{N}_.-]{1,256}`;

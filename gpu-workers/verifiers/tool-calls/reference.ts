@@ -1,6 +1,7 @@
 import { readReasoning } from "../../../shared/conversation/reasoning.ts";
+import { jsonIn } from "../../../shared/json.ts";
 import { brokenReference, excerpt } from "../verifier.ts";
-import { type Attempt, type Call, callsIn, isFields, jsonIn, MAX_CALLS, Untyped, type Vocabulary } from "./calls.ts";
+import { type Attempt, type Call, callsIn, isFields, MAX_CALLS, Untyped, type Vocabulary } from "./calls.ts";
 import { wholeLiteral } from "./literals.ts";
 import { findCalls } from "./text-forms.ts";
 

@@ -1,5 +1,7 @@
 // Finds the calls in a text in one pass, so a tag inside an argument's string is never taken for a tag.
-import { type Attempt, callsIn, jsonIn, looksLikeCalls, MAX_CALLS, namedCall, type Vocabulary } from "./calls.ts";
+
+import { jsonIn } from "../../../shared/json.ts";
+import { type Attempt, callsIn, looksLikeCalls, MAX_CALLS, namedCall, type Vocabulary } from "./calls.ts";
 import { attempt, Cursor, DOTTED_NAME, type PythonCall } from "./literals.ts";
 import { HARMONY, REACT, readArguments, readFunctionTag, readJson, readNamed } from "./named-forms.ts";
 

@@ -31,8 +31,6 @@ const DEFAULTS = {
   field: FIELD_DEFAULTS,
 } satisfies Record<VerifierType, object>;
 
-export const VERIFIER_TYPES = Object.keys(DEFAULTS) as VerifierType[];
-
 export const verifierInfoSchema = z
   .object({
     name: z.string().describe("Its type."),

@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import { asText } from "../../../../shared/json.ts";
 import type { Dataset } from "../../../../shared/schemas/datasets.ts";
 import type { ColumnMapping, LayoutName } from "../../../../shared/schemas/mapping.ts";
 import { post } from "../../api/request.ts";
@@ -37,7 +38,7 @@ const LABELS: Record<FieldName, string> = {
 };
 const FIELDS = Object.keys(LABELS) as FieldName[];
 
-const textOf = (path: unknown = ""): string => (typeof path === "string" ? path : JSON.stringify(path));
+const textOf = (path: unknown = ""): string => asText(path);
 
 /** Which column each field is read from. */
 export function mappingFacts({ mapping }: Dataset): Fact[] {

@@ -1,0 +1,3 @@
+import { text } from "drizzle-orm/sqlite-core";
+
+export const json = <Value>() => text({ mode: "json" }).$type<Value>();
