@@ -2,13 +2,10 @@
 import assert from "node:assert";
 import { readFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import { Command } from "commander";
 import type { Group, Result } from "../cli/client/index.ts";
 import { formatCount } from "../shared/limits.ts";
-import type { Batch, ResultLine } from "../shared/schemas/batches.ts";
-import type { Dataset, DatasetRow } from "../shared/schemas/datasets.ts";
 import { PUBLIC_SETS, type PublicSet } from "./public-sets.ts";
 import { serve } from "./server.ts";
 import { markdown } from "./table.ts";
@@ -21,28 +18,12 @@ const command = new Command("npm run bench:data --")
   .option("--only <sets...>", "check some sets only")
   .parse();
 const { only } = command.opts<{ only?: string[] }>();
-const server = await serve([]);
+const { client, stop } = await serve([]);
 
-async function call(path: string, body?: string | Uint8Array<ArrayBuffer>): Promise<string> {
-  const headers = { authorization: `Bearer ${server.key}` };
-  const response = await fetch(`${server.url}/v1/${path}`, { method: body ? "POST" : "GET", headers, body });
-  const text = await response.text();
-  assert(response.ok, `${path}: ${text}`);
-  return text;
-}
-
-function parsedLines<Line>(text: string): Line[] {
-  return text.split("\n").flatMap((line) => (line ? [JSON.parse(line)] : []));
-}
-
-async function settled<Job extends Dataset | Batch>(kind: string, started: string, goal: Job["status"]): Promise<Job> {
-  let job: Job = JSON.parse(started);
-  while (["processing", "queued", "running"].includes(job.status)) {
-    await sleep(200);
-    job = JSON.parse(await call(`${kind}/${job.id}`));
-  }
-  assert.equal(job.status, goal, job.error?.message);
-  return job;
+async function collected<Item>(items: AsyncIterable<Item>): Promise<Item[]> {
+  const all: Item[] = [];
+  for await (const item of items) all.push(item);
+  return all;
 }
 
 /** What a scorer is given, wherever a conversation was cut into prompt and completion. */
@@ -72,7 +53,7 @@ async function directResults({ scorer, advantage }: PublicSet, groups: Group[], 
       const own = rows.map(([, group]) => group);
       return own.slice(0, 1).map((first) => ({ ...first, completions: own.flatMap((each) => each.completions) }));
     });
-    const answer = await server.client.score({ scorer, advantage, groups: sent });
+    const answer = await client.score({ scorer, advantage, groups: sent });
     for (const [index, { results }] of answer.groups.entries()) {
       for (const [row, { completions }] of some[index] ?? []) byRow[row] = results.splice(0, completions.length);
     }
@@ -83,16 +64,19 @@ async function directResults({ scorer, advantage }: PublicSet, groups: Group[], 
 async function check(set: PublicSet): Promise<string[]> {
   const { file = "rows.jsonl", columns, scorer, group_by, advantage } = set;
   const folder = join(command.args[0] ?? "", set.folder);
-  const raw = parsedLines<never>(readFileSync(join(folder, "rows.jsonl"), "utf8"));
+  const texts = readFileSync(join(folder, "rows.jsonl"), "utf8").split("\n").filter(Boolean);
+  const raw = texts.map((text) => JSON.parse(text) as never);
   const rows = raw.map((row) => Object.assign(row, set.added?.(row, folder)));
-  const bytes = set.added ? rows.map((row) => JSON.stringify(row)).join("\n") : readFileSync(join(folder, file));
+  const source = set.added ? Buffer.from(rows.map((row) => JSON.stringify(row)).join("\n")) : join(folder, file);
 
-  const query = new URLSearchParams({ name: file, ...(columns && { mapping: JSON.stringify({ columns }) }) });
-  const dataset = await settled<Dataset>("datasets", await call(`datasets?${query}`, bytes), "ready");
-  const request = JSON.stringify({ dataset: dataset.id, scorer, group_by, advantage });
-  const batch = await settled<Batch>("batches", await call("batches", request), "completed");
-  const read = parsedLines<DatasetRow>(await call(`datasets/${dataset.id}/rows`));
-  const lines = parsedLines<ResultLine>(await call(`batches/${batch.id}/results`));
+  const uploaded = await client.datasets.upload(source, { name: file, mapping: columns && { columns } });
+  const dataset = await client.datasets.wait(uploaded.id);
+  assert.equal(dataset.status, "ready", dataset.error?.message);
+  const { id } = await client.batches.create({ dataset: dataset.id, scorer, group_by, advantage });
+  const batch = await client.batches.wait(id);
+  assert.equal(batch.status, "completed", batch.error?.message);
+  const read = await collected(client.datasets.rows(dataset.id));
+  const lines = await collected(client.batches.results(id));
   assert.deepEqual([read.length, lines.length], [rows.length, rows.length]);
 
   const groups = rows.map(set.group);
@@ -128,5 +112,5 @@ try {
   }
   console.log(markdown(table));
 } finally {
-  await server.stop();
+  await stop();
 }

@@ -92,6 +92,15 @@ export class ResultError extends Error {
   }
 }
 
+export function orError<Value>(work: () => Value): Value | ResultError {
+  try {
+    return work();
+  } catch (error) {
+    if (error instanceof ResultError) return error;
+    throw error;
+  }
+}
+
 export function failedResult({ code, message }: ResultError): Result {
   return { score: null, error: { code, message, fault: RESULT_ERRORS[code].fault } };
 }

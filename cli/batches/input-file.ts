@@ -1,13 +1,12 @@
 import { createHash } from "node:crypto";
 import { createReadStream, type Stats } from "node:fs";
-import { stat } from "node:fs/promises";
 import { messageOf } from "../../shared/errors.ts";
 import { formatBytes, LIMITS } from "../../shared/limits.ts";
 import { openTable, type RowSource } from "../../shared/rows/formats.ts";
 import { type Reading, readFileRows } from "../../shared/rows/read-file.ts";
 import type { Row } from "../../shared/rows/row.ts";
 import type { Mapping } from "../client/index.ts";
-import { rangesOf } from "../scoring/row-file.ts";
+import { existingFile, rangesOf } from "../scoring/local-file.ts";
 import { showingBytes } from "../terminal/progress.ts";
 
 export interface InputFile {
@@ -17,9 +16,7 @@ export interface InputFile {
 }
 
 async function regularFile(path: string): Promise<Stats> {
-  const entry = await stat(path).catch(() => undefined);
-  if (!entry) throw new Error(`There is no file ${path}.`);
-  if (entry.isDirectory()) throw new Error(`${path} is a folder. Name a file of rows.`);
+  const entry = await existingFile(path);
   if (!entry.isFile()) throw new Error(`${path} is a pipe or a device. Save the rows to a file, and name that.`);
   return entry;
 }

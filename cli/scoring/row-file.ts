@@ -1,15 +1,13 @@
 import { createReadStream } from "node:fs";
-import { stat } from "node:fs/promises";
 import { addAbortSignal, PassThrough } from "node:stream";
-import { arrayBuffer } from "node:stream/consumers";
 import { messageOf } from "../../shared/errors.ts";
 import { formatCount } from "../../shared/limits.ts";
 import { type RowGroup, rowsApart, rowsByPrompt } from "../../shared/rows/grouping.ts";
 import { type ChosenMapping, describeMapping } from "../../shared/rows/mapping.ts";
 import { readFileRows } from "../../shared/rows/read-file.ts";
-import type { RandomAccess } from "../../shared/rows/table.ts";
 import type { Mapping } from "../../shared/schemas/mapping.ts";
 import { say } from "../terminal/say.ts";
+import { existingFile, rangesOf } from "./local-file.ts";
 
 export interface RowFile {
   /** Undefined for a pipe, which can be read only once. */
@@ -27,9 +25,7 @@ export async function openRowFile(
   signal: AbortSignal,
   mapping: Mapping = {},
 ): Promise<RowFile> {
-  const entry = await stat(path).catch(() => undefined);
-  if (!entry) throw new Error(`There is no file ${path}.`);
-  if (entry.isDirectory()) throw new Error(`${path} is a folder. Name a file of rows.`);
+  const entry = await existingFile(path);
   const randomAccess = entry.isFile() ? rangesOf(path, entry.size, signal) : undefined;
 
   const said = new Set<string>();
@@ -78,14 +74,4 @@ export async function openRowFile(
   let rowCount = 0;
   for await (const { rows } of read()) rowCount += rows.length;
   return { rowCount, read };
-}
-
-export function rangesOf(path: string, byteLength: number, signal: AbortSignal): RandomAccess {
-  return {
-    byteLength,
-    async slice(start, end = byteLength) {
-      if (end <= start) return new ArrayBuffer(0);
-      return arrayBuffer(createReadStream(path, { start, end: end - 1, signal }));
-    },
-  };
 }

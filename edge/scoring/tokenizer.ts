@@ -1,4 +1,4 @@
-import { failedResult, ResultError } from "../../shared/errors.ts";
+import { failedResult, orError } from "../../shared/errors.ts";
 import { parseModelName } from "../../shared/model-name.ts";
 import { priced } from "../../shared/money/pricing.ts";
 import { writtenIn } from "../../shared/recipes/facts.ts";
@@ -25,14 +25,7 @@ export async function planTokenizer(
     record,
     async count(groups, work) {
       const texts = groups.flatMap(({ completions }) =>
-        completions.map((completion) => {
-          try {
-            return writtenIn(completion).text;
-          } catch (error) {
-            if (error instanceof ResultError) return error;
-            throw error;
-          }
-        }),
+        completions.map((completion) => orError(() => writtenIn(completion).text)),
       );
       const sendable = texts.filter((text) => typeof text === "string");
       const { results } = await work.call({

@@ -1,9 +1,8 @@
 // What a search reads from a candidate and from its results.
-import { completionContent } from "../../shared/conversation/turns.ts";
+import { completionContent, fieldsOf } from "../../shared/conversation/turns.ts";
 import { RequestError } from "../../shared/errors.ts";
 import { fingerprintOf } from "../../shared/fingerprint.ts";
 import { valueAt } from "../../shared/path.ts";
-import { fieldsOf } from "../../shared/recipes/facts.ts";
 import type { Completion } from "../../shared/schemas/group.ts";
 import type { Result } from "../../shared/schemas/score.ts";
 import type { SearchPins, SearchSettings, StoredVerdict } from "./stored.ts";

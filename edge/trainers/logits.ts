@@ -1,3 +1,4 @@
+import { sigmoid, sum } from "../../shared/arithmetic.ts";
 import { RequestError } from "../../shared/errors.ts";
 import type { Completion } from "../../shared/schemas/group.ts";
 import type { ModelInfo, ModelScorer } from "../../shared/schemas/scorer.ts";
@@ -9,7 +10,6 @@ import {
   type VllmList,
 } from "../../shared/schemas/trainers-classify.ts";
 import { validate } from "../../shared/schemas/validate.ts";
-import { sigmoid } from "../../shared/sigmoid.ts";
 import type { AccountContext } from "../account/context.ts";
 import { score } from "../scoring/score.ts";
 import { isOn, objectOf, scorerIn } from "./query.ts";
@@ -99,6 +99,6 @@ function activated(logits: number[]): number[] {
   if (logits.length === 1) return logits.map(sigmoid);
   const highest = Math.max(...logits);
   const weights = logits.map((logit) => Math.exp(logit - highest));
-  const total = weights.reduce((sum, weight) => sum + weight);
+  const total = sum(weights);
   return weights.map((weight) => weight / total);
 }

@@ -1,8 +1,9 @@
-import { ResultError } from "../../shared/errors.ts";
+import { mean } from "../../shared/arithmetic.ts";
+import { orError, ResultError } from "../../shared/errors.ts";
 import type { Group } from "../../shared/schemas/group.ts";
 import type { EndpointCaller } from "./caller.ts";
 import { type ChatReply, chat } from "./chat.ts";
-import { type Jobs, type Later, orError } from "./jobs.ts";
+import type { Jobs, Later } from "./jobs.ts";
 import { type Candidate, candidateOf, piecesOf, textOf } from "./material.ts";
 import type { ChatOptions } from "./options.ts";
 import { type Question, requestFor, tagOfQuestion } from "./prompts.ts";
@@ -25,8 +26,6 @@ export interface Finding {
 export function callsOf(finding: Finding | ResultError): number {
   return finding instanceof ResultError ? 0 : finding.calls;
 }
-
-export const mean = (values: number[]): number => values.reduce((sum, value) => sum + value, 0) / values.length;
 
 export function candidatesOf({ prompt, completions }: Group, options: ChatOptions): (Candidate | ResultError)[] {
   return completions.map((completion) => orError(() => candidateOf(prompt, completion, options.reasoning === "keep")));

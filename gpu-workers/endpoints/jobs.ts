@@ -13,15 +13,6 @@ export type Later<Value> = () => Value | ResultError;
 /** Scores a group, once its jobs have run. `calls` has, for each completion, how many gave it a verdict. */
 export type Finish = () => Pick<GroupResults, "results" | "details"> & { calls: number[] };
 
-export function orError<Value>(work: () => Value): Value | ResultError {
-  try {
-    return work();
-  } catch (error) {
-    if (error instanceof ResultError) return error;
-    throw error;
-  }
-}
-
 /** A request's calls to its endpoint. All are listed before any is made, so too many are refused at no cost. */
 export class Jobs {
   readonly #jobs: { place: number; run(caller: EndpointCaller): Promise<void> }[] = [];

@@ -1,7 +1,8 @@
+import { mean } from "../../shared/arithmetic.ts";
 import { failedResult, ResultError } from "../../shared/errors.ts";
 import type { Group } from "../../shared/schemas/group.ts";
 import type { Result } from "../../shared/schemas/score.ts";
-import { ask, CUT_OFF, candidatesOf, mean } from "./ask.ts";
+import { ask, CUT_OFF, candidatesOf } from "./ask.ts";
 import type { Finish, Jobs, Later } from "./jobs.ts";
 import type { Candidate } from "./material.ts";
 import type { JudgeOptions } from "./options.ts";

@@ -1,3 +1,5 @@
+import { literally } from "../../shared/patterns.ts";
+
 const MARK = "[secret]";
 
 /** Takes a secret out of a text, also where JSON or a URL has escaped it. */
@@ -8,7 +10,7 @@ export function redact(text: string, secret: string | undefined): string {
     const inJson = JSON.stringify(plain).slice(1, -1);
     return [inJson.replaceAll("/", "\\/"), inJson, encodeURIComponent(plain), plain];
   });
-  const pattern = spellings.map((spelling) => spelling.replace(/[^\w]/g, "\\$&")).join("|");
+  const pattern = spellings.map(literally).join("|");
   return text.replace(new RegExp(pattern, "g"), MARK);
 }
 

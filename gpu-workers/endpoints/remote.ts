@@ -1,10 +1,9 @@
 import { z } from "zod";
-import { completionContent } from "../../shared/conversation/turns.ts";
+import { completionContent, fieldsOf } from "../../shared/conversation/turns.ts";
 import { failedResult, ResultError } from "../../shared/errors.ts";
 import { asText, jsonIn } from "../../shared/json.ts";
 import { formatCount, LIMITS } from "../../shared/limits.ts";
 import { valueAt } from "../../shared/path.ts";
-import { fieldsOf } from "../../shared/recipes/facts.ts";
 import type { RemoteScorer } from "../../shared/schemas/endpoint-scorers.ts";
 import type { Completion, Group } from "../../shared/schemas/group.ts";
 import type { Result } from "../../shared/schemas/score.ts";

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { mean } from "../../shared/arithmetic.ts";
 import { failedResult, RequestError, ResultError } from "../../shared/errors.ts";
 import { jsonIn } from "../../shared/json.ts";
 import { valueAt } from "../../shared/path.ts";
@@ -6,7 +7,7 @@ import { type Criteria, criteriaSchema } from "../../shared/schemas/endpoint-sco
 import type { Group } from "../../shared/schemas/group.ts";
 import type { Result } from "../../shared/schemas/score.ts";
 import { validate } from "../../shared/schemas/validate.ts";
-import { ask, CUT_OFF, callsOf, candidatesOf, type Finding, mean } from "./ask.ts";
+import { ask, CUT_OFF, callsOf, candidatesOf, type Finding } from "./ask.ts";
 import type { Finish, Jobs } from "./jobs.ts";
 import { defused } from "./material.ts";
 import type { RubricOptions } from "./options.ts";

@@ -1,9 +1,9 @@
-import { failedResult, ResultError } from "../../shared/errors.ts";
+import { failedResult, orError, ResultError } from "../../shared/errors.ts";
 import { fingerprintOf, refuseOtherFingerprint } from "../../shared/fingerprint.ts";
 import type { Group } from "../../shared/schemas/group.ts";
 import type { Answers, EndpointCall } from "../../shared/worker-protocol.ts";
 import type { Endpoints } from "./endpoints.ts";
-import { type Finish, Jobs, orError } from "./jobs.ts";
+import { type Finish, Jobs } from "./jobs.ts";
 import { judgeEach } from "./judge.ts";
 import { judgeOptions, rubricOptions } from "./options.ts";
 import { judgePairs } from "./pairwise.ts";

@@ -1,7 +1,6 @@
-import { completionContent, promptTurns } from "../../shared/conversation/turns.ts";
+import { completionContent, fieldsOf, promptTurns } from "../../shared/conversation/turns.ts";
 import { RequestError, ResultError } from "../../shared/errors.ts";
 import { formatCount, LIMITS } from "../../shared/limits.ts";
-import { fieldsOf } from "../../shared/recipes/facts.ts";
 import type { Completion } from "../../shared/schemas/group.ts";
 import type { Prepared } from "../../shared/schemas/trainers-classify.ts";
 import { endingOf } from "../text/length-limit.ts";

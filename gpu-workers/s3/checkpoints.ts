@@ -9,9 +9,9 @@ import type { CheckpointFiles } from "../checkpoint/files.ts";
 import { codeOf, ModelCache, sizeOf } from "../hub/cache.ts";
 import { staysInside } from "../hub/names.ts";
 import { type Environment, readSettings } from "../hub/settings.ts";
+import { overlapped } from "../overlapped.ts";
 import { type Connection, connected } from "./connection.ts";
 import { asFolder, listObjects, partNumbers, readPart, type S3Object } from "./objects.ts";
-import { overlapped } from "./overlapped.ts";
 
 /** A prefix has no history, so it has no revision: its digest alone pins it. */
 export interface BucketSnapshot extends CheckpointFiles {

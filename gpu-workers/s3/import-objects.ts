@@ -2,10 +2,10 @@ import { RequestError } from "../../shared/errors.ts";
 import type { FileAnswers, ImportCall, StoredFile } from "../../shared/file-protocol.ts";
 import { formatBytes, formatCount, LIMITS } from "../../shared/limits.ts";
 import type { Blobs } from "../files/blobs.ts";
+import { overlapped } from "../overlapped.ts";
 import { type Connection, connected } from "./connection.ts";
 import { Failures } from "./failures.ts";
 import { asFolder, findObject, listObjects, partNumbers, readPart, type S3Object } from "./objects.ts";
-import { overlapped } from "./overlapped.ts";
 import { PART_BYTES } from "./transport.ts";
 
 interface Chosen {

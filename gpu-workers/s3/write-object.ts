@@ -1,10 +1,10 @@
 import { RequestError } from "../../shared/errors.ts";
 import type { S3Place } from "../../shared/file-protocol.ts";
 import { formatBytes } from "../../shared/limits.ts";
+import { overlapped } from "../overlapped.ts";
 import { type Connection, connected } from "./connection.ts";
 import { Failures } from "./failures.ts";
 import { asFolder } from "./objects.ts";
-import { overlapped } from "./overlapped.ts";
 import { PART_BYTES } from "./transport.ts";
 
 type Chunks = AsyncIterable<Uint8Array | string>;

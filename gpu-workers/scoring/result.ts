@@ -1,8 +1,8 @@
+import { sigmoid } from "../../shared/arithmetic.ts";
 import { aggregated, noSteps } from "../../shared/conversation/steps.ts";
 import { failedResult, ResultError } from "../../shared/errors.ts";
 import type { Result } from "../../shared/schemas/score.ts";
 import type { ModelInfo } from "../../shared/schemas/scorer.ts";
-import { sigmoid } from "../../shared/sigmoid.ts";
 import type { Input } from "../layouts/layout.ts";
 
 type Reads = number[][];

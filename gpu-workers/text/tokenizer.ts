@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { type Encoding, Tokenizer as NativeTokenizer } from "tokenizers";
 import { messageOf } from "../../shared/errors.ts";
+import { literally } from "../../shared/patterns.ts";
 import { unsupported } from "../checkpoint/refusal.ts";
 import type { TokenizerDefinition } from "./vocabulary.ts";
 
@@ -42,7 +43,7 @@ export class Tokenizer {
       this.#spellings.set(`${secret}p${index}p`, content);
     }
     const longestFirst = [...this.#aliases.keys()].sort((a, b) => b.length - a.length);
-    const spelled = longestFirst.map((text) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join("|") || "(?!)";
+    const spelled = longestFirst.map(literally).join("|") || "(?!)";
     this.#spelled = new RegExp(spelled, "g");
     this.#spelledOrHidden = new RegExp(`${spelled}|${secret}p\\d+p`, "g");
     try {

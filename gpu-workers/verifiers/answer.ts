@@ -1,7 +1,6 @@
 import { withoutTrailingDelimiters } from "../../shared/conversation/markup.ts";
 import { opensReasoning, readReasoning } from "../../shared/conversation/reasoning.ts";
-import { completionContent, completionTurns } from "../../shared/conversation/turns.ts";
-import { fieldsOf } from "../../shared/recipes/facts.ts";
+import { completionContent, completionTurns, fieldsOf } from "../../shared/conversation/turns.ts";
 import type { Completion, Group } from "../../shared/schemas/group.ts";
 import type { Answer } from "./verifier.ts";
 

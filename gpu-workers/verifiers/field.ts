@@ -1,6 +1,6 @@
+import { fieldsOf } from "../../shared/conversation/turns.ts";
 import { failedResult, ResultError } from "../../shared/errors.ts";
 import { valueAt } from "../../shared/path.ts";
-import { fieldsOf } from "../../shared/recipes/facts.ts";
 import type { Completion } from "../../shared/schemas/group.ts";
 import type { Result } from "../../shared/schemas/score.ts";
 import type { OptionsOf } from "../../shared/schemas/verifiers/table.ts";

@@ -1,6 +1,7 @@
+import { sum } from "../arithmetic.ts";
 import type { Bootstrap, Placed, Statistic } from "../metrics/bootstrap.ts";
 import { rankCorrelationOf } from "../metrics/ranks.ts";
-import { correlationOf, countOf, meanOf, ratioOf, sum, totalOf } from "../metrics/statistics.ts";
+import { correlationOf, countOf, meanOf, ratioOf, totalOf } from "../metrics/statistics.ts";
 import { isScored, type PlacedCase } from "../metrics/task.ts";
 import type { MetricsOf } from "../schemas/metrics.ts";
 import { originalsOf } from "./changes.ts";

@@ -1,4 +1,4 @@
-import { sum } from "../metrics/statistics.ts";
+import { sum } from "../arithmetic.ts";
 
 /** A mean of `weight` values. */
 export interface Reading {

@@ -1,3 +1,4 @@
+import { literally } from "../patterns.ts";
 import type { Turn } from "./turns.ts";
 
 const PAIRS = [
@@ -9,8 +10,7 @@ const PAIRS = [
 const OPENINGS = PAIRS.map(([opening = ""]) => opening);
 // In Harmony a tool call ends reasoning too. Its header is left, since it names the tool.
 const CALL_CHANNEL = "<|channel|>commentary";
-const escaped = (tag: string): string => tag.replace(/[|[\]]/g, "\\$&");
-const MARK = new RegExp(`${[...PAIRS.flat(), CALL_CHANNEL].map(escaped).join("|")}|\`\`\`|["\\n]`, "g");
+const MARK = new RegExp(`${[...PAIRS.flat(), CALL_CHANNEL].map(literally).join("|")}|\`\`\`|["\\n]`, "g");
 const QUOTE = /["'`]/;
 
 export function opensReasoning(prompt: string): boolean {

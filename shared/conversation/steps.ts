@@ -1,5 +1,7 @@
+import { mean, sum } from "../arithmetic.ts";
 import { ResultError } from "../errors.ts";
 import { formatCount, LIMITS } from "../limits.ts";
+import { literally } from "../patterns.ts";
 import type { Completion } from "../schemas/group.ts";
 import type { Aggregate, Split } from "../schemas/scorer.ts";
 import { completionContent, STEP_JOINER, type Turn } from "./turns.ts";
@@ -66,8 +68,7 @@ function placed(texts: string[], content: string): Step[] {
 
 /** The pieces between separators, trimmed, without the empty ones. It stops soon after the limit on steps. */
 function splitText(text: string, split: Split): Step[] {
-  const separator =
-    typeof split === "string" ? SEPARATORS[split] : new RegExp(split.separator.replace(/\W/g, "\\$&"), "g");
+  const separator = typeof split === "string" ? SEPARATORS[split] : new RegExp(literally(split.separator), "g");
   const steps: Step[] = [];
   let start = 0;
   function cutAt(end: number): void {
@@ -84,7 +85,6 @@ function splitText(text: string, split: Split): Step[] {
 }
 
 export function aggregated(steps: number[], aggregate: Aggregate): number {
-  const sum = steps.reduce((total, step) => total + step, 0);
   switch (aggregate) {
     case "min":
       return Math.min(...steps);
@@ -93,8 +93,8 @@ export function aggregated(steps: number[], aggregate: Aggregate): number {
     case "last":
       return steps.at(-1) ?? Number.NaN;
     case "mean":
-      return sum / steps.length;
+      return mean(steps);
     case "sum":
-      return sum;
+      return sum(steps);
   }
 }

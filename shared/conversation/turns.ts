@@ -4,6 +4,8 @@ import type { Completion, Message } from "../schemas/group.ts";
 /** A message whose content is plain text. */
 export type Turn = Message & { content: string };
 
+type CompletionObject = Exclude<Completion, string | unknown[]>;
+
 /** What stands between steps when they are read as one text. */
 export const STEP_JOINER = "\n\n";
 
@@ -13,6 +15,17 @@ const ROLES = new Set(["system", "developer", "user", "assistant", "tool", "func
 export function completionContent(completion: Completion): string | Message[] {
   if (typeof completion === "string" || Array.isArray(completion)) return completion;
   return completion.messages ?? completion.text ?? completion.steps?.join(STEP_JOINER) ?? "";
+}
+
+/** None for a completion that is only its text or its messages. */
+export function fieldsOf(completion: Completion): CompletionObject {
+  return typeof completion === "object" && !Array.isArray(completion) ? completion : {};
+}
+
+/** The same completion, in the form that can carry metadata. */
+export function asCompletionObject(completion: Completion): CompletionObject {
+  if (typeof completion === "string") return { text: completion };
+  return Array.isArray(completion) ? { messages: completion } : completion;
 }
 
 export function promptTurns(prompt: string | Message[]): Turn[] {

@@ -1,7 +1,7 @@
+import { fieldsOf } from "../conversation/turns.ts";
 import { messageOf, RequestError } from "../errors.ts";
 import { formatCount } from "../limits.ts";
 import { valueAt } from "../path.ts";
-import { fieldsOf } from "../recipes/facts.ts";
 import { cellOrNone } from "../rows/cells.ts";
 import { folded, quoted } from "../rows/columns.ts";
 import type { Row } from "../rows/row.ts";

@@ -1,9 +1,9 @@
+import { asCompletionObject, fieldsOf } from "../conversation/turns.ts";
 import { RequestError } from "../errors.ts";
 import type { TaskReading } from "../file-protocol.ts";
 import { asText } from "../json.ts";
 import { formatCount, LIMITS } from "../limits.ts";
 import type { Item } from "../metrics/cases.ts";
-import { fieldsOf } from "../recipes/facts.ts";
 import { cellOrNone, isMessages, numberOrStructured, structuredIfJson } from "../rows/cells.ts";
 import { folded, quoted } from "../rows/columns.ts";
 import type { ChosenMapping } from "../rows/mapping.ts";
@@ -151,13 +151,8 @@ function withMetadata(row: Row, dealt: (readonly [name: string, values: unknown[
   if (dealt.length === 0 || !("group" in row)) return row;
   const completions = row.group.completions.map((completion, index) => {
     const named = Object.fromEntries(dealt.map(([name, values]) => [name, values[index]]));
-    const fields =
-      typeof completion === "string"
-        ? { text: completion }
-        : Array.isArray(completion)
-          ? { messages: completion }
-          : completion;
-    return { ...fields, metadata: { ...fieldsOf(completion).metadata, ...named } };
+    const fields = asCompletionObject(completion);
+    return { ...fields, metadata: { ...fields.metadata, ...named } };
   });
   return { ...row, group: { ...row.group, completions } };
 }

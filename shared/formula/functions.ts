@@ -1,4 +1,4 @@
-import { sigmoid } from "../sigmoid.ts";
+import { mean, sigmoid, sum } from "../arithmetic.ts";
 
 export type Scalar = number | boolean | string;
 export type Value = Scalar | Scalar[];
@@ -49,9 +49,6 @@ function isEqual(a: Scalar, b: Scalar): boolean {
   if (typeof a === "string" || typeof b === "string") throw new Unsuitable("compares text with a number");
   return Number(a) === Number(b);
 }
-
-const sum = (numbers: number[]): number => numbers.reduce((total, number) => total + number, 0);
-const mean = (numbers: number[]): number => sum(numbers) / numbers.length;
 
 /** Each is a function of lists, and with `group_` before it, of a group. NaN stands for too few numbers. */
 export const STATISTICS: Record<string, (numbers: number[]) => number> = {

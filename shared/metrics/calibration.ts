@@ -1,9 +1,9 @@
+import { sigmoid, sum } from "../arithmetic.ts";
 import type { MetricsOf } from "../schemas/metrics.ts";
 import type { Recipe, Scorer } from "../schemas/scorer.ts";
-import { sigmoid } from "../sigmoid.ts";
 import { binOf } from "./bins.ts";
 import type { Bootstrap, Placed } from "./bootstrap.ts";
-import { countOf, meanOf, ratioOf, sum, totalOf } from "./statistics.ts";
+import { countOf, meanOf, ratioOf, totalOf } from "./statistics.ts";
 import { groupedBy } from "./task.ts";
 
 export interface Line {

@@ -1,4 +1,4 @@
-import { sum } from "./statistics.ts";
+import { sum } from "../arithmetic.ts";
 import { groupedBy } from "./task.ts";
 
 /** Past this, the number of ways to choose overflows. */

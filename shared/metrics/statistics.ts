@@ -1,3 +1,4 @@
+import { sum } from "../arithmetic.ts";
 import type { Bootstrap, Placed, Statistic } from "./bootstrap.ts";
 
 type Term<Entry> = (entry: Entry) => number | boolean;
@@ -85,10 +86,6 @@ export function correlationOf(bootstrap: Bootstrap, points: (Placed & { x: numbe
     meanOf(bootstrap, points, ({ x, y }) => (x - left) ** xPower * (y - bottom) ** yPower);
   const [x, y, xx, yy, xy] = [moment(1, 0), moment(0, 1), moment(2, 0), moment(0, 2), moment(1, 1)];
   return () => (xy() - x() * y()) / Math.sqrt((xx() - x() ** 2) * (yy() - y() ** 2));
-}
-
-export function sum(values: number[]): number {
-  return values.reduce((total, value) => total + value, 0);
 }
 
 /** The mean of the statistics that the whole data defines, each with its weight. */

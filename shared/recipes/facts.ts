@@ -1,18 +1,13 @@
+import { sum } from "../arithmetic.ts";
 import { turnText } from "../conversation/conversation.ts";
 import { completionContent, completionTurns } from "../conversation/turns.ts";
 import type { Completion } from "../schemas/group.ts";
-
-type CompletionObject = Exclude<Completion, string | unknown[]>;
 
 export interface Written {
   /** All that the assistant wrote, with its reasoning and its tool calls. */
   text: string;
   turns: number;
   tool_calls: number;
-}
-
-export function fieldsOf(completion: Completion): CompletionObject {
-  return typeof completion === "object" && !Array.isArray(completion) ? completion : {};
 }
 
 /** Throws a ResultError for a completion with no turn of the assistant's. */
@@ -27,7 +22,7 @@ export function writtenIn(completion: Completion): Written {
   return {
     text: texts.filter((text) => typeof text === "string" && text !== "").join("\n"),
     turns: turns.length,
-    tool_calls: calls.reduce((sum, count) => sum + count, 0),
+    tool_calls: sum(calls),
   };
 }
 

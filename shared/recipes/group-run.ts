@@ -1,3 +1,4 @@
+import { fieldsOf } from "../conversation/turns.ts";
 import { failedResult, ResultError } from "../errors.ts";
 import { Evaluation, Failure, isSettled, type Outcome, PENDING, type StepBudget } from "../formula/evaluate.ts";
 import type { Term } from "../formula/parse.ts";
@@ -5,7 +6,7 @@ import { valueAtKeys } from "../path.ts";
 import type { Completion, Group } from "../schemas/group.ts";
 import type { Result } from "../schemas/score.ts";
 import type { CompiledRecipe } from "./compile.ts";
-import { countCharacters, fieldsOf, writtenIn } from "./facts.ts";
+import { countCharacters, writtenIn } from "./facts.ts";
 
 /** The recipe's tokenizer is asked for counts as a component is for scores, under a name that none can have. */
 export const TOKENIZER = "(tokenizer)";

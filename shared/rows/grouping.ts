@@ -1,3 +1,4 @@
+import { asCompletionObject } from "../conversation/turns.ts";
 import { asText } from "../json.ts";
 import { valueAt } from "../path.ts";
 import type { Completion, Group } from "../schemas/group.ts";
@@ -64,7 +65,6 @@ export function joinedGroup(groups: [Group, ...Group[]]): Group {
 }
 
 function withDefaults(completion: Completion, metadata: Record<string, unknown>): Completion {
-  if (typeof completion === "string") return { text: completion, metadata };
-  if (Array.isArray(completion)) return { messages: completion, metadata };
-  return { ...completion, metadata: { ...metadata, ...completion.metadata } };
+  const fields = asCompletionObject(completion);
+  return { ...fields, metadata: { ...metadata, ...fields.metadata } };
 }

@@ -1,5 +1,5 @@
+import { sigmoid } from "../arithmetic.ts";
 import type { Curve } from "../schemas/search-policies.ts";
-import { sigmoid } from "../sigmoid.ts";
 
 export interface PromptHistory {
   /** How many candidates had a score. */

@@ -1,5 +1,5 @@
+import { sigmoid } from "../arithmetic.ts";
 import type { Costs, Curve } from "../schemas/search-policies.ts";
-import { sigmoid } from "../sigmoid.ts";
 
 export interface Optimum {
   /** The expected cost of a pass, J. A candidate is worth verifying when its chance is at least verify / J. */

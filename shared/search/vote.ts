@@ -1,4 +1,4 @@
-import { sigmoid } from "../sigmoid.ts";
+import { sigmoid } from "../arithmetic.ts";
 import { greatest } from "./budget.ts";
 import { byRank, type Candidate } from "./pool.ts";
 

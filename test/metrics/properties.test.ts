@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { sigmoid } from "../../shared/arithmetic.ts";
 import { fitCalibration } from "../../shared/metrics/calibration.ts";
 import type { Item } from "../../shared/metrics/cases.ts";
 import { evaluate, marksOf } from "../../shared/metrics/evaluate.ts";
 import { type Figure, metricsSchema, taskNameSchema } from "../../shared/schemas/metrics.ts";
-import { sigmoid } from "../../shared/sigmoid.ts";
 import { casesOf, measured, times } from "../support/cases.ts";
 
 type Rows = Partial<Item>[][];

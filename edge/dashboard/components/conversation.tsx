@@ -1,10 +1,10 @@
 import type { VNode } from "preact";
+import { sigmoid } from "../../../shared/arithmetic.ts";
 import { conversationOf, turnText } from "../../../shared/conversation/conversation.ts";
 import { solutionOf } from "../../../shared/conversation/steps.ts";
 import { completionContent } from "../../../shared/conversation/turns.ts";
 import type { Completion, Group, Message } from "../../../shared/schemas/group.ts";
 import type { ModelInfo, ScorerInfo } from "../../../shared/schemas/scorer.ts";
-import { sigmoid } from "../../../shared/sigmoid.ts";
 import { formatNumber } from "../../../shared/views/format.ts";
 import { LongText, Some, Value } from "./text.tsx";
 

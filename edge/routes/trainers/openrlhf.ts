@@ -1,4 +1,5 @@
-import { RequestError, ResultError } from "../../../shared/errors.ts";
+import { sigmoid } from "../../../shared/arithmetic.ts";
+import { orError, RequestError, type ResultError } from "../../../shared/errors.ts";
 import { formatCount, LIMITS } from "../../../shared/limits.ts";
 import type { ComposedInfo } from "../../../shared/schemas/recipe.ts";
 import type { Result } from "../../../shared/schemas/score.ts";
@@ -10,7 +11,6 @@ import {
   openRlhfResponseSchema,
   rewardQuerySchema,
 } from "../../../shared/schemas/trainers.ts";
-import { sigmoid } from "../../../shared/sigmoid.ts";
 import type { AccountContext } from "../../account/context.ts";
 import { objectOf, readQuery } from "../../trainers/query.ts";
 import { pythonFloat, rewardOf, TRAINER_ERRORS } from "../../trainers/reward.ts";
@@ -62,14 +62,9 @@ function samplesOf({ query, prompts, labels }: OpenRlhfRequest): (Sample | Resul
     throw new RequestError("limit_exceeded", message, "query");
   }
   refuseManyTurns([...query, ...(prompts ?? [])]);
-  return query.map((text, index) => {
-    try {
-      return { ...splitQuery(text, prompts?.[index] ?? ""), label: labels?.[index] };
-    } catch (error) {
-      if (error instanceof ResultError) return error;
-      throw error;
-    }
-  });
+  return query.map((text, index) =>
+    orError(() => ({ ...splitQuery(text, prompts?.[index] ?? ""), label: labels?.[index] })),
+  );
 }
 
 /** Dynamic filtering drops a group whose mean is 0 or 1: here, one in which all passed or none did. */

@@ -7,7 +7,7 @@ import type {
   EvaluationRows,
   EvaluationRowsQuery,
 } from "../../../shared/schemas/evaluations.ts";
-import { overlapped } from "../../s3/overlapped.ts";
+import { overlapped } from "../../overlapped.ts";
 import type { Blobs } from "../blobs.ts";
 
 type StoredCompletion = Omit<EvaluatedCompletion, "matches">;

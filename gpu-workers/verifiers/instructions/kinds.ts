@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { literally } from "../../../shared/patterns.ts";
 import { excerpt } from "../verifier.ts";
 import { detectLanguage, LANGUAGES } from "./language.ts";
 import {
@@ -20,7 +21,6 @@ import {
   countWords,
   isLowerCase,
   isUpperCase,
-  literally,
 } from "./words.ts";
 
 /** Says how a text breaks an instruction, if it does. */

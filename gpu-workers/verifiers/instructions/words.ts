@@ -1,3 +1,5 @@
+import { literally } from "../../../shared/patterns.ts";
+
 // Words and letter case as Python and NLTK see them, since IFEval's checker is written with those.
 
 /** Python's `\w`. It leaves out combining marks, so they split a word. */
@@ -33,11 +35,6 @@ export function isUpperCase(text: string): boolean {
 
 export function isLowerCase(text: string): boolean {
   return /\p{Lowercase}/u.test(text) && !/[\p{Uppercase}\p{Lt}]/u.test(text);
-}
-
-/** The source of a pattern that matches just this text. */
-export function literally(text: string): string {
-  return text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 }
 
 /** Finds a keyword in any case, also inside a longer word. */

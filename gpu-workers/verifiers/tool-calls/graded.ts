@@ -1,4 +1,6 @@
 // The graded scores of ToolRL and SLCA.
+
+import { sum } from "../../../shared/arithmetic.ts";
 import { TOOLRL_LOWEST } from "../../../shared/schemas/verifiers/tool-calls.ts";
 import type { Call } from "./calls.ts";
 import { EXACT } from "./compare.ts";
@@ -92,8 +94,4 @@ function sharedNames(wanted: Call[], given: Call[]): number {
 
 function jaccard(shared: number, first: number, second: number): number {
   return first + second === 0 ? 1 : shared / (first + second - shared);
-}
-
-function sum(values: number[]): number {
-  return values.reduce((total, value) => total + value, 0);
 }

@@ -1,6 +1,7 @@
 // Finds the calls in a text in one pass, so a tag inside an argument's string is never taken for a tag.
 
 import { jsonIn } from "../../../shared/json.ts";
+import { literally } from "../../../shared/patterns.ts";
 import { type Attempt, callsIn, looksLikeCalls, MAX_CALLS, namedCall, type Vocabulary } from "./calls.ts";
 import { attempt, Cursor, DOTTED_NAME, type PythonCall } from "./literals.ts";
 import { HARMONY, REACT, readArguments, readFunctionTag, readJson, readNamed } from "./named-forms.ts";
@@ -19,7 +20,7 @@ const MARKERS = new Map([
   ["<|tool_call_begin|>", "<|tool_call_end|>"],
 ]);
 
-const MARKER = [...MARKERS.keys()].map((marker) => marker.replace(/[[\]|]/g, "\\$&")).join("|");
+const MARKER = [...MARKERS.keys()].map(literally).join("|");
 const LIST_START = `\\[\\s{0,64}${DOTTED_NAME}\\(`;
 const START = new RegExp(
   [

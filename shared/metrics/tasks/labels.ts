@@ -1,5 +1,5 @@
+import { sigmoid } from "../../arithmetic.ts";
 import type { MetricsOf, Outcome } from "../../schemas/metrics.ts";
-import { sigmoid } from "../../sigmoid.ts";
 import { areProbabilities, binOf, cutsOf } from "../bins.ts";
 import type { Bootstrap } from "../bootstrap.ts";
 import { brierOf, fitCalibration, reliabilityOf } from "../calibration.ts";
