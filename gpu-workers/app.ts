@@ -93,7 +93,8 @@ export function workerApp(parts: WorkerParts): Hono<{ Bindings: HttpBindings }> 
 
   app.onError((error, c) => {
     if (error instanceof HTTPException) return error.getResponse();
-    logEvent("error", "request_failed", traceOf(error));
+    // An edge that is stopped while it sends leaves half a request, which is no fault of the worker's.
+    if (error !== c.env.incoming.errored) logEvent("error", "request_failed", traceOf(error));
     return c.text("The worker could not read the request.", 400);
   });
   return app;

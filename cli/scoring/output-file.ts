@@ -1,7 +1,7 @@
 import { createWriteStream } from "node:fs";
 import { access, constants, realpath, rename, rm, stat } from "node:fs/promises";
 import { dirname } from "node:path";
-import { pipeline } from "node:stream/promises";
+import { finished, pipeline } from "node:stream/promises";
 import { messageOf } from "../../shared/errors.ts";
 
 /** Refuses a path that cannot or must not be written, before any time is spent on scoring. */
@@ -30,18 +30,18 @@ export async function writeOutput(
   const isStream = /^\/dev\/(std(out|err)$|fd\/)/.test(path) || (existing && !existing.isFile());
   const target = existing && !isStream ? await realpath(path) : path;
   const partial = `${target}.${process.pid}.partial`;
+  const file = isStream
+    ? createWriteStream(path, { flags: "a" })
+    : createWriteStream(partial, { flush: true, mode: existing?.mode });
   try {
-    await pipeline(
-      lines,
-      isStream
-        ? createWriteStream(path, { flags: "a" })
-        : createWriteStream(partial, { flush: true, mode: existing?.mode }),
-    );
+    await pipeline(lines, file);
     if (isStream) return path;
     if (!isWhole()) return partial;
     await rename(partial, target);
     return path;
   } catch (error) {
+    // A pipeline that fails does not wait for its file, which may still be opening or flushing.
+    if (!isStream) await finished(file).catch(() => {});
     await rm(partial, { force: true });
     throw error instanceof Error && "syscall" in error ? new Error(`Cannot write ${path} (${error.message}).`) : error;
   }

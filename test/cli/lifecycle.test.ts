@@ -2,7 +2,7 @@ import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { checkpoint } from "../support/checkpoints.ts";
-import { isolated, jsonLines, runCommand, startCommand, startProcess } from "../support/command.ts";
+import { COMMAND, isolated, jsonLines, runCommand, startCommand, startProcess } from "../support/command.ts";
 import { dataFolderWith } from "../support/database.ts";
 import { startFakeHub } from "../support/fake-hub.ts";
 import { startPlatform } from "../support/platform.ts";
@@ -77,6 +77,18 @@ test.for([
   const pids = descendants(command.pid);
   expect(await command.stop(signal)).toEqual({ status, stdout: "", stderr: "" });
   expect([stillRunning(pids), readdirSync(folder)]).toEqual([[], []]);
+});
+
+test("an interrupted score keeps its status when the disk is slow", async () => {
+  const slowDisk = `data:text/javascript,import fs from "node:fs";
+    const { fsync } = fs; fs.fsync = (...args) => setTimeout(fsync, 3000, ...args);`;
+  const folder = scratchFolder();
+  const args = ["--scorer", slowCheckpoint(), "--data", scratchFolder(), "--out", join(folder, "out.jsonl")];
+  const input = fileOf(endlessGroups().slice(0, 50));
+  const command = startProcess(process.execPath, ["--import", slowDisk, COMMAND, "score", input, ...args]);
+  await vi.waitFor(() => expect(readdirSync(folder)).toHaveLength(1), { ...patiently, timeout: 90_000 });
+  expect(await command.stop("SIGINT")).toEqual({ status: 130, stdout: "", stderr: "" });
+  expect(readdirSync(folder)).toEqual([]);
 });
 
 test("a port in use, or a newer release's data, is an error with its remedy", async () => {
