@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { type AddressInfo, connect, createServer, type Socket } from "node:net";
 import { PassThrough } from "node:stream";
 import type { ErrorResponse } from "../../shared/schemas/error.ts";
+import { Exchanges } from "./exchanges.ts";
 
 export interface Relay {
   port: number;
@@ -15,11 +16,16 @@ const MAX_PASSED = 4096;
 /** Open files for the rest of the process, and again for connections that are being refused. */
 const SPARE_FILES = 64;
 const REFUSAL_PATIENCE_MS = 2000;
+/** workerd closes a connection that is idle for five seconds, and a request that is sent just then is lost. */
+const EDGE_IDLE_MS = 1000;
+/** Longer than clients keep an idle connection, so that it is they who close it. */
+const CALLER_IDLE_MS = 600_000;
 
 /**
  * Passes TCP connections to workerd, which notices that a caller has left only when the connection is reset.
  * So a caller's ordinary close is passed on as a reset. Connections wait until `edgePort` is known.
  * One that is passed on takes two open files, so in a burst most wait their turn with one.
+ * A caller that is idle between requests keeps its connection, and gets a new one to workerd with its next.
  */
 export async function startRelay(
   host: string,
@@ -31,6 +37,7 @@ export async function startRelay(
   const maxCallers = openFiles - maxPassed - 2 * SPARE_FILES;
   const callers = new Set<Socket>();
   const waiting = new Map<Socket, PassThrough>();
+  const idle = new Set<Socket>();
   let passed = 0;
 
   /** Resolves when the connection to the edge has closed. */
@@ -44,9 +51,31 @@ export async function startRelay(
       caller.end();
     };
     edge.on("error", finish).on("end", finish);
-    caller.on("close", () => (edge.connecting || edge.readyState !== "open" ? edge.destroy() : edge.resetAndDestroy()));
-    sent.pipe(edge, { end: false }).pipe(caller, { end: false });
+    const reset = (): Socket =>
+      edge.connecting || edge.readyState !== "open" ? edge.destroy() : edge.resetAndDestroy();
+    caller.on("close", reset);
+    join(caller, sent, edge, () => {
+      if (!caller.writable) return;
+      caller.off("close", reset);
+      sent.unpipe(edge);
+      edge.destroy();
+      awaitRequest(caller, sent);
+    });
     await new Promise((resolve) => edge.on("close", resolve));
+  }
+
+  function awaitRequest(caller: Socket, sent: PassThrough): void {
+    idle.add(caller.setTimeout(CALLER_IDLE_MS));
+    caller.once("data", () => {
+      idle.delete(caller.setTimeout(0));
+      waiting.set(caller, sent);
+      passWaiting();
+    });
+  }
+
+  function drop(caller: Socket): void {
+    for (const group of [callers, waiting, idle]) group.delete(caller);
+    caller.destroy();
   }
 
   function passWaiting(): void {
@@ -65,14 +94,13 @@ export async function startRelay(
 
   const server = createServer({ noDelay: true }, (caller) => {
     caller.on("error", () => caller.destroy());
+    const [longestIdle] = idle;
+    if (callers.size >= maxCallers && longestIdle) drop(longestIdle);
     if (callers.size >= maxCallers) return refuse(caller);
     callers.add(caller);
     // A small request is read while it waits, since only then is it seen that its caller has given up.
     waiting.set(caller, caller.pipe(new PassThrough(), { end: false }));
-    caller.on("close", () => {
-      callers.delete(caller);
-      waiting.delete(caller);
-    });
+    caller.on("close", () => drop(caller)).on("timeout", () => drop(caller));
     passWaiting();
   });
   server.maxConnections = maxCallers + SPARE_FILES;
@@ -85,6 +113,27 @@ export async function startRelay(
       for (const caller of callers) caller.destroy();
     },
   };
+}
+
+/** Passes bytes both ways until `edge` closes. Calls `onIdle` when nothing has been under way for a while. */
+function join(caller: Socket, sent: PassThrough, edge: Socket, onIdle: () => void): void {
+  const exchanges = new Exchanges();
+  const timer = setTimeout(() => {
+    if (exchanges.isIdle && sent.readableLength + sent.writableLength === 0) onIdle();
+  }, EDGE_IDLE_MS);
+  const onRequest = (bytes: Buffer): void => exchanges.asked(bytes);
+  const onDrain = (): Socket => edge.resume();
+  sent.on("data", onRequest).pipe(edge, { end: false });
+  caller.on("drain", onDrain);
+  edge.on("data", (bytes) => {
+    if (caller.writable && !caller.write(exchanges.answered(bytes))) edge.pause();
+    timer.refresh();
+  });
+  edge.on("close", () => {
+    clearTimeout(timer);
+    sent.off("data", onRequest);
+    caller.off("drain", onDrain);
+  });
 }
 
 function refuse(caller: Socket): void {
