@@ -5,11 +5,16 @@ export async function written<Rows>(write: PromiseLike<Rows>, what: string): Pro
   try {
     return await write;
   } catch (error) {
-    throw storageFailure(error, what);
+    throw new StorageFailure(error, what);
   }
 }
 
-export function storageFailure(error: unknown, what: string): RequestError {
-  console.error(`Could not store ${what}:`, error);
-  return new RequestError("storage_failed", `Could not store ${what}. Check that the database has room, and retry.`);
+export class StorageFailure extends RequestError {
+  readonly what: string;
+
+  constructor(cause: unknown, what: string) {
+    super("storage_failed", `Could not store ${what}. Check that the database has room, and retry.`);
+    this.cause = cause;
+    this.what = what;
+  }
 }

@@ -1,10 +1,11 @@
 import { REQUEST_ERRORS, RequestError, withoutKeys } from "../../shared/errors.ts";
 import type { ErrorResponse } from "../../shared/schemas/error.ts";
+import { logFailure } from "../log-failure.ts";
 
 /** The one place where errors become statuses. */
 export function errorResponse(error: unknown, requestId: string): Response {
+  logFailure("request_failed", requestId, error);
   if (!(error instanceof RequestError)) {
-    console.error(`${requestId} failed:`, error);
     const message = "The platform failed. Retry, and give the operator the request id if it happens again.";
     return errorResponse(new RequestError("internal", message), requestId);
   }

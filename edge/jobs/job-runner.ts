@@ -1,7 +1,9 @@
-import { messageOf, RequestError, type RequestErrorCode } from "../../shared/errors.ts";
+import { RequestError, type RequestErrorCode } from "../../shared/errors.ts";
+import { logEvent, traceOf } from "../../shared/log.ts";
 import type { JobError } from "../../shared/schemas/jobs.ts";
 import type { Env } from "../env.ts";
 import type { Transaction } from "../ledger/transaction.ts";
+import { logFailure } from "../log-failure.ts";
 import type { Alarm } from "./alarm.ts";
 
 export interface JobMessage {
@@ -157,13 +159,14 @@ export class JobRunner {
       await this.expect();
       await this.#env.JOBS.sendBatch(ids.map((job) => ({ body: { account: this.#account, job } })));
     } catch (error) {
-      console.error(`A message was not sent, so its job waits for the alarm: ${messageOf(error)}`);
+      // The alarm wakes them instead.
+      for (const id of ids) logEvent("warning", "wake_not_sent", { request_id: id, ...traceOf(error) });
     }
   }
 }
 
 function jobErrorOf(error: unknown, id: string): JobError {
+  logFailure("job_failed", id, error);
   if (error instanceof RequestError) return { code: error.code, message: error.message };
-  console.error(`${id} failed:`, error);
   return { code: "internal", message: "The platform failed. Its log has the cause, under the job's id." };
 }

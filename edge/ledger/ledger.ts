@@ -5,7 +5,7 @@ import { type Ask, Book, type Hold, type Spender, shortfall } from "../../shared
 import { Shortfall } from "../../shared/money/shortfall.ts";
 import { Pacer } from "../../shared/pacer.ts";
 import { type Balance, type LedgerEntry, MAX_MICROS } from "../../shared/schemas/ledger.ts";
-import { storageFailure } from "../db/write.ts";
+import { StorageFailure } from "../db/write.ts";
 import type { Commit, KeptRow, LedgerStore, Standing } from "./ledger-store.ts";
 
 export type Posting = Omit<LedgerEntry, "sequence" | "balance_micros" | "created_at">;
@@ -117,7 +117,9 @@ export class Ledger {
   async #writeNext(): Promise<void> {
     this.#isWriting = true;
     const writes = new Set(this.#pending.splice(0, countThatFit(this.#pending)));
-    const failure = await this.#write(writes).catch((error: unknown) => storageFailure(error, "the ledger's entry"));
+    const failure = await this.#write(writes).catch(
+      (error: unknown) => new StorageFailure(error, "the ledger's entry"),
+    );
     for (const write of writes) this.#end(write, failure);
     this.#book.admit();
     this.#isWriting = false;

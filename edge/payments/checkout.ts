@@ -1,5 +1,6 @@
 import type Stripe from "stripe";
 import { RequestError } from "../../shared/errors.ts";
+import { logEvent } from "../../shared/log.ts";
 import { LANDING_PATH, type TopUp, type TopUpRequest } from "../../shared/schemas/top-ups.ts";
 import type { AccountContext } from "../account/context.ts";
 import { toStripeAmount } from "./currencies.ts";
@@ -53,8 +54,8 @@ function refusalOf(error: Stripe.errors.StripeError, request: TopUpRequest, requ
     return new RequestError("idempotency_conflict", message);
   }
 
-  const facts = [type, statusCode, code, error.requestId, words].filter(Boolean).join(" ");
-  console.error(`${requestId}: Stripe made no payment page: ${facts}`);
+  const reason = [type, statusCode, code, error.requestId, words].filter(Boolean).join(" ");
+  logEvent("error", "checkout_failed", { request_id: requestId, reason });
   if (statusCode === 401) return misconfigured("STRIPE_SECRET_KEY", "was refused by Stripe");
   if (statusCode === 403) return misconfigured("STRIPE_SECRET_KEY", "lacks the permission to write Checkout Sessions");
   if (isInvalid) {

@@ -1,5 +1,6 @@
 import type Stripe from "stripe";
 import { RequestError } from "../../shared/errors.ts";
+import { logEvent } from "../../shared/log.ts";
 import type { EventReceipt } from "../../shared/schemas/top-ups.ts";
 import { AccountRecord } from "../account/account-record.ts";
 import { type Env, OPERATOR } from "../env.ts";
@@ -42,7 +43,7 @@ export async function creditPayment(
   if (currency !== settings.currency || amount <= 0) {
     const cause = `${session.id} is paid, but has no amount in ${settings.currency}`;
     const message = `${cause}. Credit ${account} by hand, with the reference ${reference}.`;
-    console.error(`${requestId}: ${message}`);
+    logEvent("error", "payment_not_credited", { request_id: requestId, message });
     throw new RequestError("payment_not_credited", message);
   }
   const note = typeof payment === "string" ? `Stripe payment ${payment}` : "Stripe payment";

@@ -11,6 +11,7 @@ import { inspectModelRoute } from "./inspect-model.ts";
 import { KEY_ROUTES } from "./keys.ts";
 import { LEDGER_ROUTES } from "./ledger.ts";
 import { listModelsRoute } from "./list-models.ts";
+import { metricsRoute } from "./metrics.ts";
 import { PRICE_ROUTES } from "./prices.ts";
 import { pullModelRoute } from "./pull-model.ts";
 import type { Route } from "./route.ts";
@@ -43,5 +44,6 @@ export const ROUTES: Route[] = [
   ...LEDGER_ROUTES,
   ...TOP_UP_ROUTES,
   ...USAGE_ROUTES,
+  metricsRoute,
   healthRoute,
 ];

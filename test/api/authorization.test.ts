@@ -12,7 +12,7 @@ import { KEY, startPlatform } from "../support/platform.ts";
 const SCORING = ["score", "openRlhfReward", "slimeReward", "classify", "pooling", "appendRows"];
 const FOR_ANY_KEY = ["estimate", "listPrices", "listModels"];
 const KEYLESS = ["health", "receiveStripeEvent", "thankPayer"];
-const OPERATORS = /^\/v1\/(accounts|offers|models\/)|^post \/v1\/prices$/;
+const OPERATORS = /^\/v1\/(accounts|offers|metrics|models\/)|^post \/v1\/prices$/;
 
 const platform = await startPlatform();
 const operator = withKey(platform.url, KEY);
