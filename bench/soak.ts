@@ -13,6 +13,12 @@ import { type Sample, sampleProcesses } from "./soak/samples.ts";
 import { markdown } from "./table.ts";
 
 const SAMPLES = 240;
+const SHOWN_FAILURES = 10;
+
+function showFailure(load: string, error: Error): void {
+  const cause = error.cause ? ` (${messageOf(error.cause)})` : "";
+  console.error(`${new Date().toISOString()} ${load}: ${error.message}${cause}`);
+}
 
 const { values } = parseArgs({
   options: {
@@ -32,7 +38,7 @@ try {
   const running = Object.entries(loads).map(async ([name, load]) => {
     let [rounds, failures] = [0, 0];
     for (; performance.now() < endsAt; rounds++) {
-      await load(rounds).catch((error) => failures++ === 0 && console.error(`${name}: ${messageOf(error)}`));
+      await load(rounds).catch((error) => failures++ < SHOWN_FAILURES && showFailure(name, error));
     }
     return { name, rounds, failures };
   });
