@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { Command, Option } from "commander";
 import type { ColumnMapping, EvaluationRequest, Figure, MetricsOf, Scorer } from "../cli/client/index.ts";
 import type { TaskName } from "../shared/schemas/metrics.ts";
+import { GSM8K_MODELS } from "./public-sets.ts";
 import { serve } from "./server.ts";
 import { markdown, type Table } from "./table.ts";
 
@@ -120,8 +121,7 @@ function auditTable(names: string[], audits: MetricsOf<"audit">[]): Table {
 }
 
 async function verifier(): Promise<Table> {
-  const models = ["6b_finetuning", "6b_verification", "175b_finetuning", "175b_verification"];
-  const completion = models.map((name) => `${name}.solution`);
+  const completion = GSM8K_MODELS.map((name) => `${name}.solution`);
   const dataset = await upload("math-gsm8k-solutions", { completion, reference: "answer" });
   const audits = await evaluated({ type: "audit", checker: "math" }, ["math", MATH_AND_LENGTH], { dataset });
   if (audits[0]?.verdict !== "clear" || audits[1]?.verdict !== "exploitable") process.exitCode = 1;

@@ -22,7 +22,7 @@ type Texts<Names extends string> = Record<Names, string>;
 type Lists<Names extends string> = Record<Names, string[]>;
 
 const CHAT_MODEL: Scorer = { type: "model", model: resolve("test/fixtures/checkpoints/qwen3"), truncate: true };
-const GSM8K_MODELS = ["6b_finetuning", "6b_verification", "175b_finetuning", "175b_verification"] as const;
+export const GSM8K_MODELS = ["6b_finetuning", "6b_verification", "175b_finetuning", "175b_verification"] as const;
 const HUMANEVAL_TESTS = { tests: "test", entry_point: "entry_point" };
 
 function shareGptTurn({ from, value }: Texts<"from" | "value">): Message {

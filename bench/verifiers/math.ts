@@ -1,4 +1,5 @@
 import type { Group } from "../../cli/client/index.ts";
+import { GSM8K_MODELS } from "../public-sets.ts";
 import { type Context, type Report, share } from "./context.ts";
 
 /** A reference with its completions. Each has a label, and Math-Verify's recorded verdict. */
@@ -13,8 +14,6 @@ interface Recorded<Verdict> {
   math_verify_correct: Verdict;
 }
 type Solution = { solution: string; is_correct: boolean; math_verify_correct: boolean };
-
-const GSM8K_MODELS = ["6b_finetuning", "6b_verification", "175b_finetuning", "175b_verification"] as const;
 
 function hardVerify(context: Context, label: boolean): Problem[] {
   return context

@@ -61,7 +61,7 @@ async function groupsOf(role: "ranker" | "verifier", items: Item[], stepping: St
   return groups;
 }
 
-async function scored(scorer: Scorer, groups: Group[], { search, context }: Stepping, fingerprint?: string) {
+async function scoringOf(scorer: Scorer, groups: Group[], { search, context }: Stepping, fingerprint?: string) {
   const request = { scorer, groups, params: search.pins.params, expect_fingerprint: fingerprint };
   // A charge must not depend on what the cache held, or a restart would change it.
   const { plan, work } = await prepare({ ...request, count_cached: "within_group" }, context, true);
@@ -92,7 +92,7 @@ async function generate(items: Item[], { search, progress, context }: Stepping):
 
 async function answers(items: Item[], stepping: Stepping): Promise<Taken> {
   const groups = await groupsOf("verifier", items, stepping);
-  const { work, run } = await scored(answersScorer(stepping.search.settings) as Scorer, groups, stepping);
+  const { work, run } = await scoringOf(answersScorer(stepping.search.settings) as Scorer, groups, stepping);
   work.keysAnswers = true;
   const metered = await run();
   const found = items.map(({ prompt }, item) => {
@@ -109,10 +109,9 @@ async function rank(items: Item[], stepping: Stepping): Promise<Taken> {
   if (settings.dataset !== null && settings.source === "given" && pins.choose !== "reward") {
     for (const { completions } of groups) refuseMissingLogprobs(completions, "completions");
   }
-  const metered =
-    pins.ranker === null
-      ? undefined
-      : await (await scored(pins.ranker, groups, stepping, settings.ranker?.fingerprint)).run();
+  const scoring =
+    pins.ranker === null ? undefined : await scoringOf(pins.ranker, groups, stepping, settings.ranker?.fingerprint);
+  const metered = await scoring?.run();
   const draws = items.map(async ({ prompt, place }, item) => {
     const candidates = (groups[item] as Group).completions.map(async (completion, position): Promise<StoredDraw> => {
       const { score = null, error = null } = metered?.results[item]?.[position] ?? {};
@@ -132,7 +131,8 @@ async function rank(items: Item[], stepping: Stepping): Promise<Taken> {
 async function verify(items: Item[], stepping: Stepping): Promise<Taken> {
   const { pins, settings } = stepping.search;
   const groups = await groupsOf("verifier", items, stepping);
-  const metered = await (await scored(pins.verifier as Scorer, groups, stepping, settings.verifier?.fingerprint)).run();
+  const scoring = await scoringOf(pins.verifier as Scorer, groups, stepping, settings.verifier?.fingerprint);
+  const metered = await scoring.run();
   const verdicts = items.flatMap(({ prompt, indexes }, item) =>
     indexes.map((index, position) => ({
       ...{ prompt, index },

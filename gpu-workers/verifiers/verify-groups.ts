@@ -62,11 +62,11 @@ function isWeighed(options: PooledOptions): boolean {
 function within(allowance: number, result: Result): Result {
   const { details = {} } = result;
   if (JSON.stringify(details).length <= allowance) return result;
-  const isList = ([, value]: [string, unknown]): boolean => typeof value === "object" && value !== null;
+  const isNested = ([, value]: [string, unknown]): boolean => typeof value === "object" && value !== null;
   const entries = Object.entries(details);
-  const omitted = entries.filter(isList).map(([name]) => name);
+  const omitted = entries.filter(isNested).map(([name]) => name);
   if (omitted.length === 0) return result;
-  return { ...result, details: { ...Object.fromEntries(entries.filter((entry) => !isList(entry))), omitted } };
+  return { ...result, details: { ...Object.fromEntries(entries.filter((entry) => !isNested(entry))), omitted } };
 }
 
 /** A call waits for a process once for each check, so that calls take turns however large they are. */

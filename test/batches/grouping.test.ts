@@ -9,15 +9,11 @@ import { linesOfShard } from "../../shared/batches/placement.ts";
 import { nextRound } from "../../shared/batches/retry.ts";
 import { Summariser } from "../../shared/batches/summary.ts";
 import { inBackground } from "../../shared/worker-protocol.ts";
+import { collected } from "../support/collected.ts";
 
 const SEEDED = { seed: 7, numRuns: 100 };
 async function* each(items) {
   yield* items;
-}
-async function all(items) {
-  const found = [];
-  for await (const item of items) found.push(item);
-  return found;
 }
 const scored = (score: number | null, fault = "endpoint") => ({
   score,
@@ -30,7 +26,7 @@ test("lines sort through a file as they do in memory", async () => {
     { maxLength: 200 },
   );
   const property = fc.asyncProperty(lines, fc.integer({ min: 1, max: 300 }), async (given, run) => {
-    expect(await all(sortedLines(each(given), run))).toEqual(given.toSorted());
+    expect(await collected(sortedLines(each(given), run))).toEqual(given.toSorted());
   });
   await fc.assert(property, SEEDED);
 });
@@ -44,7 +40,7 @@ test("however rows are scattered, each gets its own completions' results, and it
       ...{ index, place: "", id: null, cells: { task } },
       ...(count > 0 ? { group: { prompt, completions: own(index).map(String) } } : { problem: "Bad.", completions: 1 }),
     }));
-    const bundles = await all(bundlesOf(groupsByValue(each(rows), "task"), { has_advantage }));
+    const bundles = await collected(bundlesOf(groupsByValue(each(rows), "task"), { has_advantage }));
     const [placement, groups] = [[], []];
     for (const bundle of bundles) {
       placement.push(bundle.placement(groups.length));

@@ -2,6 +2,7 @@ import { appendFileSync, readFileSync } from "node:fs";
 import { buffer } from "node:stream/consumers";
 import { describe, expect, test } from "vitest";
 import { Rewardline } from "../../cli/client/index.ts";
+import { collected } from "../support/collected.ts";
 import { newCustomer } from "../support/customers.ts";
 import { startFakeEndpoints } from "../support/fake-endpoint.ts";
 import { gatedVerifier } from "../support/gate.ts";
@@ -29,11 +30,6 @@ const rowsOf = (count: number, more = {}) =>
 const scoresOf = (count: number) => Array.from({ length: count }, (_, id) => (id % 3 === 0 ? 1 : 0));
 const large = fileOf(rowsOf(36, { padding: "x".repeat(MIB) }));
 
-async function all<Item>(items: AsyncIterable<Item>) {
-  const list: Item[] = [];
-  for await (const item of items) list.push(item);
-  return list;
-}
 async function stored(rows: unknown[], by = client) {
   return by.datasets.wait((await by.datasets.upload(fileOf(rows))).id);
 }
@@ -50,7 +46,7 @@ describe("datasets", () => {
     const { id } = await through.datasets.upload(bytes, { name: "a&b.csv", mapping });
     expect(proxy.lines).toHaveLength(1);
     expect(await client.datasets.wait(id)).toMatchObject({ status: "ready", name: "a&b.csv", rows: 2, mapping });
-    expect(await all(client.datasets.rows(id, { from: 1, columns: true }))).toMatchObject([
+    expect(await collected(client.datasets.rows(id, { from: 1, columns: true }))).toMatchObject([
       { row: 1, group: { prompt: "Bye", completions: ["Later"] }, columns: { asked: "Bye", said: "Later" } },
     ]);
     expect(await buffer(client.datasets.download(id))).toEqual(bytes);
@@ -62,7 +58,7 @@ describe("datasets", () => {
   test("a file that cannot be read says why, and is read again with a mapping", async () => {
     const failed = await stored([{ asked: "Hi", said: "Hello" }]);
     expect(failed.status).toBe("failed");
-    await expect(all(client.datasets.rows(failed.id))).rejects.toThrow(/asked/);
+    await expect(collected(client.datasets.rows(failed.id))).rejects.toThrow(/asked/);
     await client.datasets.remap(failed.id, { columns: { prompt: "asked", completion: "said" } });
     expect(await client.datasets.wait(failed.id)).toMatchObject({ status: "ready", rows: 1 });
   });
@@ -119,7 +115,7 @@ describe("datasets", () => {
         bad_rows: 1,
         problems: [expect.stringContaining(`rows[${count}]: `)],
       });
-      expect((await all(client.datasets.rows(id))).map((row) => row.id)).toEqual([...Array(count).keys(), null]);
+      expect((await collected(client.datasets.rows(id))).map((row) => row.id)).toEqual([...Array(count).keys(), null]);
     },
   );
 
@@ -128,7 +124,7 @@ describe("datasets", () => {
     const rows = [...rowsOf(5, { padding: "x".repeat(MIB) }), { prompt: "x".repeat(8 * MIB) }];
     await expect(client.datasets.append(id, rows)).rejects.toMatchObject({ param: "rows[5]", appendedRows: 0 });
     await client.datasets.append(id, rowsOf(1, { id: 2n ** 64n + 1n }).values());
-    expect(await all(client.datasets.rows(id))).toMatchObject([{ id: "18446744073709551617" }]);
+    expect(await collected(client.datasets.rows(id))).toMatchObject([{ id: "18446744073709551617" }]);
   });
 });
 
@@ -153,9 +149,9 @@ describe("streams", async () => {
       const body = line.includes("from=0") ? damages[name](answer.body, response, answer.headers) : answer.body;
       return body && { ...answer, body };
     };
-    const lines = await all(through.batches.results(id));
+    const lines = await collected(through.batches.results(id));
     expect(lines.map(({ row, results }) => [row, results[0].score])).toEqual([...scoresOf(50).entries()]);
-    expect((await all(through.datasets.rows(dataset.id))).map(({ group }) => group.prompt)).toEqual(
+    expect((await collected(through.datasets.rows(dataset.id))).map(({ group }) => group.prompt)).toEqual(
       rowsOf(50).map(({ prompt }) => prompt),
     );
   });
@@ -168,7 +164,7 @@ describe("streams", async () => {
         ? { ...answer, body: Buffer.from(linesOf(answer.body).slice(0, -1).join("")) }
         : answer;
     };
-    await expect(all(through.batches.results(id))).rejects.toThrow(/breaking off at row 49/);
+    await expect(collected(through.batches.results(id))).rejects.toThrow(/breaking off at row 49/);
   });
 
   test("a download of several files has whole lines and no error, wherever it breaks", async () => {
@@ -191,7 +187,9 @@ describe("streams", async () => {
   });
 
   test("a range is kept to, and a download that is cut goes on", async () => {
-    expect((await all(client.batches.results(id, { from: 47, limit: 2 }))).map(({ row }) => row)).toEqual([47, 48]);
+    expect((await collected(client.batches.results(id, { from: 47, limit: 2 }))).map(({ row }) => row)).toEqual([
+      47, 48,
+    ]);
     const { proxy, through } = await proxied();
     proxy.meddle = async ({ forward, response }) => {
       const answer = await forward();
@@ -212,13 +210,15 @@ describe("batches", () => {
     const seen = [];
     expect((await through.batches.wait(id, { onProgress: ({ status }) => seen.push(status) })).status).toBe("paused");
     expect(seen.at(-1)).toBe("paused");
-    await expect(all(through.batches.results(id, { follow: true }))).rejects.toMatchObject({ code: "batch_paused" });
+    await expect(collected(through.batches.results(id, { follow: true }))).rejects.toMatchObject({
+      code: "batch_paused",
+    });
 
     await through.batches.resume(id, { max_cost_micros: 100 });
     proxy.lines.length = 0;
     proxy.meddle = ({ forward, response }) =>
       [2, 3, 4].includes(proxy.lines.length) ? void response.destroy() : forward();
-    const lines = await all(through.batches.results(id, { follow: true }));
+    const lines = await collected(through.batches.results(id, { follow: true }));
     expect(lines.map(({ results }) => results[0].score)).toEqual(scoresOf(30));
     expect((await through.batches.list()).batches).toMatchObject([{ id, status: "completed", cost_micros: 60 }]);
     await through.batches.delete(id);
@@ -238,10 +238,10 @@ describe("batches", () => {
     await expect(own.batches.wait(id, { signal: stop.signal, onProgress: () => stop.abort("Enough") })).rejects.toBe(
       "Enough",
     );
-    expect(await all(own.batches.results(id, { follow: false }))).toEqual([]);
+    expect(await collected(own.batches.results(id, { follow: false }))).toEqual([]);
     expect((await own.batches.pause(id)).status).toBe("paused");
     expect((await own.batches.cancel(id)).status).toBe("cancelled");
-    expect((await all(own.batches.results(id))).map(({ results }) => results[0].error.code)).toEqual(
+    expect((await collected(own.batches.results(id))).map(({ results }) => results[0].error.code)).toEqual(
       Array(3).fill("not_scored"),
     );
     gate.open();

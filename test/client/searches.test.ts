@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { type Completion, Rewardline, type RewardlineError, type SearchEvent } from "../../cli/client/index.ts";
 import { Supply } from "../../cli/client/search-functions.ts";
+import { collected } from "../support/collected.ts";
 import { newCustomer } from "../support/customers.ts";
 import { meddlingProxy } from "../support/meddling-proxy.ts";
 import { KEY, startPlatform } from "../support/platform.ts";
@@ -14,12 +15,6 @@ const ASKED = { prompt: "Count.", costs: { draw: 1, verify: 3 }, budget: { max_d
 const numbers = (count: number) => Array.from({ length: count }, (_, index) => `${index}`);
 const never = () => new Promise<never>(() => {});
 const failureOf = (work: Promise<unknown>) => work.catch((error) => error) as Promise<RewardlineError>;
-
-async function all<Item>(items: AsyncIterable<Item>) {
-  const list = [];
-  for await (const item of items) list.push(item);
-  return list;
-}
 
 /** Gives "0", "1", "2" and so on, and notes what it was asked for. */
 function counter() {
@@ -38,7 +33,7 @@ test("the plain routes take a search from its candidates to its deletion", async
   await searches.addCandidates(id, { candidates: ["a", "b"], last: true });
   expect((await searches.wait(id)).needs).toEqual({ verdicts: [{ index: 0, completion: "a" }] });
   expect(await searches.addVerdicts(id, { verdicts: [{ index: 0, passed: true }] })).toMatchObject({ cost: 5 });
-  expect((await all(searches.trace(id, { from: 1 }))).map(({ type }) => type)).toEqual(["draw", "verdict"]);
+  expect((await collected(searches.trace(id, { from: 1 }))).map(({ type }) => type)).toEqual(["draw", "verdict"]);
   expect((await searches.list({ limit: 1 })).searches).toMatchObject([{ id, status: "found" }]);
   await searches.delete(id);
   await expect(searches.get(id)).rejects.toMatchObject({ code: "not_found" });
@@ -47,9 +42,9 @@ test("the plain routes take a search from its candidates to its deletion", async
 test("a trace is followed past its pages, and results are too", async () => {
   const prompts = numbers(1001).map((prompt) => ({ prompt, candidates: recorded(1, [0]) }));
   const { id } = await searches.create({ ...BY_FIELDS, prompts });
-  expect((await all(searches.trace(id))).map(({ event }) => `${event}`)).toEqual(numbers(2002));
-  expect(await all(searches.trace(id, { prompt: 1000 }))).toMatchObject([{ prompt: 1000 }, { passed: true }]);
-  expect((await all(searches.results(id))).map(({ prompt }) => prompt)).toEqual(numbers(1001));
+  expect((await collected(searches.trace(id))).map(({ event }) => `${event}`)).toEqual(numbers(2002));
+  expect(await collected(searches.trace(id, { prompt: 1000 }))).toMatchObject([{ prompt: 1000 }, { passed: true }]);
+  expect((await collected(searches.results(id))).map(({ prompt }) => prompt)).toEqual(numbers(1001));
 });
 
 describe("run", () => {
@@ -100,7 +95,7 @@ describe("run", () => {
     const verify = (completion: Completion) => answers[Number(completion)]() as boolean;
     const search = await searches.run({ ...ASKED, candidates: numbers(5) }, { verify });
     expect(search).toMatchObject({ status: "exhausted", best: { index: 0, passed: null } });
-    const verdicts = (await all(searches.trace(search.id))).filter((event) => event.type === "verdict");
+    const verdicts = (await collected(searches.trace(search.id))).filter((event) => event.type === "verdict");
     expect(verdicts.filter(({ passed }) => passed !== null)).toMatchObject([{ index: 4, passed: false }]);
     expect(verdicts[0].error?.message).toContain("No GPU.");
   });
@@ -212,10 +207,12 @@ test("an evaluation is quoted, compared, read by its rows, and saved as a calibr
   expect(metrics).toMatchObject({ accuracy: { value: 0.9 } });
   expect(comparisons[0].difference?.accuracy.value).toBeCloseTo(0.1, 12);
 
-  const rowsOf = async (options = {}) => (await all(evaluations.rows(id, options))).map(({ row }) => row);
+  const rowsOf = async (options = {}) => (await collected(evaluations.rows(id, options))).map(({ row }) => row);
   expect(await rowsOf()).toHaveLength(120);
   expect(await rowsOf({ outcome: "false_accept", from: 61, limit: 3 })).toEqual([70, 80, 90]);
-  expect(await all(evaluations.results(id, { scorer: 1, limit: 1 }))).toMatchObject([{ results: [{ score: 1 }] }]);
+  expect(await collected(evaluations.results(id, { scorer: 1, limit: 1 }))).toMatchObject([
+    { results: [{ score: 1 }] },
+  ]);
   expect(await evaluations.saveCalibration(id, { name: "chance" })).toMatchObject({ name: "chance", version: 1 });
   expect([(await evaluations.list()).evaluations[0].id, (await client.batches.list()).batches]).toEqual([id, []]);
 });

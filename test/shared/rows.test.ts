@@ -3,15 +3,11 @@ import { expect, test } from "vitest";
 import { rowsByPrompt } from "../../shared/rows/grouping.ts";
 import { readJsonRows } from "../../shared/rows/json-rows.ts";
 import { readRows } from "../../shared/rows/row.ts";
+import { collected } from "../support/collected.ts";
 
 async function* chunked(text: string, size: number) {
   const bytes = Buffer.from(text);
   for (let start = 0; start < bytes.length; start += size) yield bytes.subarray(start, start + size);
-}
-async function collect(items) {
-  const all = [];
-  for await (const item of items) all.push(item);
-  return all;
 }
 const rowsOf = (text: string, size = 2 ** 16) => readRows(readJsonRows(chunked(text, size), () => {}));
 const asLines = (rows: unknown[], separator = "\n") => rows.map((row) => JSON.stringify(row)).join(separator);
@@ -32,7 +28,7 @@ test.for<[string, (rows: unknown[]) => string]>([
     fc.array(group, { minLength: 1 }),
     fc.integer({ min: 1, max: 40 }),
     async (groups, size) => {
-      const rows = await collect(rowsOf(save(groups), size));
+      const rows = await collected(rowsOf(save(groups), size));
       expect(rows.map((row) => [row.index, row.group])).toEqual([...groups.entries()]);
     },
   );
@@ -41,12 +37,12 @@ test.for<[string, (rows: unknown[]) => string]>([
 
 test("one indented row is a file too", async () => {
   const row = { prompt: "Hi", completions: ["Hello"] };
-  expect(await collect(rowsOf(JSON.stringify(row, null, 2)))).toMatchObject([{ group: row }]);
+  expect(await collected(rowsOf(JSON.stringify(row, null, 2)))).toMatchObject([{ group: row }]);
 });
 
 test("Python's JSON is read in a file", async () => {
   const line = '{"prompt": "a\\u0000", "completion": "b", "reference": 12345678901234567890, "loss": NaN}';
-  const [{ group }] = await collect(rowsOf(line));
+  const [{ group }] = await collected(rowsOf(line));
   expect(group).toEqual({ prompt: "a\0", completions: ["b"], reference: "12345678901234567890" });
 });
 
@@ -60,7 +56,7 @@ test.for([
   ['{"prompt": "a", "completion": NaN}', 'This one has "prompt".'],
   [JSON.stringify({ prompt: "é".repeat(2 ** 22), completion: "" }), "8 MiB"],
 ])("a bad first line (%#) fails alone", async ([line, problem]) => {
-  expect(await collect(rowsOf(`${line}\n{"prompt": "a", "completion": "b"}`))).toMatchObject([
+  expect(await collected(rowsOf(`${line}\n{"prompt": "a", "completion": "b"}`))).toMatchObject([
     { place: "Line 1", problem: expect.stringContaining(problem) },
     { place: "Line 2", group: { completions: ["b"] } },
   ]);
@@ -75,12 +71,15 @@ test("adjacent rows of one completion are a group when they share a prompt", asy
     single("b", "4"),
     { prompt: "b", completions: ["5"] },
   ];
-  const grouped = await collect(rowsByPrompt(rowsOf(asLines([...rows, single("", "6"), single("", "7")]))));
+  const grouped = await collected(rowsByPrompt(rowsOf(asLines([...rows, single("", "6"), single("", "7")]))));
   expect(grouped.map(({ group }) => group.completions.join())).toEqual(["1,3", "4", "5", "6", "7"]);
   expect(grouped.flatMap(({ rows }) => rows.map(({ index }) => index))).toEqual([0, 1, 2, 3, 4, 5, 6]);
 });
 
 test("odd id and metadata columns cost nothing, and a file cut inside a character costs its last row", async () => {
   const bytes = Buffer.from('{"prompt": "a", "completion": "b", "id": {}, "metadata": "x"}\n{"prompt": "é');
-  expect(await collect(rowsOf(bytes.subarray(0, -1)))).toMatchObject([{ group: { prompt: "a" } }, { place: "Line 2" }]);
+  expect(await collected(rowsOf(bytes.subarray(0, -1)))).toMatchObject([
+    { group: { prompt: "a" } },
+    { place: "Line 2" },
+  ]);
 });

@@ -14,7 +14,7 @@ import { SelectField, TextField } from "./fields.tsx";
 const VERIFIERS: VerifierType[] = ["math", "code", "sql", "tool_calls", "text", "json_schema", "instructions"];
 
 /** Reads a field that holds JSON. The API checks its shape. */
-export function parseJson<Value>(label: string, text: string): Value {
+export function parseJsonField<Value>(label: string, text: string): Value {
   try {
     return JSON.parse(text);
   } catch (error) {
@@ -22,11 +22,11 @@ export function parseJson<Value>(label: string, text: string): Value {
   }
 }
 
-const isObject = (text: string): boolean => text.trimStart().startsWith("{");
+const opensObject = (text: string): boolean => text.trimStart().startsWith("{");
 
 /** What a ScorerField holds: a name, or an object in JSON. */
 export function parseScorer(text: string): Scorer {
-  return isObject(text) ? parseJson("Scorer", text) : text.trim();
+  return opensObject(text) ? parseJsonField("Scorer", text) : text.trim();
 }
 
 interface PickerProps {
@@ -56,7 +56,7 @@ export function ScorerField({ label = "Scorer", hint, required = true, value, on
     setLastLong(value);
     requestAnimationFrame(() => field?.querySelector("textarea")?.focus());
   }
-  const toggle = isObject(value) && !isLong && (
+  const toggle = opensObject(value) && !isLong && (
     <button type="button" class="link" onClick={lengthen}>
       Edit on several lines
     </button>

@@ -6,7 +6,7 @@ import { post } from "../../api/request.ts";
 import { FormDialog } from "../../components/dialog.tsx";
 import { SelectField, TextField, useFields } from "../../components/fields.tsx";
 import type { Fact } from "../../components/layout.tsx";
-import { parseJson } from "../../components/pickers.tsx";
+import { parseJsonField } from "../../components/pickers.tsx";
 
 type FieldName = keyof ColumnMapping;
 
@@ -62,7 +62,7 @@ export function MappingDialog({ dataset: { id, mapping, error }, onChange, onClo
   function pathOf(field: FieldName): unknown {
     const text = values[field].trim();
     if (text === texts[field]) return current[field];
-    return /^[[{]/.test(text) ? parseJson(LABELS[field], text) : text || undefined;
+    return /^[[{]/.test(text) ? parseJsonField(LABELS[field], text) : text || undefined;
   }
   async function save(): Promise<void> {
     const columns = Object.fromEntries(FIELDS.map((field) => [field, pathOf(field)]));

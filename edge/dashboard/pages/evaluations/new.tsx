@@ -8,7 +8,7 @@ import { Button } from "../../components/button.tsx";
 import { EstimatedForm } from "../../components/estimate.tsx";
 import { SelectField, TextField, useFields } from "../../components/fields.tsx";
 import { Card, Page } from "../../components/layout.tsx";
-import { DatasetField, parseJson, parseScorer, ScorerField } from "../../components/pickers.tsx";
+import { DatasetField, parseJsonField, parseScorer, ScorerField } from "../../components/pickers.tsx";
 import { navigate, type PageProps } from "../../router.tsx";
 import { type OptionField, TASK_FORMS } from "./task-fields.ts";
 
@@ -74,7 +74,7 @@ export function NewEvaluationPage({ query }: PageProps): VNode {
     },
     group_by: values.groupBy.trim() || undefined,
     max_cost_micros: parseAmount("Spending cap", values.cap),
-    completion_metadata: values.recorded.trim() ? parseJson("Recorded columns", values.recorded) : undefined,
+    completion_metadata: values.recorded.trim() ? parseJsonField("Recorded columns", values.recorded) : undefined,
   });
   return (
     <Page title="New evaluation" back={{ to: "/evaluations", label: "Evaluations" }}>

@@ -1,7 +1,7 @@
 import type { Group } from "../../../../shared/schemas/group.ts";
 import type { Advantage, ScoreRequest } from "../../../../shared/schemas/score.ts";
 import { session } from "../../api/session.ts";
-import { parseJson, parseScorer } from "../../components/pickers.tsx";
+import { parseJsonField, parseScorer } from "../../components/pickers.tsx";
 import { Store } from "../../store.ts";
 import { type Draft, EXAMPLES, FIRST_EXAMPLE } from "./examples.ts";
 
@@ -18,10 +18,10 @@ export function editAsJson(group: Group): void {
 }
 
 export function groupOf({ json, prompt, completions, reference, isReferenceJson }: Draft): Group {
-  if (json !== undefined) return parseJson("Group", json);
+  if (json !== undefined) return parseJsonField("Group", json);
   if (reference === "") return { prompt, completions };
   // It is never guessed from the text: [1, 2] may be an interval, or a list of two answers.
-  return { prompt, completions, reference: isReferenceJson ? parseJson("Reference", reference) : reference };
+  return { prompt, completions, reference: isReferenceJson ? parseJsonField("Reference", reference) : reference };
 }
 
 export function requestOf(given: Draft): ScoreRequest {
