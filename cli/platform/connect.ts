@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { DEVICE_CHOICES, type DeviceChoice } from "../../shared/worker-options.ts";
 import { Rewardline } from "../client/index.ts";
 import { checkKey } from "../client/transport.ts";
 import { DataFolder, newKey } from "./data-folder.ts";
@@ -11,6 +12,13 @@ export function keyFromEnvironment(): string | undefined {
   const key = process.env.REWARDLINE_API_KEY?.trim() || undefined;
   checkKey(key, "REWARDLINE_API_KEY");
   return key;
+}
+
+function deviceFromEnvironment(): DeviceChoice {
+  const asked = process.env.REWARDLINE_DEVICE || "auto";
+  const device = DEVICE_CHOICES.find((choice) => choice === asked);
+  if (!device) throw new Error(`REWARDLINE_DEVICE must be one of ${DEVICE_CHOICES.join(", ")}.`);
+  return device;
 }
 
 /** Runs `use` against REWARDLINE_URL, or the platform that owns the data folder, or one started for the purpose. */
@@ -34,7 +42,8 @@ export async function withClient<Done>(
   }
   try {
     const ownKey = newKey();
-    const platform = await launch({ folder, key: ownKey, host: "127.0.0.1", port: 0, worker: DEFAULT_WORKER });
+    const worker = { ...DEFAULT_WORKER, device: deviceFromEnvironment() };
+    const platform = await launch({ folder, key: ownKey, host: "127.0.0.1", port: 0, worker });
     try {
       await platform.ready;
       return await use(new Rewardline({ url: platform.url, key: ownKey }), true);
