@@ -50,6 +50,8 @@ const RESTART_DELAY_MS = 200;
 /** Starts the edge, and a worker unless pools cover both roles, and starts either again if it dies. */
 export async function launch({ folder, key, host, port, worker, signIn, outside }: LaunchOptions): Promise<Platform> {
   const token = outside?.token ?? randomBytes(24).toString("hex");
+  // Read before anything listens, which would keep the process alive after a failure.
+  const sealingKey = folder.sealingKey();
   const hasWorker = !ROLES.every((role) => outside?.pools[role]);
   // The port is chosen here so that the edge can start beside the worker, and so that it outlives a restart.
   const workerOptions: WorkerOptions = { ...worker, token, port: await freePort() };
@@ -64,7 +66,7 @@ export async function launch({ folder, key, host, port, worker, signIn, outside 
       ...(hasWorker && { WORKER_URL: `http://127.0.0.1:${workerOptions.port}` }),
       ...(outside && { WORKER_POOLS: JSON.stringify(outside.pools), WORKER_WAIT_SECONDS: `${outside.waitSeconds}` }),
       WORKER_TOKEN: token,
-      SEALING_KEY: folder.sealingKey(),
+      SEALING_KEY: sealingKey,
       ...stripeBindings(),
       ...signIn,
     },

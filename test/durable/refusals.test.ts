@@ -1,9 +1,9 @@
-import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { runCommand } from "../support/command.ts";
 import { startPlatform } from "../support/platform.ts";
-import { filesIn } from "../support/scratch.ts";
+import { filesIn, scratchFolder } from "../support/scratch.ts";
 
 const migrations = readdirSync("migrations").filter((name) => name.endsWith(".sql"));
 const platform = await startPlatform();
@@ -35,4 +35,13 @@ test("an older version's folder is marked as this one's", async () => {
   writeFileSync(format, `${migrations[0]}\n`);
   expect((await runCommand(["accounts", "list", "--data", data])).stdout).toContain("Acme");
   expect(readFileSync(format, "utf8")).toBe(`${migrations.at(-1)}\n`);
+});
+
+test("a sealing key that cannot be read ends the command", async () => {
+  const damaged = scratchFolder();
+  mkdirSync(join(damaged, "sealing-key"));
+  for (const command of [serve, ["models", "list"]]) {
+    const ended = await runCommand([...command, "--data", damaged]);
+    expect(ended).toEqual({ status: 1, stdout: "", stderr: expect.stringContaining("EISDIR") });
+  }
 });
