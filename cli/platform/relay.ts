@@ -64,8 +64,12 @@ export async function startRelay(
     await new Promise((resolve) => edge.on("close", resolve));
   }
 
-  function awaitRequest(caller: Socket, sent: PassThrough): void {
+  function markIdle(caller: Socket): void {
     idle.add(caller.setTimeout(CALLER_IDLE_MS));
+  }
+
+  function awaitRequest(caller: Socket, sent: PassThrough): void {
+    markIdle(caller);
     caller.once("data", () => {
       idle.delete(caller.setTimeout(0));
       waiting.set(caller, sent);
@@ -101,6 +105,8 @@ export async function startRelay(
     // A small request is read while it waits, since only then is it seen that its caller has given up.
     waiting.set(caller, caller.pipe(new PassThrough(), { end: false }));
     caller.on("close", () => drop(caller)).on("timeout", () => drop(caller));
+    // A caller may not look at a connection that workerd has closed until it next needs one.
+    caller.on("finish", () => markIdle(caller));
     passWaiting();
   });
   server.maxConnections = maxCallers + SPARE_FILES;

@@ -69,6 +69,26 @@ test("the relay waits through pauses, passes on a break, and gives an idle calle
   expect([await get("/paused"), await get("/"), await get("/broken")]).toEqual(["ab", "ab", "aborted"]);
 });
 
+test("a caller that keeps a connection which the edge has closed gives its place to a new one", async () => {
+  const edge = createServer((_, response) => response.setHeader("connection", "close").end()).listen(0, "127.0.0.1");
+  await once(edge, "listening");
+  const relay = await startRelay("127.0.0.1", 0, async () => (edge.address() as AddressInfo).port, 148);
+  onTestFinished(() => {
+    relay.close();
+    edge.close();
+  });
+  async function statusOfKept() {
+    const socket = connect({ host: "127.0.0.1", port: relay.port, allowHalfOpen: true });
+    onTestFinished(() => void socket.destroy());
+    socket.write("GET / HTTP/1.1\r\nhost: localhost\r\n\r\n");
+    const [[answer]] = await Promise.all([once(socket, "data"), once(socket, "end")]);
+    // The relay may hear that it has sent the close after the caller has it.
+    await sleep(100);
+    return `${answer}`.split(" ")[1];
+  }
+  expect([await statusOfKept(), await statusOfKept()]).toEqual(["200", "200"]);
+});
+
 test("messages are counted wherever their bytes are split", () => {
   const messages = [
     "GET / HTTP/1.1\r\nHost: a\r\n\r\n",
