@@ -14,6 +14,7 @@ import { DatasetsClient } from "./datasets.ts";
 import { estimateInParts } from "./estimate.ts";
 import { EvaluationsClient } from "./evaluations.ts";
 import { KeysClient } from "./keys.ts";
+import { segment } from "./paths.ts";
 import { PricesClient } from "./prices.ts";
 import { scoreInParts } from "./score.ts";
 import { SearchesClient } from "./searches.ts";
@@ -82,8 +83,8 @@ export class Rewardline {
   }
 
   /** `name` may end in `@version`. */
-  getScorer(name: string, { signal }: CallOptions = {}): Promise<SavedScorer> {
-    return this.#transport.send(`/v1/scorers/${encodeURIComponent(name)}`, undefined, signal);
+  async getScorer(name: string, { signal }: CallOptions = {}): Promise<SavedScorer> {
+    return this.#transport.send(`/v1/scorers/${segment(name, "name")}`, undefined, signal);
   }
 
   listScorers({ signal }: CallOptions = {}): Promise<SavedScorerList> {
@@ -99,8 +100,8 @@ export class Rewardline {
     return this.#transport.send("/v1/endpoints", undefined, signal);
   }
 
-  removeEndpoint(name: string, { signal }: CallOptions = {}): Promise<Endpoint> {
-    return this.#transport.send(`/v1/endpoints/${encodeURIComponent(name)}`, undefined, signal, "DELETE");
+  async removeEndpoint(name: string, { signal }: CallOptions = {}): Promise<Endpoint> {
+    return this.#transport.send(`/v1/endpoints/${segment(name, "name")}`, undefined, signal, "DELETE");
   }
 
   listModels({ signal }: CallOptions = {}): Promise<ModelList> {

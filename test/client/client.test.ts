@@ -244,3 +244,9 @@ test("an estimate is split as scoring is, and is free", async () => {
 test.for(["", ".."])("the account %j does not fall back to the key's own", async (account) => {
   await expect(operator.keys.create({}, { account })).rejects.toMatchObject({ param: "account", status: undefined });
 });
+
+test.for(["", ".", ".."])("the name %j is refused, and is not sent to another route", async (name) => {
+  const refusal = { code: "invalid_request", param: "name", status: undefined };
+  await expect(operator.getScorer(name)).rejects.toMatchObject(refusal);
+  await expect(operator.removeEndpoint(name)).rejects.toMatchObject(refusal);
+});
