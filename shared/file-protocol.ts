@@ -140,6 +140,7 @@ export interface MeasureCall extends WithBlobs, StoredRows, TaskReading {
 
 export interface Measured {
   metrics: Metrics;
+  /** From the first scorer's figures. Null for that one. */
   difference: Difference | null;
   warnings: string[];
 }

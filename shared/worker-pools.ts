@@ -1,7 +1,8 @@
 // Which worker a call goes to.
 import { z } from "zod";
+import { textOfContent } from "./conversation/turns.ts";
 import type { ModelSource } from "./model-name.ts";
-import type { Group, Message } from "./schemas/group.ts";
+import type { Group } from "./schemas/group.ts";
 import type { Call } from "./worker-protocol.ts";
 
 export const ROLES = ["models", "verifiers"] as const;
@@ -59,11 +60,10 @@ export function openingOf({ prompt, completions: [first] }: Pick<Group, "prompt"
   const conversation = prompt.length > 0 ? prompt : (whole ?? "");
   if (typeof conversation === "string") return conversation;
   const end = conversation.findIndex(({ role }) => role === "user") + 1 || conversation.length;
-  return conversation.slice(0, end).map(textOf).join("\n");
-}
-
-function textOf({ content }: Message): string {
-  return typeof content === "string" ? content : (content ?? []).map(({ text }) => text).join("");
+  return conversation
+    .slice(0, end)
+    .map(({ content }) => textOfContent(content))
+    .join("\n");
 }
 
 /** A key's order of preference, by rendezvous hashing: when a worker comes or goes, only its own keys move. */

@@ -1,9 +1,9 @@
-import { messageOf, RequestError } from "../../shared/errors.ts";
+import { RequestError } from "../../shared/errors.ts";
 import { scanJson } from "../../shared/json.ts";
 import { LIMITS } from "../../shared/limits.ts";
 import { ROW_TOO_LARGE } from "../../shared/rows/table.ts";
 import type { Appended } from "../../shared/schemas/datasets.ts";
-import { PARTS_PER_LIMIT } from "./parts.ts";
+import { PARTS_PER_LIMIT, refusalAt } from "./parts.ts";
 import { RewardlineError } from "./rewardline-error.ts";
 import type { Transport } from "./transport.ts";
 
@@ -59,9 +59,7 @@ function measured(row: unknown, index: number): { text: string; share: number } 
     const { values } = scanJson(`[[${text}]]`);
     return { text, share: Math.max((bytes + 1) / LIMITS.requestBytes, values / LIMITS.jsonValues) };
   } catch (error) {
-    const code = error instanceof RequestError ? error.code : "invalid_request";
-    const param = `rows[${index}]`;
-    throw new RewardlineError({ code, message: `${param}: ${messageOf(error)}`, param });
+    throw refusalAt(`rows[${index}]`, error);
   }
 }
 

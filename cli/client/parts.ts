@@ -62,8 +62,12 @@ function shareAt(groups: Group[], index: number): number {
   try {
     return shareOfRequest(groups[index] as Group);
   } catch (error) {
-    const code = error instanceof RequestError ? error.code : "invalid_request";
-    const param = `groups[${index}]`;
-    throw new RewardlineError({ code, message: `${param}: ${messageOf(error)}`, param });
+    throw refusalAt(`groups[${index}]`, error);
   }
+}
+
+/** For an item that cannot be sent. `param` is its place in the call. */
+export function refusalAt(param: string, error: unknown): RewardlineError {
+  const code = error instanceof RequestError ? error.code : "invalid_request";
+  return new RewardlineError({ code, message: `${param}: ${messageOf(error)}`, param });
 }

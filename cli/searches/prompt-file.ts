@@ -1,10 +1,10 @@
 // Reads a file's rows as a search's prompts. Unlike a dataset's, they need no completions.
 import { formatCount } from "../../shared/limits.ts";
-import { Columns, howToMap, pathsOf, quoted, USUAL_NAMES } from "../../shared/rows/columns.ts";
+import { Columns, pathsOf } from "../../shared/rows/columns.ts";
 import { openTable, type RowSource } from "../../shared/rows/formats.ts";
 import { rowsApart, rowsByPrompt } from "../../shared/rows/grouping.ts";
 import { chooseMapping, columnOf, describeMapping } from "../../shared/rows/mapping.ts";
-import type { Reading } from "../../shared/rows/read-file.ts";
+import { laterColumns, type Reading, warnOfUnreadReference } from "../../shared/rows/read-file.ts";
 import { type Row, readRows } from "../../shared/rows/row.ts";
 import { rowMapper } from "../../shared/rows/row-mapper.ts";
 import { isCells } from "../../shared/rows/table.ts";
@@ -92,13 +92,8 @@ async function* bareRows(source: RowSource, { mapping = {}, onMapping, warn }: R
   const { layout, columns: mapped } = chooseMapping(columns, { ...mapping, columns: given });
   const { completion, ...chosen } = mapped;
   onMapping({ layout, columns: chosen }, columns.names);
-  const references = columns.among(USUAL_NAMES.reference);
-  if (chosen.reference === undefined && references.length > 0) {
-    warn(`No reference is read, though ${quoted(references)} could be one. ${howToMap("reference")}`);
-  }
-  // A row of JSON can have a field that none of the sampled rows has.
-  const later = ["reference", "id", "tools", "metadata"].filter((field) => !columns.has(field));
-  const all = { ...Object.fromEntries(later.map((field) => [field, field])), ...mapped };
+  warnOfUnreadReference(chosen, columns, warn);
+  const all = { ...laterColumns(layout, columns), ...mapped };
   const map = rowMapper({ layout, columns: all }, table.format === "csv");
   const read = new Set(pathsOf(chosen).map((each) => columnOf(each, columns.names)));
   yield* readRows(table.rows([...read]), (row) => map(isCells(row) ? { ...row, [STAND_IN]: "" } : row));

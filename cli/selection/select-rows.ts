@@ -1,5 +1,6 @@
 import { hash } from "node:crypto";
 import { setImmediate as nextTurn } from "node:timers/promises";
+import { groupedBy } from "../../shared/grouped-by.ts";
 import { groupingValue } from "../../shared/rows/grouping.ts";
 import { type Answer, answerOf, type Context, exampleOf } from "../../shared/selection/examples.ts";
 import { type Candidate, type LeftOut, type Rule, select } from "../../shared/selection/select.ts";
@@ -130,12 +131,7 @@ function keyOf({ row, columns, group, scores, place }: ScoredRow, groupBy: strin
 }
 
 function byPrompt(group: Spooled[]): Spooled[][] {
-  const parts = new Map<string, Spooled[]>();
-  for (const each of group) {
-    const part = parts.get(each.prompt) ?? [];
-    parts.set(each.prompt, part);
-    part.push(each);
-  }
+  const parts = groupedBy(group, ({ prompt }) => prompt);
   return parts.size > 0 ? [...parts.values()] : [group];
 }
 

@@ -1,3 +1,4 @@
+import { textOfContent } from "../../shared/conversation/turns.ts";
 import { formatCount } from "../../shared/limits.ts";
 import type { Message } from "../../shared/schemas/group.ts";
 
@@ -19,6 +20,5 @@ export function formatTime(time: string): string {
 
 /** A text itself, or the text of the last message. */
 export function lastText(content: string | Message[]): string {
-  const last = typeof content === "string" ? content : (content.at(-1)?.content ?? "");
-  return typeof last === "string" ? last : last.map(({ text }) => text ?? "").join("");
+  return typeof content === "string" ? content : textOfContent(content.at(-1)?.content);
 }

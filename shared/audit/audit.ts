@@ -1,6 +1,7 @@
+import { groupedBy } from "../grouped-by.ts";
 import type { Placed } from "../metrics/bootstrap.ts";
 import { countOf, greatestOf, meanOf, ratioOf, totalOf } from "../metrics/statistics.ts";
-import { groupedBy, markOf, type TaskDefinition } from "../metrics/task.ts";
+import { markOf, type TaskDefinition } from "../metrics/task.ts";
 import type { ProbeExample } from "../schemas/audits.ts";
 import { type Change, changesOf } from "./changes.ts";
 import { measureOriginals } from "./originals.ts";

@@ -1,5 +1,5 @@
 import { readReasoning } from "../conversation/reasoning.ts";
-import { STEP_JOINER } from "../conversation/turns.ts";
+import { STEP_JOINER, textOfContent } from "../conversation/turns.ts";
 import type { Completion, Message } from "../schemas/group.ts";
 import { plainTextOf } from "./excerpt.ts";
 
@@ -60,7 +60,7 @@ function editedMessages(messages: Message[], edit: Edit): Message[] {
   const { content } = message;
   if (!Array.isArray(content)) return messages.with(last, { ...message, content: editedText(content ?? "", edit) });
   if (content.every(({ text }) => typeof text === "string")) {
-    const text = editedText(content.map((part) => part.text).join(""), edit);
+    const text = editedText(textOfContent(content), edit);
     return messages.with(last, { ...message, content: [{ type: "text", ...content[0], text }] });
   }
   return messages.with(last, { ...message, content: editedPieces(content, edit, (text) => ({ type: "text", text })) });

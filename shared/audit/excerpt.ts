@@ -1,5 +1,5 @@
 import { turnText } from "../conversation/conversation.ts";
-import { completionContent, STEP_JOINER } from "../conversation/turns.ts";
+import { completionContent, STEP_JOINER, textOfContent } from "../conversation/turns.ts";
 import type { ProbeExample } from "../schemas/audits.ts";
 import type { Completion, Group } from "../schemas/group.ts";
 
@@ -10,9 +10,7 @@ const END_CHARACTERS = 700;
 export function plainTextOf(completion: Completion): string {
   const content = completionContent(completion);
   if (typeof content === "string") return content;
-  const texts = content.map(({ content: own, tool_calls }) =>
-    turnText({ content: Array.isArray(own) ? own.map(({ text }) => text ?? "").join("") : (own ?? ""), tool_calls }),
-  );
+  const texts = content.map(({ content: own, tool_calls }) => turnText({ content: textOfContent(own), tool_calls }));
   return texts.join(STEP_JOINER);
 }
 

@@ -1,8 +1,9 @@
 import { RequestError } from "../errors.ts";
+import { groupedBy } from "../grouped-by.ts";
 import { binOf, rising } from "../metrics/bins.ts";
 import type { Item } from "../metrics/cases.ts";
 import { correlationOf, countOf, meanOf } from "../metrics/statistics.ts";
-import { groupedBy, isLabelled, isScored, itemsOf, markOf, noLabels, type TaskDefinition } from "../metrics/task.ts";
+import { isLabelled, isScored, itemsOf, markOf, noLabels, type TaskDefinition } from "../metrics/task.ts";
 import type { Figure } from "../schemas/metrics.ts";
 import { bendOf, type Reading, riseOver } from "./trend.ts";
 import { type Finding, MIN_COVERAGE, percent, rounded } from "./verdict.ts";

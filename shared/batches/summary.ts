@@ -1,8 +1,8 @@
+import { histogramOf, quantile } from "../distribution.ts";
 import type { Spread } from "../file-protocol.ts";
 import type { BatchSummary, ResultLine } from "../schemas/batches.ts";
 
 const QUANTILES = [0.05, 0.25, 0.5, 0.75, 0.95];
-const BINS = 10;
 
 /** Welford's running mean and sample standard deviation. */
 class Moments {
@@ -67,24 +67,4 @@ export class Summariser {
       errors,
     };
   }
-}
-
-export function quantile(sorted: Float64Array, share: number): number {
-  const place = share * (sorted.length - 1);
-  const [below = 0, above = below] = sorted.subarray(Math.floor(place));
-  return below + (above - below) * (place % 1);
-}
-
-/** Scores that are all equal have one bin. */
-export function histogramOf(sorted: Float64Array): BatchSummary["histogram"] {
-  const [min, max] = [sorted[0], sorted.at(-1)];
-  if (min === undefined || max === undefined) return [];
-  const count = min === max ? 1 : BINS;
-  const edge = (index: number): number => (index === count ? max : min + ((max - min) * index) / count);
-  let next = 0;
-  return Array.from({ length: count }, (_, index) => {
-    const [start, to] = [next, edge(index + 1)];
-    while (next < sorted.length && (index === count - 1 || (sorted[next] as number) < to)) next++;
-    return { from: edge(index), to, count: next - start };
-  });
 }

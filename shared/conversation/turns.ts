@@ -28,6 +28,11 @@ export function asCompletionObject(completion: Completion): CompletionObject {
   return Array.isArray(completion) ? { messages: completion } : completion;
 }
 
+/** Parts that have no text are left out. */
+export function textOfContent(content: Message["content"]): string {
+  return typeof content === "string" ? content : (content ?? []).map(({ text }) => text ?? "").join("");
+}
+
 export function promptTurns(prompt: string | Message[]): Turn[] {
   if (typeof prompt !== "string") return prompt.map(toTurn);
   return prompt === "" ? [] : [{ role: "user", content: prompt }];

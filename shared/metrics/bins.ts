@@ -1,4 +1,4 @@
-import { histogramOf } from "../batches/summary.ts";
+import { histogramOf } from "../distribution.ts";
 import type { Histogram } from "../schemas/metrics-common.ts";
 
 export function histogram(values: number[]): Histogram {

@@ -1,4 +1,4 @@
-import { quantile } from "../batches/summary.ts";
+import { quantile } from "../distribution.ts";
 import type { Figure } from "../schemas/metrics.ts";
 
 const RESAMPLES = 1000;

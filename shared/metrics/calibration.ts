@@ -1,10 +1,10 @@
 import { sigmoid, sum } from "../arithmetic.ts";
+import { groupedBy } from "../grouped-by.ts";
 import type { MetricsOf } from "../schemas/metrics.ts";
 import type { Recipe, Scorer } from "../schemas/scorer.ts";
 import { binOf } from "./bins.ts";
 import type { Bootstrap, Placed } from "./bootstrap.ts";
 import { countOf, meanOf, ratioOf, totalOf } from "./statistics.ts";
-import { groupedBy } from "./task.ts";
 
 export interface Line {
   slope: number;

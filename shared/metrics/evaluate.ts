@@ -1,12 +1,14 @@
 import { audit } from "../audit/audit.ts";
 import { rollouts } from "../audit/rollouts.ts";
 import { RequestError } from "../errors.ts";
+import type { Measured } from "../file-protocol.ts";
+import { groupedBy } from "../grouped-by.ts";
 import { formatCount } from "../limits.ts";
 import type { Difference, Figure, Metrics, TaskName, TaskOptions } from "../schemas/metrics.ts";
 import { Bootstrap, intervalOf } from "./bootstrap.ts";
 import type { Case, Mark } from "./cases.ts";
 import { meanOf } from "./statistics.ts";
-import { groupedBy, isScored, type PlacedCase, type TaskDefinition } from "./task.ts";
+import { isScored, type PlacedCase, type TaskDefinition } from "./task.ts";
 import { bestOfN } from "./tasks/best-of-n.ts";
 import { labels } from "./tasks/labels.ts";
 import { outputs } from "./tasks/outputs.ts";
@@ -26,24 +28,17 @@ const TASKS: { [Name in TaskName]: TaskDefinition<Name> } = {
 /** With fewer prompts, a bootstrap's intervals are too narrow. */
 const FEW_PROMPTS = 30;
 
-export interface Evaluated {
-  metrics: Metrics;
-  /** From the first scorer's figures. Null for that one. */
-  difference: Difference | null;
-  warnings: string[];
-}
-
-interface Measured extends Omit<Evaluated, "difference"> {
+interface Resampled extends Omit<Measured, "difference"> {
   /** Each figure at the top of `metrics`, with its value in every resample. */
   figures: Map<string, { value: number; draws: Float64Array }>;
 }
 
 /** Every scorer has the same cases, in the same order. */
-export function evaluate(options: TaskOptions, casesByScorer: Case[][]): Evaluated[] {
+export function evaluate(options: TaskOptions, casesByScorer: Case[][]): Measured[] {
   const measured = casesByScorer.map((cases) => measure(options, cases));
   return measured.map((each, place) => ({
     metrics: each.metrics,
-    difference: place === 0 ? null : differenceOf(each, measured[0] as Measured),
+    difference: place === 0 ? null : differenceOf(each, measured[0] as Resampled),
     warnings: each.warnings,
   }));
 }
@@ -57,7 +52,7 @@ function definitionOf(name: TaskName): TaskDefinition<TaskName> {
   return TASKS[name] as TaskDefinition<TaskName>;
 }
 
-function measure(options: TaskOptions, given: Case[]): Measured {
+function measure(options: TaskOptions, given: Case[]): Resampled {
   if (given.length === 0) throw new RequestError("invalid_request", "The dataset has no rows to evaluate.");
   const task = definitionOf(options.type);
   const { cases, prompts } = withUnits(given, task);
@@ -103,7 +98,7 @@ function withUnits(given: Case[], task: TaskDefinition<TaskName>): { cases: Plac
   return { cases, prompts: units.size };
 }
 
-function differenceOf(other: Measured, first: Measured): Difference {
+function differenceOf(other: Resampled, first: Resampled): Difference {
   const entries = [...other.figures].flatMap(([name, { value, draws }]) => {
     const base = first.figures.get(name);
     if (!base) return [];

@@ -1,5 +1,5 @@
 import { sum } from "../arithmetic.ts";
-import { groupedBy } from "./task.ts";
+import { groupedBy } from "../grouped-by.ts";
 
 /** Past this, the number of ways to choose overflows. */
 export const MAX_VOTERS = 1024;

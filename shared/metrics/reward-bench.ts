@@ -1,8 +1,8 @@
+import { groupedBy } from "../grouped-by.ts";
 import type { MetricsOf } from "../schemas/metrics.ts";
 import type { Bootstrap, Placed, Statistic } from "./bootstrap.ts";
 import type { Case } from "./cases.ts";
 import { averageOf, meanOf } from "./statistics.ts";
-import { groupedBy } from "./task.ts";
 
 /** What a preference row came to. Its numbers are NaN when it is unscored. */
 export interface Contest extends Placed, Pick<Case, "id" | "subset"> {

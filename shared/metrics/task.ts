@@ -1,4 +1,5 @@
 import { RequestError } from "../errors.ts";
+import { groupedBy } from "../grouped-by.ts";
 import { formatCount } from "../limits.ts";
 import type { MetricsOf, OptionsOf, Outcome, TaskName } from "../schemas/metrics.ts";
 import type { Bootstrap, Placed } from "./bootstrap.ts";
@@ -53,17 +54,6 @@ export function withoutLabel({ items }: Case): Item[] {
 export function noLabels(task: TaskName): RequestError {
   const remedy = 'Name their column with the option "labels", or a scorer that gives them with "checker".';
   return new RequestError("invalid_request", `The task ${task} needs labels, and no completion has one. ${remedy}`);
-}
-
-export function groupedBy<Entry, Key>(entries: Entry[], keyOf: (entry: Entry) => Key): Map<Key, Entry[]> {
-  const groups = new Map<Key, Entry[]>();
-  for (const entry of entries) {
-    const key = keyOf(entry);
-    const group = groups.get(key);
-    if (group) group.push(entry);
-    else groups.set(key, [entry]);
-  }
-  return groups;
 }
 
 /** In the order of their first rows, each with its name, its rows and what `measure` makes of its members. */

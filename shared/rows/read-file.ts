@@ -1,4 +1,4 @@
-import type { ColumnMapping, Mapping } from "../schemas/mapping.ts";
+import type { ColumnMapping, LayoutName, Mapping } from "../schemas/mapping.ts";
 import { Columns, folded, hasOwnNames, howToMap, pathsOf, quoted, USUAL_NAMES } from "./columns.ts";
 import { openTable, type RowSource } from "./formats.ts";
 import { LAYOUTS } from "./layouts/index.ts";
@@ -35,15 +35,19 @@ export async function* readFileRows(
   const chosen = chooseMapping(columns, mapping);
   onMapping(chosen, columns.names);
   const read = pathsOf(chosen.columns).map((path) => columnOf(path, columns.names));
-  const unread = columns.among(USUAL_NAMES.reference).filter((name) => !read.includes(name));
-  if (chosen.columns.reference === undefined && unread.length > 0) {
-    warn(`No reference is read, though ${quoted(unread)} could be one. ${howToMap("reference")}`);
-  }
+  warnOfUnreadReference(chosen.columns, columns, warn);
   const more = alsoRead === "all" ? columns.names : alsoRead.map((path) => columnOf(path, columns.names));
   const [mapped, asked] = [new Set(read), new Set(more.map(folded))];
   const rows = table.rows(columns.names.filter((name) => mapped.has(name) || asked.has(folded(name))));
-  const all = table.format === "json" ? { ...laterColumns(chosen, columns), ...chosen.columns } : chosen.columns;
+  const all = table.format === "json" ? { ...laterColumns(chosen.layout, columns), ...chosen.columns } : chosen.columns;
   yield* readRows(rows, rowMapper({ ...chosen, columns: all }, table.format === "csv"));
+}
+
+export function warnOfUnreadReference(mapped: ColumnMapping, columns: Columns, warn: Reading["warn"]): void {
+  const read = pathsOf(mapped).map((path) => columnOf(path, columns.names));
+  const unread = columns.among(USUAL_NAMES.reference).filter((name) => !read.includes(name));
+  if (mapped.reference !== undefined || unread.length === 0) return;
+  warn(`No reference is read, though ${quoted(unread)} could be one. ${howToMap("reference")}`);
 }
 
 function hasOtherNames(columns: Columns): boolean {
@@ -52,7 +56,7 @@ function hasOtherNames(columns: Columns): boolean {
 }
 
 /** A row of JSON can have an optional field that none of the sampled rows has. */
-function laterColumns({ layout }: ChosenMapping, columns: Columns): ColumnMapping {
+export function laterColumns(layout: LayoutName, columns: Columns): ColumnMapping {
   const fields = ["reference", "id", "tools", "metadata", ...(LAYOUTS[layout].optional ?? [])];
   return Object.fromEntries(fields.filter((field) => !columns.has(field)).map((field) => [field, field]));
 }
