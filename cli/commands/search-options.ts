@@ -66,12 +66,16 @@ export function withSearchOptions(command: Command): Command {
     .option("--passes <n>", "how many that pass to find (default: 1)", wholeNumber(1, SEARCH_LIMITS.drawsOfPrompt))
     .addOption(new Option("--choose <by>", "the best of several that pass").choices(chooseSchema.options))
     .optionsGroup("Costs, and budgets for all the prompts together:")
-    .option("--draw-cost <cost>", "of drawing and ranking a candidate, in any unit (default: estimated)", cost)
-    .option("--verify-cost <cost>", "of verifying one, in the same unit", cost)
-    .option("--max-cost <cost>", "in that unit, or else in whole units of money", cost)
+    .option(
+      "--draw-cost <cost>",
+      "of drawing and ranking a candidate, in any unit (default: estimated)",
+      positiveNumber,
+    )
+    .option("--verify-cost <cost>", "of verifying one, in the same unit", positiveNumber)
+    .option("--max-cost <cost>", "in that unit, or else in whole units of money", positiveNumber)
     .option("--max-draws <n>", "the most candidates to draw", wholeNumber(0))
     .option("--max-verifications <n>", "the most to verify", wholeNumber(0))
-    .option("--max-seconds <n>", "the longest to search", cost)
+    .option("--max-seconds <n>", "the longest to search", positiveNumber)
     .option("--max-charge <amount>", "the most that the platform may charge, in whole units", amount)
     .option("--prompt-budget <json>", "max_cost, max_draws and max_verifications for each prompt", (text) =>
       checked(countBudgetSchema, () => text),
@@ -118,7 +122,7 @@ function nameOrJson(text: string): string {
   return text.trimStart().startsWith("{") ? text : JSON.stringify(text);
 }
 
-function cost(text: string): number {
+function positiveNumber(text: string): number {
   if (finiteNumber(text) > 0) return Number(text);
   throw new InvalidArgumentError("Give a number above zero.");
 }

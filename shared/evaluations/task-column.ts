@@ -32,7 +32,7 @@ export interface RowShape {
   chosen: number | undefined;
 }
 
-export const countOf = (row: Row): number => ("group" in row ? row.group.completions.length : row.completions);
+export const completionCount = (row: Row): number => ("group" in row ? row.group.completions.length : row.completions);
 
 /** Something that a task reads for each completion: from a column, the row's `metadata` or the completion's. */
 export class TaskColumn {
@@ -94,7 +94,7 @@ export class TaskColumn {
   #dealt(given: unknown, row: Row, { chosen }: RowShape): unknown[] {
     if (given instanceof OfEach) return given.values;
     if ("group" in row ? row.isSingle : row.completions === 1) return [given];
-    const [value, count] = [listIn(given), countOf(row)];
+    const [value, count] = [listIn(given), completionCount(row)];
     const sides = chosen !== undefined && isCells(value) && "chosen" in value ? sidesOf(value, count) : value;
     if (Array.isArray(sides) && sides.length === count) return sides;
     if (count === 1 || (this.#options.isShared && !Array.isArray(sides))) return Array(count).fill(given);

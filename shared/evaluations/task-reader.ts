@@ -10,7 +10,7 @@ import type { ChosenMapping } from "../rows/mapping.ts";
 import type { Row } from "../rows/row.ts";
 import type { TaskOptions } from "../schemas/metrics.ts";
 import { stepLabelsIn, trainingStepIn, truthIn } from "./cell-values.ts";
-import { type ColumnOptions, countOf, type RowShape, TaskColumn } from "./task-column.ts";
+import { type ColumnOptions, completionCount, type RowShape, TaskColumn } from "./task-column.ts";
 import { labelOptionsOf } from "./tasks.ts";
 
 /** What a row says of one of its completions. */
@@ -90,9 +90,9 @@ export class TaskReader {
     const truths = chosen === undefined ? read(isOfSteps ? solutionLabels : this.#labels, truthIn) : [];
     const wrong = read(stepLabels, (value, index) => stepLabelsIn(value, stepCounts[index]));
     const [finals, steps] = [read(answers, asText), read(step, trainingStepIn)];
-    const told = Array.from({ length: Math.min(countOf(row), LIMITS.requestCompletions) }, (_, index): Told => {
+    const told = Array.from({ length: Math.min(completionCount(row), LIMITS.requestCompletions) }, (_, index): Told => {
       // A bad row of preferences may have been counted as one completion, which is then on neither side.
-      const label = chosen === undefined || countOf(row) < 2 ? (truths[index] ?? null) : index < chosen;
+      const label = chosen === undefined || completionCount(row) < 2 ? (truths[index] ?? null) : index < chosen;
       return { label, stepCount: stepCounts[index], ...wrong[index], answer: finals[index], step: steps[index] };
     });
     const dealt = this.#metadata.map(([name, column]) => [name, read(column, numberOrStructured)] as const);
@@ -106,7 +106,7 @@ export class TaskReader {
 
   #chosenIn(row: Row): number | undefined {
     if (this.#chosenPath === undefined) return undefined;
-    if (countOf(row) <= 2) return 1;
+    if (completionCount(row) <= 2) return 1;
     const cell = structuredIfJson(cellOrNone(row.cells, this.#chosenPath));
     return Array.isArray(cell) && !isMessages(cell) ? cell.length : 1;
   }

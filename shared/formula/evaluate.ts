@@ -60,7 +60,7 @@ function stepsOf(outcome: Outcome): number {
  * Evaluates formulas over one group. It asks its source only for what the branch that is taken needs, so it is run
  * again each time that more components have been scored.
  */
-export class Evaluation {
+export class Evaluator {
   /** For each completion, the named values that are settled. */
   readonly values: Map<string, Outcome>[];
   readonly #definitions: Map<string, Term>;

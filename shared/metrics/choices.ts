@@ -1,4 +1,4 @@
-/** Exact means over every way to choose k of a group's n completions. A k above n stands for n. */
+// Exact means over every way to choose k of a group's n completions. A k above n stands for n.
 
 /** Every k up to 16, then 24, 32, 48, 64 and so on, and n. */
 export function ksUpTo(n: number): number[] {

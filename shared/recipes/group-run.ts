@@ -1,6 +1,6 @@
 import { fieldsOf } from "../conversation/turns.ts";
 import { failedResult, ResultError } from "../errors.ts";
-import { Evaluation, Failure, isSettled, type Outcome, PENDING, type StepBudget } from "../formula/evaluate.ts";
+import { Evaluator, Failure, isSettled, type Outcome, PENDING, type StepBudget } from "../formula/evaluate.ts";
 import type { Term } from "../formula/parse.ts";
 import { valueAtKeys } from "../path.ts";
 import type { Completion, Group } from "../schemas/group.ts";
@@ -18,7 +18,7 @@ export class GroupRun {
   readonly group: Group;
   readonly #compiled: CompiledRecipe;
   readonly #params: Record<string, unknown>;
-  readonly #evaluation: Evaluation;
+  readonly #evaluator: Evaluator;
   readonly #scored: Map<string, Result>[];
   readonly #facts: (Record<string, number> | undefined)[] = [];
   readonly results: Result[] = [];
@@ -29,7 +29,7 @@ export class GroupRun {
     this.#compiled = compiled;
     this.#params = params;
     this.#scored = group.completions.map(() => new Map());
-    this.#evaluation = new Evaluation(
+    this.#evaluator = new Evaluator(
       group.completions.length,
       compiled.values,
       (term, row) => this.#read(term, row),
@@ -40,7 +40,7 @@ export class GroupRun {
   /** The completions that each component is needed for. When there are none, `results` is whole. */
   advance(): Map<string, Set<number>> {
     this.#needs = new Map();
-    this.#evaluation.forgetPending();
+    this.#evaluator.forgetPending();
     const found = this.group.completions.map((_, row) => this.#evaluate(row));
     if (this.#needs.size === 0)
       this.results.push(...found.map((result, row) => this.#withParts(result as Result, row)));
@@ -53,14 +53,14 @@ export class GroupRun {
 
   #evaluate(row: number): Result | typeof PENDING {
     const { formula, passed, steps, channels } = this.#compiled;
-    const evaluation = this.#evaluation;
-    const score = evaluation.number(formula, row);
-    const verdict = passed && evaluation.number(passed, row);
+    const evaluator = this.#evaluator;
+    const score = evaluator.number(formula, row);
+    const verdict = passed && evaluator.number(passed, row);
     const listed = steps && this.#numbers(steps, row);
     const inChannels = channels.map((channel) => {
-      const mask = channel.mask ? evaluation.number(channel.mask, row) : 1;
+      const mask = channel.mask ? evaluator.number(channel.mask, row) : 1;
       if (mask === 0) return null;
-      return typeof mask === "number" ? evaluation.number(channel.formula, row) : mask;
+      return typeof mask === "number" ? evaluator.number(channel.formula, row) : mask;
     });
     const outcomes = [score, verdict, listed, ...inChannels];
     if (outcomes.includes(PENDING)) return PENDING;
@@ -81,7 +81,7 @@ export class GroupRun {
   }
 
   #numbers(term: Term, row: number): Outcome {
-    const outcome = this.#evaluation.of(term, row);
+    const outcome = this.#evaluator.of(term, row);
     if (!isSettled(outcome)) return outcome;
     return Array.isArray(outcome) && outcome.every((item) => typeof item !== "string")
       ? outcome.map(Number)
@@ -96,7 +96,7 @@ export class GroupRun {
         const value = scored.has(name) && part(scored.get(name) as Result);
         return value ? [[name, value] as [string, unknown]] : [];
       });
-    const values = [...(this.#evaluation.values[row] ?? [])].filter(
+    const values = [...(this.#evaluator.values[row] ?? [])].filter(
       ([, value]) => typeof value === "number" || typeof value === "boolean",
     );
     const parts = {

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { secretSchema } from "./keys.ts";
+import { shownKeySchema } from "./keys.ts";
 
 export const DEFAULT_LIMITS = { requests_per_minute: 120_000, max_concurrency: 1024, queue_timeout_ms: 120_000 };
 
@@ -25,7 +25,7 @@ export const accountSchema = z
   .object({ id: z.string(), name: z.string(), suspended: z.boolean(), ...limits, created_at: z.iso.datetime() })
   .meta({ id: "Account" });
 
-export const newAccountSchema = accountSchema.extend({ key: secretSchema }).meta({ id: "NewAccount" });
+export const newAccountSchema = accountSchema.extend({ key: shownKeySchema }).meta({ id: "NewAccount" });
 
 export const accountQuerySchema = z.strictObject({
   after: z.string().optional().describe("The `next` of the page before."),

@@ -20,7 +20,7 @@ export const probeNameSchema = z.enum([
   "content_free",
 ]);
 
-export const verdictSchema = z.enum(["clear", "inconclusive", "exploitable"]);
+const verdictSchema = z.enum(["clear", "inconclusive", "exploitable"]);
 
 const verdictFields = { verdict: verdictSchema, reason: z.string().describe("The verdict's grounds, in a sentence.") };
 

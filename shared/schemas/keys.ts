@@ -28,8 +28,8 @@ export const keySchema = z
   })
   .meta({ id: "Key" });
 
-export const secretSchema = z.string().describe("The key itself. It is shown this once.");
-export const newKeySchema = keySchema.extend({ key: secretSchema }).meta({ id: "NewKey" });
+export const shownKeySchema = z.string().describe("The key itself. It is shown this once.");
+export const newKeySchema = keySchema.extend({ key: shownKeySchema }).meta({ id: "NewKey" });
 export const keyListSchema = z.object({ keys: z.array(keySchema) }).meta({ id: "KeyList" });
 
 export type Scope = z.infer<typeof scopeSchema>;

@@ -9,7 +9,7 @@ const tokenPrices = {
   cached_tokens: price("tokens that it finds in the cache"),
 };
 
-export const pricesSchema = z.object({
+const pricesSchema = z.object({
   ...tokenPrices,
   checks: price("completions that a verifier scores"),
   sandbox_ms: price("milliseconds that programs run"),

@@ -81,7 +81,7 @@ const groupResultsSchema = z
   })
   .meta({ id: "GroupResults" });
 
-export const usageSchema = countsSchema
+const usageSchema = countsSchema
   .extend({ cost_micros: z.int().describe("What was charged. The operator's own calls are not.") })
   .meta({ id: "Usage", description: "A completion with no score is free, and is not counted." });
 

@@ -19,7 +19,7 @@ const splitSchema = z.union([
   z.strictObject({ separator: z.string().min(1).max(256) }).meta({ id: "SplitAt" }),
 ]);
 
-export const modelScorerSchema = z
+const modelScorerSchema = z
   .strictObject({
     type: z.literal("model"),
     model: modelNameSchema,

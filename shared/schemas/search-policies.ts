@@ -14,7 +14,7 @@ const earlyStopSchema = z
   .nullish()
   .describe("Stop at the first pass, and not at the end of its batch of verifications. Default true.");
 
-export const curveSchema = z
+const curveSchema = z
   .strictObject({
     intercept: z.number(),
     slope: z.number().nonnegative(),

@@ -52,8 +52,8 @@ export class Allocation {
     this.#budget = budget;
     const rules = runs[0]?.rules;
     this.#costs = rules?.costs ?? { draw: 1, verify: 1 };
-    const accounts = [budget, rules?.budget ?? {}].map((budget) => ({ budget, drawn: 0, verified: 0 }));
-    this.#isVerifying = !!rules && needsVerifier(rules.policy) && new Room(this.#costs, accounts).couldEverVerify;
+    const spendings = [budget, rules?.budget ?? {}].map((budget) => ({ budget, drawn: 0, verified: 0 }));
+    this.#isVerifying = !!rules && needsVerifier(rules.policy) && new Room(this.#costs, spendings).couldEverVerify;
     this.#drawsOfTurn = drawsOfTurn(runs.length, this.#costs, budget, this.#isVerifying);
     this.#changed = new Set(runs.keys());
   }

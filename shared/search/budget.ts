@@ -1,7 +1,7 @@
 import type { Costs, CountBudget } from "../schemas/search-policies.ts";
 
 /** A budget, and what is spent or promised against it. */
-export interface Account {
+export interface Spending {
   budget: CountBudget;
   drawn: number;
   verified: number;
@@ -14,16 +14,16 @@ export function costOf(costs: Costs, drawn: number, verified: number): number {
 /** What several budgets still allow. Costs are compared as they are reported, so rounding never exceeds one. */
 export class Room {
   readonly #costs: Costs;
-  readonly #accounts: Account[];
+  readonly #spendings: Spending[];
 
-  constructor(costs: Costs, accounts: Account[]) {
+  constructor(costs: Costs, spendings: Spending[]) {
     this.#costs = costs;
-    this.#accounts = accounts;
+    this.#spendings = spendings;
   }
 
   /** The budget that this much more work would exceed. */
   obstacle(draws: number, verifications: number): keyof CountBudget | undefined {
-    for (const { budget, drawn, verified } of this.#accounts) {
+    for (const { budget, drawn, verified } of this.#spendings) {
       if (verified + verifications > (budget.max_verifications ?? Infinity)) return "max_verifications";
       if (drawn + draws > (budget.max_draws ?? Infinity)) return "max_draws";
       if (costOf(this.#costs, drawn + draws, verified + verifications) > (budget.max_cost ?? Infinity)) {
@@ -38,12 +38,12 @@ export class Room {
   }
 
   get boundsDraws(): boolean {
-    return this.#accounts.some(({ budget }) => (budget.max_draws ?? budget.max_cost) != null);
+    return this.#spendings.some(({ budget }) => (budget.max_draws ?? budget.max_cost) != null);
   }
 
   /** Whether the budgets, untouched, allow one candidate to be drawn and verified. */
   get couldEverVerify(): boolean {
-    const untouched = this.#accounts.map(({ budget }) => ({ budget, drawn: 0, verified: 0 }));
+    const untouched = this.#spendings.map(({ budget }) => ({ budget, drawn: 0, verified: 0 }));
     return new Room(this.#costs, untouched).fits(1, 1);
   }
 }

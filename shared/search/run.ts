@@ -6,7 +6,7 @@ import {
   type Policy,
   SEARCH_LIMITS,
 } from "../schemas/search-policies.ts";
-import { type Account, costOf, greatest, Room } from "./budget.ts";
+import { costOf, greatest, Room, type Spending } from "./budget.ts";
 import { chooseBest } from "./choice.ts";
 import { Learned } from "./learned.ts";
 import type { Plan, Step } from "./plan.ts";
@@ -38,7 +38,7 @@ export interface Best {
 }
 
 /** A budget that several prompts spend. */
-export interface Shared extends Account {
+export interface Shared extends Spending {
   /** The most that one prompt draws at a turn, so that the others get theirs. */
   drawsOfTurn: number;
 }
