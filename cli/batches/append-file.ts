@@ -1,9 +1,9 @@
 import { messageOf } from "../../shared/errors.ts";
 import { type Appended, RewardlineError } from "../client/index.ts";
+import { jsonRows } from "../files/input-file.ts";
 import { say } from "../terminal/say.ts";
 import { counted } from "../terminal/wording.ts";
 import type { Connection } from "./connection.ts";
-import { jsonRows } from "./input-file.ts";
 
 /** Rows cannot be taken back, so the file is read through before any is sent. */
 export async function appendFile({ client, signal }: Connection, id: string, path: string): Promise<Appended> {

@@ -1,8 +1,9 @@
 import { isTransient } from "../../shared/errors.ts";
 import type { Batch } from "../client/index.ts";
 import { say } from "../terminal/say.ts";
+import { shellWord } from "../terminal/wording.ts";
 import { outcomeLines } from "./batch-report.ts";
-import { type Connection, shellWord } from "./connection.ts";
+import type { Connection } from "./connection.ts";
 import { type Output, writeResults } from "./output.ts";
 import { endedEarly, watchToEnd } from "./watch.ts";
 

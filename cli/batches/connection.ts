@@ -2,6 +2,7 @@ import { resolve } from "node:path";
 import { type Rewardline, RewardlineError } from "../client/index.ts";
 import { withClient } from "../platform/connect.ts";
 import { DEFAULT_DATA_FOLDER } from "../platform/data-folder.ts";
+import { shellWord } from "../terminal/wording.ts";
 import { Journal } from "./journal.ts";
 
 export interface Connection {
@@ -42,8 +43,4 @@ export function ifCode(...codes: string[]): (error: unknown) => undefined {
     if (error instanceof RewardlineError && codes.includes(error.code)) return undefined;
     throw error;
   };
-}
-
-export function shellWord(text: string): string {
-  return /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 }

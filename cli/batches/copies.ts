@@ -3,11 +3,11 @@ import { randomUUID } from "node:crypto";
 import { basename } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { type Dataset, type Mapping, RewardlineError } from "../client/index.ts";
+import { digestOf, hasChanged, type InputFile } from "../files/input-file.ts";
 import { showingBytes } from "../terminal/progress.ts";
 import { say } from "../terminal/say.ts";
 import { formatSize } from "../terminal/wording.ts";
 import { type Connection, ifCode } from "./connection.ts";
-import { digestOf, hasChanged, type InputFile } from "./input-file.ts";
 import type { CopyEntry, Journal, Note } from "./journal.ts";
 
 export interface Copy {

@@ -2,14 +2,14 @@ import { extname } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { exportSchema } from "../../shared/schemas/batches.ts";
 import type { Batch } from "../client/index.ts";
-import { checkOutput, writeOutput } from "../scoring/output-file.ts";
+import { checkOutput, writeOutput } from "../files/output-file.ts";
+import { tableFile } from "../files/table-file.ts";
 import { progressBar } from "../terminal/progress.ts";
 import { say } from "../terminal/say.ts";
 import { counted } from "../terminal/wording.ts";
 import type { Connection } from "./connection.ts";
 import { type Joined, joinedLines, withColumns } from "./join.ts";
 import { flatRows } from "./result-table.ts";
-import { tableFile } from "./table-file.ts";
 
 export interface Output {
   /** Undefined for standard output. */

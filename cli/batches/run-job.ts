@@ -2,7 +2,8 @@
 import { resolve } from "node:path";
 import type { Dataset } from "../client/index.ts";
 import { OPERATOR } from "../commands/account-argument.ts";
-import { type JobFlags, mappingOf } from "../commands/batch-options.ts";
+import type { JobFlags } from "../commands/batch-options.ts";
+import { mappingOf } from "../commands/mapping-options.ts";
 import { say } from "../terminal/say.ts";
 import { estimateLine, groupsLine } from "./batch-report.ts";
 import { type Connection, openJournal } from "./connection.ts";

@@ -1,12 +1,12 @@
 // The rows that a command is given: a file, an s3:// URL or a dataset's id.
 import { existsSync } from "node:fs";
 import type { Mapping } from "../client/index.ts";
+import { type InputFile, openInputFile } from "../files/input-file.ts";
 import { say } from "../terminal/say.ts";
 import { formatSize } from "../terminal/wording.ts";
 import { type Connection, ifCode } from "./connection.ts";
 import { type Copy, importedCopy, readyDataset, uploadedCopy } from "./copies.ts";
 import { readingLines } from "./dataset-report.ts";
-import { type InputFile, openInputFile } from "./input-file.ts";
 import type { Journal } from "./journal.ts";
 
 export type Source = InputFile | string;

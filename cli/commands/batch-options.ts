@@ -1,16 +1,10 @@
 import { type Command, Option } from "commander";
-import { layoutNameSchema } from "../../shared/schemas/mapping.ts";
 import { scoreRequestSchema } from "../../shared/schemas/score.ts";
-import type { BatchRequest, ColumnMapping, Mapping } from "../client/index.ts";
-import { mapArgument } from "../scoring/map-argument.ts";
+import type { BatchRequest } from "../client/index.ts";
 import { amount } from "./amounts.ts";
 import { checked, dataOption, wholeNumber } from "./arguments.ts";
+import { type MappingFlags, withMappingOptions } from "./mapping-options.ts";
 import { scorerOption } from "./scorer-argument.ts";
-
-export interface MappingFlags {
-  layout?: Mapping["layout"];
-  map?: ColumnMapping;
-}
 
 export interface JobFlags extends MappingFlags, Pick<BatchRequest, "scorer" | "params" | "webhook"> {
   data: string;
@@ -29,18 +23,6 @@ export interface OutputFlags {
 export interface PageFlags {
   limit?: number;
   before?: number;
-}
-
-export function withMappingOptions(command: Command): Command {
-  return command
-    .addOption(
-      new Option("--layout <name>", "the file's layout (default: recognised)").choices(layoutNameSchema.options),
-    )
-    .option("--map <field=column>", "read a field from this column or path; repeatable", mapArgument);
-}
-
-export function mappingOf({ layout, map }: MappingFlags): Mapping | undefined {
-  return layout === undefined && map === undefined ? undefined : { layout, columns: map };
 }
 
 export function paramsOption(): Option {

@@ -7,7 +7,8 @@ import { runJob } from "../batches/run-job.ts";
 import { openSource } from "../batches/source.ts";
 import type { BatchRequest } from "../client/index.ts";
 import { showingDownloads } from "../terminal/progress.ts";
-import { type JobFlags, mappingOf, type OutputFlags, withJobOptions, withOutputOptions } from "./batch-options.ts";
+import { type JobFlags, type OutputFlags, withJobOptions, withOutputOptions } from "./batch-options.ts";
+import { mappingOf } from "./mapping-options.ts";
 
 type BatchFlags = JobFlags & OutputFlags & Pick<BatchRequest, "advantage">;
 

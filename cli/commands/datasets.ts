@@ -6,15 +6,16 @@ import { appendFile } from "../batches/append-file.ts";
 import { type Connection, openJournal, withConnection } from "../batches/connection.ts";
 import { readyDataset, uploadedCopy } from "../batches/copies.ts";
 import { DATASET_COLUMNS, readingLines } from "../batches/dataset-report.ts";
-import { openInputFile } from "../batches/input-file.ts";
 import type { Dataset, DatasetRow, Group } from "../client/index.ts";
-import { checkOutput, writeOutput } from "../scoring/output-file.ts";
+import { openInputFile } from "../files/input-file.ts";
+import { checkOutput, writeOutput } from "../files/output-file.ts";
 import { printRecords } from "../terminal/records.ts";
 import { say } from "../terminal/say.ts";
 import { formatTable, printable } from "../terminal/table.ts";
 import { counted, formatSize } from "../terminal/wording.ts";
 import { subcommandsOf, wholeNumber } from "./arguments.ts";
-import { type MappingFlags, mappingOf, type PageFlags, withMappingOptions, withPageOptions } from "./batch-options.ts";
+import { type PageFlags, withPageOptions } from "./batch-options.ts";
+import { type MappingFlags, mappingOf, withMappingOptions } from "./mapping-options.ts";
 
 interface Flags extends MappingFlags, PageFlags {
   data: string;
@@ -126,7 +127,7 @@ export function datasetsCommand(signal: AbortSignal): Command {
       await withConnection(data, signal, async ({ client }) => {
         const chunks = client.datasets.download(id, { signal });
         if (out === undefined) await pipeline(chunks, process.stdout, { end: false });
-        else say(`Wrote ${await writeOutput(out, chunks, () => true)}.`);
+        else say(`Wrote ${await writeOutput(out, chunks)}.`);
       });
     });
   add("delete <ids...>", "delete datasets and their files").action((ids: string[], { data }: Flags) =>

@@ -2,7 +2,7 @@ import { fileURLToPath } from "node:url";
 import { messageOf } from "../../shared/errors.ts";
 import { Rewardline, type ScoreRequest } from "../client/index.ts";
 import { openRowFile } from "../scoring/row-file.ts";
-import { scoreFile } from "./score.ts";
+import { scoreFile } from "../scoring/score-file.ts";
 
 const EXAMPLE_MODEL = "cross-encoder/ms-marco-MiniLM-L6-v2";
 const RECOMMENDED_MODEL = "Skywork/Skywork-Reward-V2-Qwen3-0.6B";

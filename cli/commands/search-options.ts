@@ -11,7 +11,8 @@ import type { Scorer, SearchRequest } from "../client/index.ts";
 import type { ShowFlags } from "../searches/show-search.ts";
 import { amount } from "./amounts.ts";
 import { checked, dataOption, finiteNumber, wholeNumber } from "./arguments.ts";
-import { type MappingFlags, paramsOption, withMappingOptions } from "./batch-options.ts";
+import { paramsOption } from "./batch-options.ts";
+import { type MappingFlags, withMappingOptions } from "./mapping-options.ts";
 import { scorerArgument } from "./scorer-argument.ts";
 
 export interface SearchFlags

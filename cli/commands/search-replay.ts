@@ -4,13 +4,13 @@ import { Command, InvalidArgumentError } from "commander";
 import { formatCount } from "../../shared/limits.ts";
 import { quoted } from "../../shared/rows/columns.ts";
 import { costsSchema } from "../../shared/schemas/search-policies.ts";
+import { checkOutput, writeOutput } from "../files/output-file.ts";
 import type { ColumnFlags } from "../replay/columns.ts";
 import { compare } from "../replay/compare.ts";
 import { MOST_CANDIDATES, type Recording, readRecording } from "../replay/record.ts";
 import { conclusionOf, MEANING, settingLine, tableOf } from "../replay/summary.ts";
 import { textPlot } from "../replay/text-plot.ts";
 import { isSolvable } from "../replay/trials.ts";
-import { checkOutput, writeOutput } from "../scoring/output-file.ts";
 import { say } from "../terminal/say.ts";
 import { formatTable } from "../terminal/table.ts";
 import { counted } from "../terminal/wording.ts";
@@ -96,7 +96,7 @@ async function replay(file: string, flags: ReplayFlags, signal: AbortSignal): Pr
   }
   if (out === undefined) return;
   const { replayPage } = await import("../replay/page.tsx");
-  await writeOutput(out, Readable.from([replayPage(basename(file), comparison)]), () => true);
+  await writeOutput(out, Readable.from([replayPage(basename(file), comparison)]));
   say(`Wrote ${out}`);
 }
 

@@ -5,13 +5,13 @@ import { type Connection, openJournal, withConnection } from "../batches/connect
 import { isLocal, openSource, settleCopy, storeSource } from "../batches/source.ts";
 import { STANDS_STILL } from "../batches/watch.ts";
 import { RewardlineError, type Search, type SearchRequest } from "../client/index.ts";
+import { checkOutput } from "../files/output-file.ts";
 import { checkedScorers } from "../scoring/checked-scorers.ts";
-import { checkOutput } from "../scoring/output-file.ts";
 import { readPrompts } from "../searches/prompt-file.ts";
 import { liveView, showSearch } from "../searches/show-search.ts";
 import { UNMET } from "../terminal/exit-status.ts";
 import { say } from "../terminal/say.ts";
-import { mappingOf } from "./batch-options.ts";
+import { mappingOf } from "./mapping-options.ts";
 import { type SearchFlags, settingsOf, withSearchOptions } from "./search-options.ts";
 import { searchReplayCommand } from "./search-replay.ts";
 

@@ -1,7 +1,7 @@
 import { Command } from "commander";
 import { type Connection, withConnection } from "../batches/connection.ts";
 import type { Search } from "../client/index.ts";
-import { checkOutput } from "../scoring/output-file.ts";
+import { checkOutput } from "../files/output-file.ts";
 import { SEARCH_COLUMNS } from "../searches/search-lines.ts";
 import { liveView, type ShowFlags, showSearch } from "../searches/show-search.ts";
 import { printRecords } from "../terminal/records.ts";

@@ -3,13 +3,13 @@ import { extname } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { Command, InvalidArgumentError, Option } from "commander";
 import { withConnection } from "../batches/connection.ts";
-import { checkOutput, writeOutput } from "../scoring/output-file.ts";
+import { checkOutput, writeOutput } from "../files/output-file.ts";
 import { rowsOfBatch, rowsOfFiles, type ScoredRow } from "../selection/scored-rows.ts";
 import { newTally, type Selecting, selectedLines, type Tally } from "../selection/select-rows.ts";
 import { say } from "../terminal/say.ts";
 import { counted } from "../terminal/wording.ts";
 import { dataOption, finiteNumber, wholeNumber } from "./arguments.ts";
-import { type MappingFlags, mappingOf, withMappingOptions } from "./batch-options.ts";
+import { type MappingFlags, mappingOf, withMappingOptions } from "./mapping-options.ts";
 
 interface SelectFlags extends MappingFlags, Omit<Selecting, "pairs"> {
   data: string;
@@ -73,7 +73,7 @@ async function write(rows: AsyncIterable<ScoredRow>, flags: SelectFlags, signal:
     signal,
   );
   if (flags.out === undefined) await pipeline(lines, process.stdout, { end: false });
-  else await writeOutput(flags.out, lines, () => true);
+  else await writeOutput(flags.out, lines);
   for (const line of tallyLines(tally, flags)) say(line);
 }
 

@@ -6,7 +6,7 @@ import { errorLines } from "../batches/batch-report.ts";
 import { type Connection, ifCode } from "../batches/connection.ts";
 import { endedEarly, watchToEnd } from "../batches/watch.ts";
 import type { Evaluation } from "../client/index.ts";
-import { writeOutput } from "../scoring/output-file.ts";
+import { writeOutput } from "../files/output-file.ts";
 import { UNMET } from "../terminal/exit-status.ts";
 import { say } from "../terminal/say.ts";
 import { formatEvaluation } from "./tables.ts";
@@ -72,5 +72,5 @@ async function writeReport({ client, signal }: Connection, evaluation: Evaluatio
   const { evaluationReport } = await import("../reports/evaluation.tsx");
   const dataset = await client.datasets.get(evaluation.dataset, { signal }).catch(ifCode("not_found"));
   const page = evaluationReport(evaluation, { datasetName: dataset?.name });
-  say(`Wrote the report to ${await writeOutput(path, Readable.from([page]), () => true)}.`);
+  say(`Wrote the report to ${await writeOutput(path, Readable.from([page]))}.`);
 }

@@ -6,8 +6,8 @@ import { withConnection } from "../batches/connection.ts";
 import { runJob } from "../batches/run-job.ts";
 import { openSource } from "../batches/source.ts";
 import type { Dataset } from "../client/index.ts";
-import { mappingOf } from "../commands/batch-options.ts";
 import { checkReport, deliveryWords, type EvaluationFlags } from "../commands/evaluation-options.ts";
+import { mappingOf } from "../commands/mapping-options.ts";
 import { checkedScorers } from "../scoring/checked-scorers.ts";
 import { attachEvaluation, checkDelivery } from "./deliver.ts";
 

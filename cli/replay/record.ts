@@ -7,7 +7,7 @@ import { Columns, quoted } from "../../shared/rows/columns.ts";
 import { openTable, type RowSource } from "../../shared/rows/formats.ts";
 import { type Cells, type FileRow, isCells } from "../../shared/rows/table.ts";
 import { SEARCH_LIMITS } from "../../shared/schemas/search-policies.ts";
-import { readingFile } from "../batches/input-file.ts";
+import { readingFile } from "../files/input-file.ts";
 import { clipped } from "../terminal/table.ts";
 import { scoreOf, valuesAt, verdictOf } from "./cells.ts";
 import { type ColumnFlags, chooseColumns, KNOWN_NAMES, type ReplayColumns } from "./columns.ts";

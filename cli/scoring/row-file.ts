@@ -6,8 +6,8 @@ import { type RowGroup, rowsApart, rowsByPrompt } from "../../shared/rows/groupi
 import { type ChosenMapping, describeMapping } from "../../shared/rows/mapping.ts";
 import { readFileRows } from "../../shared/rows/read-file.ts";
 import type { Mapping } from "../../shared/schemas/mapping.ts";
+import { existingFile, rangesOf } from "../files/local-file.ts";
 import { say } from "../terminal/say.ts";
-import { existingFile, rangesOf } from "./local-file.ts";
 
 export interface RowFile {
   /** Undefined for a pipe, which can be read only once. */

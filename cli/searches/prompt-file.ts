@@ -10,9 +10,9 @@ import { rowMapper } from "../../shared/rows/row-mapper.ts";
 import { isCells } from "../../shared/rows/table.ts";
 import { COMPLETION_FIELDS } from "../../shared/schemas/mapping.ts";
 import { SEARCH_LIMITS } from "../../shared/schemas/search-policies.ts";
-import { inputRows, readingFile } from "../batches/input-file.ts";
 import type { Mapping, SearchPrompt } from "../client/index.ts";
 import { shareOfRequest } from "../client/parts.ts";
+import { inputRows, readingFile } from "../files/input-file.ts";
 import { say } from "../terminal/say.ts";
 
 /** The rest of a request is left for its scorers. */

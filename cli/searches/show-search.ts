@@ -1,7 +1,7 @@
 import { pipeline } from "node:stream/promises";
 import type { Connection } from "../batches/connection.ts";
 import type { RunOptions, Search, SearchEvent } from "../client/index.ts";
-import { writeOutput } from "../scoring/output-file.ts";
+import { writeOutput } from "../files/output-file.ts";
 import { progressBar } from "../terminal/progress.ts";
 import { asJsonLines } from "../terminal/records.ts";
 import { say } from "../terminal/say.ts";

@@ -9,9 +9,9 @@ import { isCells } from "../../shared/rows/table.ts";
 import { hasEnded, resultLineSchema } from "../../shared/schemas/batches.ts";
 import { validate } from "../../shared/schemas/validate.ts";
 import type { Connection } from "../batches/connection.ts";
-import { inputRows, jsonRows } from "../batches/input-file.ts";
 import { joinedLines, joinedName } from "../batches/join.ts";
 import type { Group, Mapping } from "../client/index.ts";
+import { inputRows, jsonRows } from "../files/input-file.ts";
 import { say } from "../terminal/say.ts";
 import { counted } from "../terminal/wording.ts";
 

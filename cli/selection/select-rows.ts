@@ -4,7 +4,7 @@ import { groupedBy } from "../../shared/grouped-by.ts";
 import { groupingValue } from "../../shared/rows/grouping.ts";
 import { type Answer, answerOf, type Context, exampleOf } from "../../shared/selection/examples.ts";
 import { type Candidate, type LeftOut, type Rule, select } from "../../shared/selection/select.ts";
-import { Spool } from "../batches/spool.ts";
+import { Spool } from "../files/spool.ts";
 import type { ScoredRow } from "./scored-rows.ts";
 
 export interface Selecting extends Rule {

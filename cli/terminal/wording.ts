@@ -22,3 +22,7 @@ export function formatTime(time: string): string {
 export function lastText(content: string | Message[]): string {
   return typeof content === "string" ? content : textOfContent(content.at(-1)?.content);
 }
+
+export function shellWord(text: string): string {
+  return /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+}

@@ -23,7 +23,7 @@ export async function checkOutput(path: string, inputPath = "", flag = "--out"):
 export async function writeOutput(
   path: string,
   lines: AsyncIterable<string | Uint8Array>,
-  isWhole: () => boolean,
+  isWhole = (): boolean => true,
 ): Promise<string> {
   const existing = await stat(path).catch(() => undefined);
   // A device or a pipe cannot be replaced, and a link should go on pointing where it does.

@@ -6,8 +6,8 @@ import { openTable, type RowSource } from "../../shared/rows/formats.ts";
 import { type Reading, readFileRows } from "../../shared/rows/read-file.ts";
 import type { Row } from "../../shared/rows/row.ts";
 import type { Mapping } from "../client/index.ts";
-import { existingFile, rangesOf } from "../scoring/local-file.ts";
 import { showingBytes } from "../terminal/progress.ts";
+import { existingFile, rangesOf } from "./local-file.ts";
 
 export interface InputFile {
   path: string;
