@@ -10,7 +10,7 @@ export interface CheckpointFiles {
   folder: string;
   /** Relative to `folder`, with forward slashes. */
   files: readonly string[];
-  fetch(paths: readonly string[], signal?: AbortSignal): Promise<void>;
+  fetch(paths: readonly string[]): Promise<void>;
 }
 
 export async function openFolder(folder: string): Promise<CheckpointFiles> {

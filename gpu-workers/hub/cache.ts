@@ -33,13 +33,13 @@ export class ModelCache {
   }
 
   /** Runs `work` while no other call, in any process, works on this blob. A lock dies with its process. */
-  async locked(oid: string, signal: AbortSignal | undefined, waiting: () => Promise<void>, work: () => Promise<void>) {
+  async locked(oid: string, work: () => Promise<void>, whileWaiting?: () => Promise<void>): Promise<void> {
     await mkdir(this.#locks, { recursive: true });
     const lock = await open(join(this.#locks, `${oid}.rewardline.lock`), "a+");
     try {
       while (!(await acquire(lock.fd))) {
-        await waiting();
-        await sleep(LOCK_POLL_MS, undefined, { signal });
+        await whileWaiting?.();
+        await sleep(LOCK_POLL_MS);
       }
       await work();
     } finally {

@@ -53,7 +53,7 @@ export class HubClient {
   }
 
   /** One attempt. Gives a successful response, or a 416 to a request with an offset. */
-  async get(model: string, url: URL, signal: AbortSignal | undefined, offset = 0): Promise<Response> {
+  async get(model: string, url: URL, offset = 0): Promise<Response> {
     // Imported here so that a start from the cache does not pay for it.
     const { fetch, EnvHttpProxyAgent } = await import("undici");
     const { stall_ms } = this.#patience;
@@ -72,7 +72,7 @@ export class HubClient {
     // fetch drops this header when a redirect leaves the origin.
     if (token) headers.authorization = `Bearer ${token}`;
 
-    const response = await fetch(url, { headers, signal, dispatcher: this.#dispatcher }).catch(interrupted);
+    const response = await fetch(url, { headers, dispatcher: this.#dispatcher }).catch(interrupted);
     const { status } = response;
     if (response.ok || (status === 416 && offset > 0)) return response;
     await discard(response);
@@ -86,7 +86,7 @@ export class HubClient {
   }
 
   /** Repeats `attempt` after transient failures. A new high of `reached` restores the retries. */
-  async retry<T>(model: string, signal: AbortSignal | undefined, attempt: () => Promise<T>, reached = () => 0) {
+  async retry<T>(model: string, attempt: () => Promise<T>, reached = () => 0) {
     let furthest = reached();
     for (let failures = 0; ; failures++) {
       try {
@@ -99,7 +99,7 @@ export class HubClient {
         }
         const wait_ms = this.#patience.backoff_ms[failures];
         if (wait_ms === undefined) throw downloadFailed(model, error.message);
-        await sleep(wait_ms, undefined, { signal });
+        await sleep(wait_ms);
       }
     }
   }

@@ -18,23 +18,23 @@ export interface Download {
 }
 
 /**
- * Makes `file.target` present. Callers that want the same blob take turns, so when one gives up the next resumes
+ * Makes `file.target` present. Callers that want the same blob take turns, so when one fails the next resumes
  * from where it stopped.
  */
-export async function download(client: HubClient, cache: ModelCache, file: Download, signal?: AbortSignal) {
-  const observe = () => observeProgress(cache, file);
-  await cache.locked(file.oid, signal, observe, async () => {
+export async function download(client: HubClient, cache: ModelCache, file: Download) {
+  async function supply(): Promise<void> {
     if ((await sizeOf(file.target)) !== undefined) return;
     const blob = cache.blob(file.oid);
     const fresh = (await sizeOf(blob)) !== file.size;
     if (fresh) {
       const partial = cache.partial(file.oid);
       await mkdir(dirname(partial), { recursive: true });
-      await completePartial(client, file, partial, signal);
+      await completePartial(client, file, partial);
       await rename(partial, blob);
     }
     await cache.link(file.oid, file.target, fresh);
-  });
+  }
+  await cache.locked(file.oid, supply, () => observeProgress(cache, file));
   file.received_bytes = file.size;
 }
 
@@ -44,32 +44,32 @@ export async function observeProgress(cache: ModelCache, file: Download): Promis
   file.received_bytes = size <= file.size ? size : 0;
 }
 
-async function completePartial(client: HubClient, file: Download, partial: string, signal?: AbortSignal) {
+async function completePartial(client: HubClient, file: Download, partial: string) {
   // Damage may lie in bytes left by an earlier run, which earns one more pass from nothing.
   const passes = (await sizeOf(partial)) ? 2 : 1;
   for (let pass = 0; pass < passes; pass++) {
     file.received_bytes = 0;
-    const attempt = () => transfer(client, file, partial, signal);
+    const attempt = () => transfer(client, file, partial);
     try {
-      await client.retry(file.model, signal, attempt, () => file.received_bytes);
+      await client.retry(file.model, attempt, () => file.received_bytes);
     } catch (error) {
       // Gives the space back, since everything else on a full disk is failing too.
       if (codeOf(error) === "ENOSPC") await rm(partial, { force: true });
       throw error;
     }
-    if (await isIntact(file, partial, signal)) return;
+    if (await isIntact(file, partial)) return;
     await rm(partial, { force: true });
   }
   throw downloadFailed(file.model, `${file.path} does not match its size and checksum`);
 }
 
-async function transfer(client: HubClient, file: Download, partial: string, signal?: AbortSignal): Promise<void> {
+async function transfer(client: HubClient, file: Download, partial: string): Promise<void> {
   const present = await sizeOf(partial);
   const offset = present !== undefined && present <= file.size ? present : 0;
   file.received_bytes = offset;
   if (present === file.size) return;
 
-  const response = await client.get(file.model, file.url, signal, offset);
+  const response = await client.get(file.model, file.url, offset);
   try {
     // A server may ignore Range and send the whole file.
     const resumed = response.status !== 200;
@@ -108,9 +108,9 @@ async function* chunksOf(response: Response): AsyncGenerator<Uint8Array> {
 }
 
 /** Reads the file back, so that the checksum covers resumed bytes and what the disk really holds. */
-async function isIntact(file: Download, partial: string, signal?: AbortSignal): Promise<boolean> {
+async function isIntact(file: Download, partial: string): Promise<boolean> {
   if ((await sizeOf(partial)) !== file.size) return false;
   const hash = file.oid.length === 64 ? createHash("sha256") : createHash("sha1").update(`blob ${file.size}\0`);
-  for await (const chunk of createReadStream(partial, { highWaterMark: 1 << 20, signal })) hash.update(chunk);
+  for await (const chunk of createReadStream(partial, { highWaterMark: 1 << 20 })) hash.update(chunk);
   return hash.digest("hex") === file.oid;
 }

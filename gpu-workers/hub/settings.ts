@@ -15,7 +15,7 @@ export interface Settings {
 }
 
 /** Reads the variables in huggingface_hub's order of precedence. An empty variable counts as unset. */
-export function readSettings(env: Environment): Settings {
+export function readHubSettings(env: Environment): Settings {
   const home = expand(env.HF_HOME || join(env.XDG_CACHE_HOME || "~/.cache", "huggingface"));
   return {
     endpoint: (env.HF_ENDPOINT || "https://huggingface.co").replace(/\/+$/, ""),

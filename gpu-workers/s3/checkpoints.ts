@@ -1,14 +1,14 @@
-import { createHash } from "node:crypto";
 import { mkdir, rename, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { RequestError } from "../../shared/errors.ts";
 import type { S3Source } from "../../shared/model-name.ts";
 import type { OpenBucket } from "../../shared/schemas/buckets.ts";
 import type { Download } from "../../shared/schemas/models.ts";
+import { sha256 } from "../checkpoint/digest.ts";
 import type { CheckpointFiles } from "../checkpoint/files.ts";
 import { codeOf, ModelCache, sizeOf } from "../hub/cache.ts";
 import { staysInside } from "../hub/names.ts";
-import { type Environment, readSettings } from "../hub/settings.ts";
+import { type Environment, readHubSettings } from "../hub/settings.ts";
 import { overlapped } from "../overlapped.ts";
 import { type Connection, connected } from "./connection.ts";
 import { asFolder, listObjects, partNumbers, readPart, type S3Object } from "./objects.ts";
@@ -27,7 +27,7 @@ export class BucketCheckpoints {
   readonly #running = new Set<Download>();
 
   constructor(allowsPrivate: boolean, env: Environment = process.env) {
-    this.#cache = join(readSettings(env).assets, "rewardline");
+    this.#cache = join(readHubSettings(env).assets, "rewardline");
     this.#allowsPrivate = allowsPrivate;
   }
 
@@ -103,7 +103,7 @@ export class BucketCheckpoints {
           if (isFresh) await save(partsOf(connection, object, progress), cache.partial(id), cache.blob(id));
           await cache.link(id, target, isFresh);
         };
-        await cache.locked(id, undefined, async () => {}, supply);
+        await cache.locked(id, supply);
         progress.received_bytes = received;
       }
     } finally {
@@ -144,7 +144,7 @@ async function save(parts: AsyncIterable<Uint8Array>, partial: string, blob: str
 
 /** Of a commit's length. A blob with a name of 64 digits would be taken to be named by its content. */
 function idOf(value: unknown): string {
-  return createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 40);
+  return sha256(JSON.stringify(value)).slice(0, 40);
 }
 
 function storing<Value>({ name }: S3Source, work: Promise<Value>): Promise<Value> {

@@ -3,7 +3,7 @@ import { symlink } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { readSettings } from "../../gpu-workers/hub/settings.ts";
+import { readHubSettings } from "../../gpu-workers/hub/settings.ts";
 import {
   CONTENTS,
   expectWeights,
@@ -28,12 +28,12 @@ test.each([
   [{ HF_HOME: "~/hf" }, join(homedir(), "hf/hub")],
   [{}, join(homedir(), ".cache/huggingface/hub")],
 ])("finds the cache from %j", (env, cache) => {
-  expect(readSettings(env).cache).toBe(resolve(cache));
+  expect(readHubSettings(env).cache).toBe(resolve(cache));
 });
 
 test("reads HF_HUB_OFFLINE as huggingface_hub does", () => {
   const values = ["1", "true", "YES", "On", "0", "false", "", undefined];
-  expect(values.filter((HF_HUB_OFFLINE) => readSettings({ HF_HUB_OFFLINE }).offline)).toEqual(values.slice(0, 4));
+  expect(values.filter((HF_HUB_OFFLINE) => readHubSettings({ HF_HUB_OFFLINE }).offline)).toEqual(values.slice(0, 4));
 });
 
 test("lays files out as huggingface_hub does", async () => {

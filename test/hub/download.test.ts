@@ -7,6 +7,7 @@ import type { Hub } from "../../gpu-workers/hub/hub.ts";
 import { expectWeights, MODEL, NESTED, publishedModel, WEIGHT_BYTES, WEIGHTS, write } from "./published-model.ts";
 
 const SIZE = WEIGHT_BYTES.length;
+const NO_RETRIES = { backoff_ms: [], stall_ms: 60_000 };
 
 function untilProgress(hub: Hub, received_bytes: number, total_bytes = SIZE) {
   const expected = [{ model: MODEL, received_bytes, total_bytes }];
@@ -115,18 +116,20 @@ test("reports a cache that cannot be created", async () => {
   await expect(hub.open(MODEL, "main")).rejects.toMatchObject({ code: "storage_failed" });
 });
 
-test("keeps the partial file on abort, and counts it as received on resuming", async () => {
-  const { hub, fake, partial } = await publishedModel();
+test("keeps the partial file of a failed transfer, and counts it as received on resuming", async () => {
+  const { connect, fake, partial } = await publishedModel();
+  const hub = connect({}, NO_RETRIES);
   const snapshot = await hub.open(MODEL, "main");
-  const hold = fake.hold(1000, WEIGHTS);
-  const abort = new AbortController();
-  const first = snapshot.fetch([WEIGHTS], abort.signal);
+  fake.faults.cuts = [1000];
+  const beforeCut = fake.hold(1000, WEIGHTS);
+  const first = snapshot.fetch([WEIGHTS]);
   await untilProgress(hub, 1000);
-  abort.abort();
-  await expect(first).rejects.toMatchObject({ code: "cancelled" });
+  beforeCut.release();
+  await expect(first).rejects.toMatchObject({ code: "download_failed" });
   expect(statSync(partial).size).toBe(1000);
   expect(readdirSync(snapshot.folder)).toEqual([]);
 
+  const hold = fake.hold(1000, WEIGHTS);
   const second = snapshot.fetch(["config.json", WEIGHTS]);
   await untilProgress(hub, 6 + 2000, 6 + SIZE);
   hold.release();
@@ -136,23 +139,22 @@ test("keeps the partial file on abort, and counts it as received on resuming", a
 });
 
 test.each([
-  ["downloading", 0, [undefined, "bytes=1000-"]],
-  ["waiting", 1, [undefined]],
-])("finishes for the others when the caller that is %s aborts", async (_, quitter, expected) => {
-  const { hub, fake, ranges } = await publishedModel();
+  ["finishes", [], "fulfilled", [undefined]],
+  ["fails", [1000], "rejected", [undefined, "bytes=1000-"]],
+])("callers that wait fetch no byte twice when the first one %s", async (_, cuts, firstStatus, expected) => {
+  const { connect, fake, ranges } = await publishedModel();
+  const hub = connect({}, NO_RETRIES);
   const snapshot = await hub.open(MODEL, "main");
+  fake.faults.cuts = cuts;
   const hold = fake.hold(1000, WEIGHTS);
-  const abort = new AbortController();
-  const signal = (caller: number) => (caller === quitter ? abort.signal : undefined);
-  const calls = [snapshot.fetch([WEIGHTS], signal(0))];
+  const calls = [snapshot.fetch([WEIGHTS])];
   await untilProgress(hub, 1000);
   // The small files show in the progress that both later callers have begun.
-  calls.push(snapshot.fetch(["config.json", WEIGHTS], signal(1)), snapshot.fetch([NESTED, WEIGHTS]));
+  calls.push(snapshot.fetch(["config.json", WEIGHTS]), snapshot.fetch([NESTED, WEIGHTS]));
   await untilProgress(hub, 11 + 1000, 11 + SIZE);
-  abort.abort();
-  await expect(calls.splice(quitter, 1)[0]).rejects.toMatchObject({ code: "cancelled" });
   hold.release();
-  await Promise.all(calls);
+  const outcomes = await Promise.allSettled(calls);
+  expect(outcomes.map(({ status }) => status)).toEqual([firstStatus, "fulfilled", "fulfilled"]);
   expectWeights(snapshot);
   expect(ranges()).toEqual(expected);
 });
