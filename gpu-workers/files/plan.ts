@@ -41,8 +41,9 @@ export async function plan(call: PlanCall, blobs: Blobs): Promise<FileAnswers["p
     const indices = placement.flatMap((group) => group.rows.map(({ row }) => row));
     const [first_row, last_row] = [indices.reduce((a, b) => Math.min(a, b)), indices.reduce((a, b) => Math.max(a, b))];
     const listed = call.lists_groups && { sizes: groups.map(({ completions }) => completions.length) };
-    shards.push({ first_row, last_row, rows: indices.length, bytes: Buffer.byteLength(text), ...listed });
-    bytes += text.length;
+    const shardBytes = Buffer.byteLength(text);
+    shards.push({ first_row, last_row, rows: indices.length, bytes: shardBytes, ...listed });
+    bytes += shardBytes;
     if (bytes > MAX_BYTES || shards.length > MAX_SHARDS) {
       const limits = `${formatBytes(MAX_BYTES)} or ${formatCount(MAX_SHARDS)} shards`;
       throw new RequestError(

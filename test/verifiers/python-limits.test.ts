@@ -192,6 +192,7 @@ test("without a sandbox Python is refused with the remedy, and other verifiers w
   expect(refusal).toMatchObject({
     status: 422,
     code: "sandbox_unavailable",
+    param: "scorer.language",
     message: expect.stringMatching(/--python|Linux/),
   });
   expect(

@@ -70,7 +70,7 @@ export class CheckingProcess {
     if (reply instanceof Error) throw reply;
     if ("refused" in reply || ("failed" in reply && reply.wasPreparing)) this.prepared = undefined;
     if ("failed" in reply) throw new ResultError(reply.failed.code, reply.failed.message);
-    if ("refused" in reply) throw new RequestError(reply.refused.code, reply.refused.message);
+    if ("refused" in reply) throw new RequestError(reply.refused.code, reply.refused.message, reply.refused.param);
     if ("crashed" in reply || (reply.isWorn && request.kind === "check")) this.kill();
     if ("crashed" in reply) throw new Crash(reply.crashed);
     return reply.done as Replies[Asked["kind"]];

@@ -30,7 +30,7 @@ export type Request = Requests[keyof Requests];
 export type Reply =
   | { done: Replies[keyof Replies]; isWorn: boolean }
   | { failed: { code: ResultErrorCode; message: string }; wasPreparing: boolean }
-  | { refused: { code: RequestErrorCode; message: string } }
+  | { refused: { code: RequestErrorCode; message: string; param: string | undefined } }
   | { crashed: string };
 
 /**
