@@ -33,7 +33,7 @@ export function judgePairs(group: Group, options: JudgeOptions<"pairwise">, jobs
   const task = TASKS.pairwise(options.criteria);
   const candidates = candidatesOf(group, options);
 
-  // Each is counted the calls in which it came first.
+  // A call counts towards the completion that it shows first.
   const calls = candidates.map(() => 0);
   function compare(a: Candidate, b: Candidate, rows: readonly number[]): Later<number> {
     if (a.isCutOff || b.isCutOff) return () => (1 + Number(b.isCutOff) - Number(a.isCutOff)) / 2;

@@ -1,3 +1,5 @@
+import { mean } from "../../shared/arithmetic.ts";
+
 export interface Weighted {
   /** Negative for a fault. */
   weight: number;
@@ -31,7 +33,7 @@ export function rubricScore(criteria: Weighted[], met: number[]): number {
     const most = possible.get(category) as number;
     return most > 0 ? sum / most : 1 + sum / (total.get(category) as number);
   });
-  return scores.reduce((sum, score) => sum + score) / scores.length;
+  return mean(scores);
 }
 
 /** POW3R moves weight, within each category, towards the criteria on which a group's completions differ. */

@@ -1,3 +1,4 @@
+import { sum } from "../../shared/arithmetic.ts";
 import type { Lead } from "../inference/protocol.ts";
 import { fitsBatch, leadIn } from "./batching.ts";
 import { PACKED_KEYS, RESIDENT_PAST_TOKENS, RUN_CELLS, RUN_TOKENS } from "./model.ts";
@@ -63,8 +64,4 @@ export function fitsRun(run: Stretch[], candidate: Stretch): boolean {
 
 function pastTokens(run: Stretch[]): number {
   return sum([...new Set(run.flatMap(({ prefix }) => pathTo(prefix)))].map(({ tokens }) => tokens.length));
-}
-
-function sum(values: number[]): number {
-  return values.reduce((total, value) => total + value, 0);
 }

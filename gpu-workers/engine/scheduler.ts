@@ -3,7 +3,7 @@ import type { Release, Run, RunOutput, Segment } from "../inference/protocol.ts"
 import { type AccountQueue, AccountQueues } from "./account-queues.ts";
 import { type EngineModel, RESIDENT_PAST_TOKENS } from "./model.ts";
 import { fitsRun, nextStretch, type Stretch } from "./packing.ts";
-import { type Prefix, PrefixCache, pathTo } from "./prefix-cache.ts";
+import { type Eviction, type Prefix, PrefixCache, pathTo } from "./prefix-cache.ts";
 import { Residency } from "./residency.ts";
 import type { Job, Task } from "./task-queue.ts";
 
@@ -52,7 +52,7 @@ export class Scheduler {
   readonly #pastCapacities = new WeakMap<EngineModel, number>();
   /** For whom each model was last loaded, and how long that took. */
   readonly #loads = new WeakMap<EngineModel, { account: string; ms: number }>();
-  #unwantedBlocks: { model: EngineModel; block: number; rows: number }[] = [];
+  #unwantedBlocks: Eviction[] = [];
   /** Until this account's oldest task has memory, no other task starts. */
   #claimant: AccountQueue | undefined;
   #lastBlock = 0;

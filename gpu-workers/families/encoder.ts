@@ -31,7 +31,7 @@ export interface EncoderTraits {
   /** Whether the type table is read by each token's type, always at its first row, or is absent. */
   tokenTypes: "read" | "first" | "none";
   /** Called once for a graph. What it returns changes the attention of the layer that it is given. */
-  attentionOf?(layers: Layers, attention: PackedAttention): (name: string) => Pick<AttentionLayer, "scale" | "bias">;
+  attentionOf?(layers: Layers): (name: string) => Pick<AttentionLayer, "scale" | "bias">;
   /** Mixes the embeddings of all rows into the first layer's output. */
   afterFirstLayer?(layers: Layers, attention: PackedAttention, embedded: Value, output: Value, rows: Rows): Value;
 }
@@ -91,7 +91,7 @@ export function encoder(rawConfig: unknown, traits: EncoderTraits): Network {
     widestLayer: Math.max(mlpWidth, width),
     harmlessTensors: traits.harmlessTensors,
     body(layers, attention) {
-      const attentionOf = traits.attentionOf?.(layers, attention);
+      const attentionOf = traits.attentionOf?.(layers);
       let x = embed(layers, attention);
       for (let index = 0; index < config.num_hidden_layers; index++) {
         const name = `${traits.prefix}.${names.layers}.${index}`;

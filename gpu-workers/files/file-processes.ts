@@ -22,7 +22,7 @@ const IDLE_MS = 60_000;
  */
 export class FileProcesses {
   readonly #allowsPrivate: boolean;
-  /** Streams go at their readers' pace, so they must not keep appends and batches waiting. Nor must those a page. */
+  /** Streams go at their readers' pace, so they queue apart. Pages queue with them, so that no batch holds one up. */
   readonly #turns = { calls: new Turns(WIDTH), streams: new Turns(2 * WIDTH) };
   /** With the timer that ends each. */
   readonly #idle = new Map<ChildProcess, NodeJS.Timeout>();

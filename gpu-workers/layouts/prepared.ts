@@ -3,7 +3,7 @@ import { RequestError, ResultError } from "../../shared/errors.ts";
 import { formatCount, LIMITS } from "../../shared/limits.ts";
 import type { Completion } from "../../shared/schemas/group.ts";
 import type { Prepared } from "../../shared/schemas/trainers-classify.ts";
-import { endingOf } from "../text/length-limit.ts";
+import { endingOf, MARGIN_TOKENS } from "../text/length-limit.ts";
 import type { Layout, LayoutParts } from "./layout.ts";
 
 /** Token ids, of which the first `opening` and the last `closing` are those that a tokenizer puts around a text. */
@@ -12,9 +12,6 @@ interface Framed {
   opening: number;
   closing: number;
 }
-
-/** Cutting a text disturbs the tokens near the cut. */
-const MARGIN_TOKENS = 64;
 
 /** For input that the caller made for this model, as vLLM takes it. `tag` is the special token that ends a step. */
 export function preparedLayout(parts: LayoutParts, prepared: Prepared, tag: string | undefined): Layout {

@@ -25,7 +25,7 @@ export class ModelStore {
   readonly #open = new Map<string, OpenModel>();
   readonly #opening = new Map<string, Promise<OpenModel>>();
 
-  constructor(hub: Hub, buckets: BucketCheckpoints, engine: Engine, device: Device = "cpu") {
+  constructor(hub: Hub, buckets: BucketCheckpoints, engine: Engine, device: Device) {
     this.#hub = hub;
     this.#buckets = buckets;
     this.#engine = engine;

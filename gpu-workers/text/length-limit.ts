@@ -14,7 +14,7 @@ export interface Tokenized {
 }
 
 /** Cutting a text disturbs the tokens near the cut, so this many more than the limit are read. */
-const MARGIN_TOKENS = 64;
+export const MARGIN_TOKENS = 64;
 const FIRST_WINDOW_CHARACTERS = 2 ** 17;
 
 /** Tokenizes one text or a pair. Past the limit it refuses, or keeps the endings, as transformers does from the left. */

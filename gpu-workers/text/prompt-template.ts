@@ -3,6 +3,7 @@ import type { Turn } from "../../shared/conversation/turns.ts";
 import { ResultError } from "../../shared/errors.ts";
 import { asText } from "../../shared/json.ts";
 import { formatCount, LIMITS } from "../../shared/limits.ts";
+import { valueAtKeys } from "../../shared/path.ts";
 import type { Group } from "../../shared/schemas/group.ts";
 
 const PLACEHOLDER = /\{\{([^{}]*)\}\}/g;
@@ -87,10 +88,7 @@ function namesIn(text: string): string[] {
 }
 
 function textAt(values: Values, name: string): string | undefined {
-  let value: unknown = values;
-  for (const key of name.replace(/\?$/, "").split(".")) {
-    value = typeof value === "object" && value && Object.hasOwn(value, key) ? Reflect.get(value, key) : undefined;
-  }
+  const value = valueAtKeys(values, name.replace(/\?$/, "").split("."));
   if (value == null || (value === "" && name.startsWith("reference"))) return undefined;
   return asText(value);
 }

@@ -20,6 +20,7 @@ interface Opened {
 
 /** Tokenizing takes hundreds of bytes a character. */
 const MAX_CHARACTERS = 2 ** 20;
+const TOO_LONG = `The text has over ${formatCount(MAX_CHARACTERS)} characters. Send its "token_count".`;
 const MAX_OPEN = 4;
 
 /** Counts tokens as a policy would, from its tokenizer's files alone. */
@@ -44,15 +45,7 @@ export class TokenCounter {
     for (const text of call.texts) {
       signal.throwIfAborted();
       if (text.length <= MAX_CHARACTERS) results.push({ score: (await idsOf(text)).length, error: null });
-      else
-        results.push(
-          failedResult(
-            new ResultError(
-              "input_too_long",
-              `The text has over ${formatCount(MAX_CHARACTERS)} characters. Send its "token_count".`,
-            ),
-          ),
-        );
+      else results.push(failedResult(new ResultError("input_too_long", TOO_LONG)));
     }
     return { revision, digest, results };
   }

@@ -35,7 +35,6 @@ export interface Ballot {
 
 export interface Checker {
   check(answer: Answer): Verdict | Ballot | Promise<Verdict | Ballot>;
-  close?(): void;
 }
 
 /** What a verifier can ask of the process that it runs in. */

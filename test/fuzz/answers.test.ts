@@ -100,13 +100,9 @@ test.for(Object.keys(LANGUAGES))(
       unlessRefused(ResultError, () => {
         const answer = answerOf("", completion);
         const judge = async (checker) => {
-          try {
-            const found = answer && (await checker.check(answer));
-            if (found && "score" in found) expect(found.score).toSatisfy(Number.isFinite);
-            if (found?.passed) passed++;
-          } finally {
-            checker.close?.();
-          }
+          const found = answer && (await checker.check(answer));
+          if (found && "score" in found) expect(found.score).toSatisfy(Number.isFinite);
+          if (found?.passed) passed++;
         };
         const checker = prepare(withDefaults({ type, ...given } as VerifierScorer), { prompt: "", reference }, host);
         // Only what runs before the first await can be stopped if it hangs.

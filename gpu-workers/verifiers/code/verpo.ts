@@ -1,3 +1,4 @@
+import { mean } from "../../../shared/arithmetic.ts";
 import type { Result } from "../../../shared/schemas/score.ts";
 import type { Outcome } from "./language.ts";
 
@@ -6,8 +7,8 @@ const SHARPNESS = 2;
 
 /** A test weighs more the fewer pass it, and less the more tests are about as hard. */
 function difficultyWeights(passRates: number[]): number[] {
-  const mean = passRates.reduce((sum, rate) => sum + rate, 0) / passRates.length;
-  const width = Math.sqrt(passRates.reduce((sum, rate) => sum + (rate - mean) ** 2, 0) / passRates.length) / 2;
+  const meanRate = mean(passRates);
+  const width = Math.sqrt(mean(passRates.map((rate) => (rate - meanRate) ** 2))) / 2;
   const counts = new Map<number, number>();
   for (const rate of passRates) counts.set(rate, (counts.get(rate) ?? 0) + 1);
   const nearness = (a: number, b: number): number => (a === b ? 1 : Math.exp(-((a - b) ** 2) / (2 * width ** 2)));

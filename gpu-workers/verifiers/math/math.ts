@@ -4,7 +4,7 @@ import { type Found, findAnswer } from "./extract.ts";
 import { compact, withEscapesMended } from "./notation.ts";
 import { inLettersOf } from "./parameters.ts";
 import { restates } from "./quantity.ts";
-import { MAX_LENGTH, readingsOf, readValue, spelling } from "./read.ts";
+import { MAX_LENGTH, readingsOf, readValue, requireReadable, spelling } from "./read.ts";
 import { PastLimit } from "./real.ts";
 import { givensOf } from "./salience.ts";
 import type { Value } from "./value.ts";
@@ -24,9 +24,10 @@ const choiceOf = (text: string, letters = /^[A-J]$/): Value[] =>
 /** The parts of a statement as one text, without those that only say an earlier one again. */
 function joined(parts: string[]): string {
   if (parts.length === 1) return spelling(parts[0] as string);
-  spelling([...new Set(parts)].join(", "));
+  const distinct = [...new Set(parts)];
+  requireReadable(distinct.join(", "));
   const kept: { text: string; value: Value }[] = [];
-  for (const text of [...new Set(parts)].map(spelling)) {
+  for (const text of distinct.map(spelling)) {
     const value = readValue(text);
     const repeats = ({ value: earlier }: { value: Value }): boolean =>
       areSame(earlier, value) || (earlier.kind === "quantity" && value.kind === "quantity" && restates(value, earlier));
@@ -90,10 +91,9 @@ export const prepare: Prepare<"math"> = ({ strict, vote }, { prompt, reference }
   const missing = strict ? "There is no final answer in \\boxed{}." : "There is no final answer.";
 
   return {
-    check(completion): Verdict | Ballot {
+    check({ text, isCutOff }): Verdict | Ballot {
       // The last sentence of a completion that was cut off is working, not a conclusion.
-      const isCutOff = "isCutOff" in completion && completion.isCutOff;
-      const found = findAnswer(completion.text, strict ? "box" : isCutOff ? "marker" : "sentence", givens);
+      const found = findAnswer(text, strict ? "box" : isCutOff ? "marker" : "sentence", givens);
       const answer = found?.parts.join(", ") || null;
       const details = { answer: answer && excerpt(answer), ...(answer && { source: found?.source }) };
       const fail = (reason: string): Verdict | Ballot =>

@@ -134,10 +134,14 @@ function withoutDigitGroups(text: string): string {
   return text.replace(GROUPED_DIGITS, (digits, index) => (depths[index] === 0 ? digits.replaceAll(",", "") : digits));
 }
 
-/** Checks the limits on length and depth, and gives the normalised text. */
-export function spelling(source: string): string {
+export function requireReadable(source: string): void {
   if (source.length > MAX_LENGTH) throw new PastLimit("it is longer than 2,000 characters");
   if (Math.max(...depthsOf(source)) > MAX_DEPTH) throw new PastLimit(`its brackets are more than ${MAX_DEPTH} deep`);
+}
+
+/** Checks the limits on length and depth, and gives the normalised text. */
+export function spelling(source: string): string {
+  requireReadable(source);
   return normalise(source);
 }
 

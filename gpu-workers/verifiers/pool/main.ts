@@ -32,7 +32,6 @@ let residentMib = process.memoryUsage.rss() / MIB;
 let measuredAt = 0;
 
 async function prepare(job: Job): Promise<void> {
-  current?.checker.close?.();
   current = undefined;
   const verifier = (await VERIFIERS[job.options.type]()) as { prepare: Prepare<PooledType> };
   deadline.start(Math.max(job.options.timeout_ms, LEAST_PREPARE_MS), residentMib + CHECK_MEMORY_MIB, true);
