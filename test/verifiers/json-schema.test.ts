@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { RecentValues } from "../../gpu-workers/recent-values.ts";
-import { prepare } from "../../gpu-workers/verifiers/json-schema.ts";
+import { prepare } from "../../gpu-workers/verifiers/json-schema/json-schema.ts";
 import type { Verdict } from "../../gpu-workers/verifiers/verifier.ts";
 import { startPlatform } from "../support/platform.ts";
 

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { prepare } from "../../gpu-workers/verifiers/text.ts";
+import { prepare } from "../../gpu-workers/verifiers/text/text.ts";
 import type { Verdict } from "../../gpu-workers/verifiers/verifier.ts";
 import { type OptionsOf, withDefaults } from "../../shared/schemas/verifiers/table.ts";
 import { startPlatform } from "../support/platform.ts";

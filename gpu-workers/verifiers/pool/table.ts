@@ -7,7 +7,7 @@ export const VERIFIERS: { [Type in PooledType]: () => Promise<{ prepare: Prepare
   code: () => import("../code/code.ts"),
   sql: () => import("../sql/sql.ts"),
   tool_calls: () => import("../tool-calls/tool-calls.ts"),
-  text: () => import("../text.ts"),
-  json_schema: () => import("../json-schema.ts"),
+  text: () => import("../text/text.ts"),
+  json_schema: () => import("../json-schema/json-schema.ts"),
   instructions: () => import("../instructions/instructions.ts"),
 };

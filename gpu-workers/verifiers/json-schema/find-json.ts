@@ -1,7 +1,7 @@
-import { messageOf, RequestError } from "../../shared/errors.ts";
-import { scanJson } from "../../shared/json.ts";
-import { formatCount, LIMITS } from "../../shared/limits.ts";
-import { fencesIn, lastTagged } from "./fences.ts";
+import { messageOf, RequestError } from "../../../shared/errors.ts";
+import { scanJson } from "../../../shared/json.ts";
+import { formatCount, LIMITS } from "../../../shared/limits.ts";
+import { fencesIn, lastTagged } from "../fences.ts";
 
 /** The JSON that was found, with its value or why it has none. */
 export type Found = { json: string; value: unknown } | { json: string | undefined; reason: string };

@@ -1,10 +1,10 @@
 import { RE2JS } from "re2js";
-import { messageOf } from "../../shared/errors.ts";
-import { formatCount } from "../../shared/limits.ts";
-import type { OptionsOf } from "../../shared/schemas/verifiers/table.ts";
-import { lastTagged } from "./fences.ts";
-import { normalForm, unitsOf } from "./text-normal-form.ts";
-import { type Answer, type Ballot, brokenReference, excerpt, type Prepare, type Verdict } from "./verifier.ts";
+import { messageOf } from "../../../shared/errors.ts";
+import { formatCount } from "../../../shared/limits.ts";
+import type { OptionsOf } from "../../../shared/schemas/verifiers/table.ts";
+import { lastTagged } from "../fences.ts";
+import { normalForm, unitsOf } from "./normal-form.ts";
+import { type Answer, type Ballot, brokenReference, excerpt, type Prepare, type Verdict } from "../verifier.ts";
 
 const MAX_CHARACTERS = 1_000_000;
 const MAX_PATTERN_CHARACTERS = 10_000;

@@ -1,4 +1,4 @@
-import type { OptionsOf } from "../../shared/schemas/verifiers/table.ts";
+import type { OptionsOf } from "../../../shared/schemas/verifiers/table.ts";
 
 type Options = OptionsOf<"text">;
 

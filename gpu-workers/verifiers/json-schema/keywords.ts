@@ -1,7 +1,7 @@
 // Replacements for the parts of Ajv that can be slow or wrong on an answer that a policy wrote.
 import type { FuncKeywordDefinition, Options } from "ajv";
 import { RE2JS } from "re2js";
-import { messageOf } from "../../shared/errors.ts";
+import { messageOf } from "../../../shared/errors.ts";
 
 const SPACES = String.raw`\t-\r \xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000\ufeff`;
 const NOT_SPACES = String.raw`\x00-\x08\x0e-\x1f!-\x9f\xa1-\u167f\u1681-\u1fff\u200b-\u2027\u202a-\u202e\u2030-\u205e\u2060-\u2fff\u3001-\ufefe\uff00-\u{10ffff}`;
