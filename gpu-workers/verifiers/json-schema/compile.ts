@@ -2,8 +2,8 @@ import { Ajv, type AnySchema, MissingRefError, type Options, type ValidateFuncti
 import { Ajv2019 } from "ajv/dist/2019.js";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import { messageOf } from "../../../shared/errors.ts";
-import { KEYWORDS, linearRegExp } from "./keywords.ts";
 import { brokenReference, excerpt } from "../verifier.ts";
+import { KEYWORDS, linearRegExp } from "./keywords.ts";
 
 type Node = Record<string, unknown>;
 

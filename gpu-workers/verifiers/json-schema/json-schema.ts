@@ -2,9 +2,9 @@ import type { ErrorObject, ValidateFunction } from "ajv";
 import { z } from "zod";
 import { formatCount, MIB } from "../../../shared/limits.ts";
 import { RecentValues } from "../../recent-values.ts";
-import { type Found, findJson } from "./find-json.ts";
-import { type CompiledSchema, compileSchema, isMistakenForSchema, isNode } from "./compile.ts";
 import { brokenReference, excerpt, type Prepare, readReference, type Verdict } from "../verifier.ts";
+import { type CompiledSchema, compileSchema, isMistakenForSchema, isNode } from "./compile.ts";
+import { type Found, findJson } from "./find-json.ts";
 
 const MAX_SCHEMA_CHARACTERS = 1_000_000;
 const MAX_VIOLATIONS = 20;

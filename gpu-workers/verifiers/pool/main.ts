@@ -85,7 +85,8 @@ async function replyTo(request: Request): Promise<Reply> {
   } catch (error) {
     if (error instanceof ResultError)
       return { failed: { code: error.code, message: error.message }, wasPreparing: !current };
-    if (error instanceof RequestError) return { refused: { code: error.code, message: error.message, param: error.param } };
+    if (error instanceof RequestError)
+      return { refused: { code: error.code, message: error.message, param: error.param } };
     // Its message may quote a user's text, which stays out of logs.
     const { name, stack = "" } = error instanceof Error ? error : new Error();
     return { crashed: [name, ...stack.split("\n").filter((line) => /^ {4}at /.test(line))].join("\n") };

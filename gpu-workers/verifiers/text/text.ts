@@ -3,8 +3,8 @@ import { messageOf } from "../../../shared/errors.ts";
 import { formatCount } from "../../../shared/limits.ts";
 import type { OptionsOf } from "../../../shared/schemas/verifiers/table.ts";
 import { lastTagged } from "../fences.ts";
-import { normalForm, unitsOf } from "./normal-form.ts";
 import { type Answer, type Ballot, brokenReference, excerpt, type Prepare, type Verdict } from "../verifier.ts";
+import { normalForm, unitsOf } from "./normal-form.ts";
 
 const MAX_CHARACTERS = 1_000_000;
 const MAX_PATTERN_CHARACTERS = 10_000;
