@@ -56,10 +56,7 @@ export function match(routes: PageRoute[], path: string): (PageRoute & { id: str
   return undefined;
 }
 
-type LinkProps = { to: string } & Pick<
-  AnchorHTMLAttributes<HTMLAnchorElement>,
-  "children" | "class" | "title" | "aria-current" | "aria-label"
->;
+type LinkProps = { to: string } & Pick<AnchorHTMLAttributes<HTMLAnchorElement>, "children" | "class" | "aria-current">;
 
 export function Link({ to, ...rest }: LinkProps): VNode {
   return <a {...rest} href={DASHBOARD_PATH + to} />;

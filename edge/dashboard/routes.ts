@@ -6,12 +6,17 @@ import { PricesPage } from "./pages/billing/prices.tsx";
 import { UsagePage } from "./pages/billing/usage.tsx";
 import { DatasetPage } from "./pages/datasets/dataset.tsx";
 import { DatasetsPage } from "./pages/datasets/list.tsx";
-import { evaluationRoutes } from "./pages/evaluations/index.tsx";
+import { EvaluationPage } from "./pages/evaluations/evaluation.tsx";
+import { EvaluationsPage } from "./pages/evaluations/list.tsx";
+import { NewEvaluationPage } from "./pages/evaluations/new.tsx";
+import { RowsPage } from "./pages/evaluations/rows.tsx";
 import { AccountPage } from "./pages/operator/account.tsx";
 import { AccountsPage } from "./pages/operator/accounts.tsx";
 import { ModelsPage } from "./pages/operator/models.tsx";
-import { PlaygroundPage } from "./pages/playground/index.tsx";
-import { searchRoutes } from "./pages/searches/index.tsx";
+import { PlaygroundPage } from "./pages/playground/playground.tsx";
+import { SearchesPage } from "./pages/searches/list.tsx";
+import { PromptPage } from "./pages/searches/prompts.tsx";
+import { SearchPage } from "./pages/searches/search.tsx";
 import type { PageRoute } from "./router.tsx";
 
 export const ROUTES: PageRoute[] = [
@@ -22,8 +27,13 @@ export const ROUTES: PageRoute[] = [
   { path: "/batches", page: BatchesPage },
   { path: "/batches/new", page: NewBatchPage },
   { path: "/batches/:id", page: BatchPage },
-  ...evaluationRoutes,
-  ...searchRoutes,
+  { path: "/evaluations", page: EvaluationsPage },
+  { path: "/evaluations/new", page: NewEvaluationPage },
+  { path: "/evaluations/:id", page: EvaluationPage },
+  { path: "/evaluations/:id/rows", page: RowsPage },
+  { path: "/searches", page: SearchesPage },
+  { path: "/searches/:id", page: SearchPage },
+  { path: "/searches/:id/prompt", page: PromptPage },
   { path: "/usage", page: UsagePage },
   { path: "/keys", page: KeysPage },
   { path: "/prices", page: PricesPage },

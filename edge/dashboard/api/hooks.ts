@@ -57,8 +57,8 @@ export function useApi<Answer>(path: string | undefined, options?: LoadOptions<A
   return useLoad(path, (signal) => get<Answer>(path as string, signal), options);
 }
 
-export function useLines<Line>(path: string | undefined, options?: LoadOptions<Line[]>): Resource<Line[]> {
-  return useLoad(path, (signal) => getLines<Line>(path as string, signal), options);
+export function useLines<Line>(path: string): Resource<Line[]> {
+  return useLoad(path, (signal) => getLines<Line>(path, signal));
 }
 
 export interface Action<Args extends unknown[]> {

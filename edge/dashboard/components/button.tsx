@@ -5,12 +5,12 @@ import { Icon, type IconName } from "./icon.tsx";
 interface Look {
   kind?: "primary" | "plain" | "quiet" | "danger";
   icon?: IconName;
-  /** What a screen reader calls it, where its text does not say enough. */
-  label?: string;
   children?: ComponentChildren;
 }
 
 interface ButtonProps extends Look {
+  /** What a screen reader calls it, where its text does not say enough. */
+  label?: string;
   type?: "button" | "submit";
   onClick?: ((button: HTMLButtonElement) => unknown) | undefined;
   isBusy?: boolean;
@@ -35,9 +35,9 @@ export function Button(props: ButtonProps): VNode {
   );
 }
 
-export function LinkButton({ to, kind = "plain", icon, label, children }: Look & { to: string }): VNode {
+export function LinkButton({ to, kind = "plain", icon, children }: Look & { to: string }): VNode {
   return (
-    <Link to={to} class={`button ${kind}`} aria-label={label}>
+    <Link to={to} class={`button ${kind}`}>
       {icon && <Icon name={icon} />}
       {children}
     </Link>

@@ -147,7 +147,7 @@ export function Form({ action, submit, isDangerous, beside, children }: FormProp
     <form class="stack" onSubmit={send} onKeyDown={sendOnShortcut}>
       {children}
       <ErrorNotice error={action.error} />
-      <div class="row form-buttons">
+      <div class="row">
         <Button type="submit" kind={isDangerous ? "danger" : "primary"} isBusy={action.isBusy}>
           {submit}
         </Button>

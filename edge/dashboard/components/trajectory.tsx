@@ -13,18 +13,16 @@ interface Scored {
   results?: Result[] | undefined;
   /** With it, step scores are coloured in place. */
   scorer?: ScorerInfo | undefined;
-  /** In place of "Completion 1" and so on. */
-  labels?: string[] | undefined;
 }
 
 /** A group's completions side by side, each with its result. */
-export function Completions({ group, results, scorer, labels }: Scored & { group: Group }): VNode {
+export function Completions({ group, results, scorer }: Scored & { group: Group }): VNode {
   return (
     <div class="completions">
       <Some of={group.completions} count={12} noun="completions">
         {(completion, index) => {
           const result = results?.[index];
-          const label = labels?.[index] ?? `Completion ${index + 1}`;
+          const label = `Completion ${index + 1}`;
           return (
             <article class="completion" aria-label={label}>
               <header>

@@ -1,4 +1,4 @@
-import "./rows.css";
+import "./row.css";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { formatCount } from "../../../../shared/limits.ts";

@@ -7,7 +7,7 @@ import { Card, Page, Time } from "../../components/layout.tsx";
 import { Empty, Loaded, Status } from "../../components/states.tsx";
 import { type Column, ListPager, Table } from "../../components/table.tsx";
 import { Link } from "../../router.tsx";
-import { isUnderWay } from "./wording.ts";
+import { isUnderWay } from "./under-way.ts";
 
 const COLUMNS: Column<ListedSearch>[] = [
   { header: "Search", kind: "text", cell: ({ id, title }) => <Link to={`/searches/${id}`}>{title || id}</Link> },

@@ -9,8 +9,9 @@ import { Empty, ErrorNotice, Loaded, Status } from "../../components/states.tsx"
 import { type Column, RowPager, Table } from "../../components/table.tsx";
 import { Link, type PageProps, setQuery, useLocation } from "../../router.tsx";
 import { PromptAndAnswer, spentFacts } from "./outcome.tsx";
+import { previewOf } from "./preview.ts";
 import { Trace } from "./trace.tsx";
-import { isUnderWay, previewOf } from "./wording.ts";
+import { isUnderWay } from "./under-way.ts";
 
 const PAGE_SIZE = 25;
 

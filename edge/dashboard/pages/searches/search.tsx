@@ -13,7 +13,7 @@ import { Budget } from "./budget.tsx";
 import { PromptAndAnswer, spentFacts } from "./outcome.tsx";
 import { Prompts } from "./prompts.tsx";
 import { Trace } from "./trace.tsx";
-import { isUnderWay } from "./wording.ts";
+import { isUnderWay } from "./under-way.ts";
 
 const SOURCES: Record<Search["source"], string> = {
   given: "Given",
@@ -21,7 +21,7 @@ const SOURCES: Record<Search["source"], string> = {
   caller: "From the caller",
 };
 
-function Ending({ search, onChange }: { search: Search; onChange: () => void }): VNode {
+function Controls({ search, onChange }: { search: Search; onChange: () => void }): VNode {
   const path = `/v1/searches/${search.id}`;
   return isUnderWay(search) ? (
     <ConfirmButton
@@ -52,7 +52,7 @@ function Waiting({ needs }: Pick<Search, "needs">): VNode | null {
   );
 }
 
-function Settings({ search }: { search: Search }): VNode {
+function Details({ search }: { search: Search }): VNode {
   const { id, policy, ranker, verifier, source, costs, costs_estimated, dataset, created_at, ended_at } = search;
   const { type, ...options } = policy;
   const facts = [
@@ -109,7 +109,7 @@ function Body({ search }: { search: Search }): VNode {
       />
       <Budget search={search} />
       {prompts ? <Prompts search={search} count={prompts.count} /> : <OnePrompt search={search} />}
-      <Settings search={search} />
+      <Details search={search} />
     </>
   );
 }
@@ -123,7 +123,7 @@ export function SearchPage({ id }: PageProps): VNode {
       description={data?.title}
       back={{ to: "/searches", label: "Searches" }}
       badge={data && <Status status={data.status} />}
-      actions={data && <Ending search={data} onChange={search.reload} />}
+      actions={data && <Controls search={data} onChange={search.reload} />}
     >
       <Loaded of={search}>{(loaded) => <Body search={loaded} />}</Loaded>
     </Page>

@@ -13,7 +13,7 @@ import { Badge, Empty, Loaded, Notice } from "../../components/states.tsx";
 import { type Column, RowPager, Table } from "../../components/table.tsx";
 import { type Candidate, candidatesOf, ScoresChart } from "./candidates.tsx";
 import { VerdictBadge } from "./outcome.tsx";
-import { previewOf } from "./wording.ts";
+import { previewOf } from "./preview.ts";
 
 const PAGE_SIZE = 25;
 /** A trace holds every completion, so a long one is loaded only as far as it is asked for. */
