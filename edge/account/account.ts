@@ -4,10 +4,10 @@ import { type Account as AccountRow, DEFAULT_LIMITS } from "../../shared/schemas
 import type { LedgerEntry } from "../../shared/schemas/ledger.ts";
 import { authorize } from "../auth/authorize.ts";
 import type { Grant } from "../auth/key-records.ts";
+import { HOUR_MS } from "../durations.ts";
 import { type Env, OPERATOR } from "../env.ts";
 import { discardBody } from "../http/discard-body.ts";
 import { errorResponse } from "../http/error-response.ts";
-import { HOUR_MS } from "../idempotency/kept-answers.ts";
 import { Alarm } from "../jobs/alarm.ts";
 import type { Reach } from "../jobs/blob-passes.ts";
 import { type Order, transfer } from "../ledger/transfers.ts";

@@ -1,8 +1,8 @@
 import { RequestError } from "../../shared/errors.ts";
 import { formatCount } from "../../shared/limits.ts";
 import type { AccountLimits } from "../../shared/schemas/accounts.ts";
+import { MINUTE_MS } from "../durations.ts";
 
-const MINUTE_MS = 60_000;
 const MAX_WAITING = 8192;
 
 /** Keeps requests within a rate, of which a minute's worth may come at once, and within a number under way. */
@@ -83,7 +83,7 @@ export class Admission {
   }
 }
 
-/** Some trainers do not retry a 4xx. */
+/** One that `queues` gets a 503, since some trainers do not retry a 4xx. */
 function refusal(limits: AccountLimits, queues: boolean, waitMs: number): RequestError {
   const limit =
     waitMs > 0

@@ -82,13 +82,13 @@ export interface AccountContext extends AccountParts {
   forModels?: { adapt(scorer: ModelScorer): ModelScorer; prepared?: Prepared };
   /** A model that is here is taken as it is here, and any other is added. */
   modelPins?: ModelPins;
-  /** When the work is a batch's or a search's. */
-  shard?: {
+  /** When the work is a shard of a batch, or a step of a search. */
+  job?: {
     /** Someone waits for it, so it does not yield to requests. */
     isAwaited?: boolean;
     /** For its charge, which the ledger takes only once. */
     reference: string;
-    /** Gives how much of a bound the batch's cap allows. */
+    /** Gives how much of a bound the job's cap allows. */
     reserve(mostMicros: number): Promise<number>;
   };
 }
@@ -124,12 +124,12 @@ export function accountParts(env: Env, account: string, storage: DurableObjectSt
     searches: new SearchRecords(env, account),
     files: new FileCalls(env, account, workers),
     alarm,
-    jobs: new JobRunner(env, account, alarm, (id) => kindOf(id)(parts)),
+    jobs: new JobRunner(env, account, alarm, (id) => jobKindOf(id)(parts)),
   };
   return parts;
 }
 
-function kindOf(job: string): (parts: AccountParts) => JobKind {
+function jobKindOf(job: string): (parts: AccountParts) => JobKind {
   if (job.startsWith(SEARCH_PREFIX)) return searchJob;
   return job.startsWith(DATASET_PREFIX) ? datasetJob : batchJob;
 }

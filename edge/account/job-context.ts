@@ -8,9 +8,9 @@ import type { AccountContext, AccountParts } from "./context.ts";
 export async function jobContext(
   parts: AccountParts,
   keyId: string,
-  job: string,
+  jobId: string,
   controller: AbortController,
-  own: Pick<AccountContext, "shard" | "bodyBytes" | "modelPins">,
+  own: Pick<AccountContext, "job" | "bodyBytes" | "modelPins">,
 ): Promise<AccountContext> {
   async function authorize(): Promise<Grant> {
     const [grant, account] = await Promise.all([parts.keys.grantOf(keyId), parts.record.get()]);
@@ -20,7 +20,7 @@ export async function jobContext(
   }
   return {
     ...{ ...parts, ...own, grant: await authorize(), authorize, signal: controller.signal },
-    caller: { requestId: randomId(`${job}/step`, 6), account: parts.account, keyId },
+    caller: { requestId: randomId(`${jobId}/step`, 6), account: parts.account, keyId },
     transaction: new Transaction(parts.ledger, controller),
     ...{ inUrl: {}, origin: "", claim: undefined },
   };

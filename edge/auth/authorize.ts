@@ -25,7 +25,7 @@ export function authorize(grant: Grant, account: Account, route: AccountRoute): 
   if (route.needsUnboundedKey && (grant.cap_micros !== null || grant.expires_at !== null)) {
     throw new RequestError("forbidden", `This key has a cap or an expiry, and ${named} needs one with neither.`);
   }
-  // It can still see its bill, and revoke a key.
+  // A suspended account can still see its bill, and revoke a key.
   if (route.method === "post") refuseSuspended(account);
 }
 

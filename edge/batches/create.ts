@@ -6,7 +6,7 @@ import { COUNTED, type Counts } from "../../shared/schemas/counts.ts";
 import { countCompletions } from "../../shared/schemas/group.ts";
 import type { AccountContext } from "../account/context.ts";
 import { randomId } from "../db/ids.ts";
-import { OPERATOR } from "../env.ts";
+import { refuseWithoutCredit } from "../scoring/meter.ts";
 import { type BatchRecord, ID_PREFIXES, kindOf } from "./batch-records.ts";
 import { type Evaluating, pin } from "./pinning.ts";
 import { planRows } from "./planning.ts";
@@ -21,7 +21,7 @@ export async function createBatch(
   context: AccountContext,
   evaluating?: Evaluating,
 ): Promise<Omit<BatchRecord, "sequence">> {
-  const { batches, buckets, jobs, transaction, caller, grant } = context;
+  const { batches, buckets, jobs, transaction, caller } = context;
   const { group_by = null, advantage = null, max_cost_micros = null, output = null, webhook = null } = request;
   await batches.refuseTooMany();
   if (output !== null) await buckets.open(output, "output");
@@ -34,12 +34,8 @@ export async function createBatch(
   const mayBeRefused = group_by !== null || advantage !== null || evaluating !== undefined;
   const isRehearsed = mayBeRefused && dataset.bytes <= REHEARSED_BYTES;
   const rehearsed = isRehearsed ? await planRows(pinned, 0, REHEARSAL, context, context.signal) : undefined;
-  if (
-    caller.account !== OPERATOR &&
-    passes.some(({ plan }) => plan.mostPicos({ prompt: "", completions: [""] }) > 0n)
-  ) {
-    await transaction.hold({ spender: grant, mostMicros: 1, leastMicros: 1 });
-  }
+  const plans = passes.map(({ plan }) => plan);
+  await refuseWithoutCredit(plans, context);
   const record: Omit<BatchRecord, "sequence"> = {
     ...{ id: randomId(ID_PREFIXES[kindOf(pinned)]), account_id: caller.account, key_id: caller.keyId },
     ...{ status: "queued", due_at: Date.now(), created_at: new Date().toISOString() },

@@ -5,7 +5,7 @@ import { formatCount, LIMITS } from "../../shared/limits.ts";
 import type { BatchRequest } from "../../shared/schemas/batches.ts";
 import type { Scorer, ScorerInfo } from "../../shared/schemas/scorer.ts";
 import type { AccountContext } from "../account/context.ts";
-import { readyDataset } from "../datasets/ready.ts";
+import { datasetToScore } from "../datasets/ready.ts";
 import type { BatchPins, Pass } from "../db/job-tables.ts";
 import type { ModelPins } from "../scoring/model.ts";
 import { prepare } from "../scoring/score.ts";
@@ -21,14 +21,13 @@ interface Prepared extends Awaited<ReturnType<typeof prepare>> {
   settings: ScorerInfo;
 }
 
-const METADATA_READERS = ["recipe", "switch", "judge", "rubric", "remote"] as const;
+const READING_GROUP_METADATA = ["recipe", "switch", "judge", "rubric", "remote"] as const;
 
 /** Looks up all that a batch names, and fixes it as it is now. */
 export async function pin(request: BatchRequest, evaluating: Evaluating | undefined, context: AccountContext) {
   const { advantage, params, group_by = null } = request;
   const { task = null, compare = [], completion_metadata } = evaluating ?? {};
-  const dataset = await readyDataset(request.dataset, "dataset", context);
-  if (dataset.completions === 0) throw new RequestError("invalid_request", "dataset: it has no rows yet.", "dataset");
+  const dataset = await datasetToScore(request.dataset, context);
   if (task) refuseTooLarge(task, dataset.completions + dataset.bad_rows, 1 + compare.length);
   if (dataset.completions > LIMITS.batchCompletions) {
     const message = `A batch can have ${formatCount(LIMITS.batchCompletions)} completions. Split the dataset.`;
@@ -39,7 +38,7 @@ export async function pin(request: BatchRequest, evaluating: Evaluating | undefi
   /** `times` is how often it scores each completion. */
   async function prepared(scorer: Scorer, times: number, fingerprint?: string | null): Promise<Prepared> {
     const asked = { scorer, advantage, params, groups: [] };
-    const { plan, work } = await prepare(asked, { ...context, modelPins: models }, true);
+    const { plan, work } = await prepare(asked, { ...context, modelPins: models });
     plan.checkParams?.(work.params);
     if (times > 1 && plan.needsWholeGroups) {
       const message =
@@ -48,7 +47,7 @@ export async function pin(request: BatchRequest, evaluating: Evaluating | undefi
       throw new RequestError("invalid_request", message, "scorer");
     }
     const settings = (await plan.run([], work, fingerprint ?? undefined)).scorer;
-    const reads_metadata = METADATA_READERS.some((type) => plan.types.has(type));
+    const reads_metadata = READING_GROUP_METADATA.some((type) => plan.types.has(type));
     const pass: Pass = {
       request: { scorer: plan.definition, params },
       grouping: { group_by, has_advantage: !!advantage, is_scored_whole: plan.needsWholeGroups, reads_metadata },

@@ -3,8 +3,8 @@ import type { StoredResults } from "../../shared/file-protocol.ts";
 import type { Exported } from "../../shared/schemas/batches.ts";
 import type { RowRange } from "../../shared/schemas/jobs.ts";
 import type { AccountParts } from "../account/context.ts";
+import { linesHeaders } from "../http/json-lines.ts";
 import { batchBlobs, shardBlobs } from "../jobs/blob-names.ts";
-import { linesHeaders } from "../jobs/file-calls.ts";
 import { wrongStatus } from "../jobs/refusals.ts";
 import { type BatchRecord, kindOf } from "./batch-records.ts";
 

@@ -91,7 +91,7 @@ async function scoreShard(
   let [reservedMicros, spentMicros] = [0, 0];
   const context = await jobContext(parts, batch.key_id, batch.id, controller, {
     ...{ bodyBytes: shard.bytes, modelPins: models },
-    shard: {
+    job: {
       reference: `${batch.id}/${shard.number}/${shard.round}`,
       async reserve(mostMicros) {
         reservedMicros = await allowance.reserve(mostMicros);

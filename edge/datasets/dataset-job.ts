@@ -1,5 +1,6 @@
 import type { AccountParts } from "../account/context.ts";
-import { datasetBlobs, deleteBlobs, fileBlobs } from "../jobs/blob-names.ts";
+import { datasetBlobs, fileBlobs } from "../jobs/blob-names.ts";
+import { deleteBlobs } from "../jobs/delete-blobs.ts";
 import type { JobKind } from "../jobs/job-runner.ts";
 import type { DatasetRecord } from "./dataset-records.ts";
 

@@ -3,7 +3,6 @@ import { type DrizzleD1Database, drizzle } from "drizzle-orm/d1";
 import { RequestError } from "../../shared/errors.ts";
 import type { StoredFile, Survey } from "../../shared/file-protocol.ts";
 import { formatBytes, formatCount, LIMITS } from "../../shared/limits.ts";
-import type { Dataset } from "../../shared/schemas/datasets.ts";
 import type { PageQuery } from "../../shared/schemas/jobs.ts";
 import { randomId } from "../db/ids.ts";
 import { datasetFiles, datasets } from "../db/job-tables.ts";
@@ -152,26 +151,6 @@ export class DatasetRecords {
       db.delete(datasets).where(eq(datasets.id, id)),
     ]);
   }
-}
-
-export function shownDataset(record: Omit<DatasetRecord, "sequence">, troubles: string[] = []): Dataset {
-  const { id, name, error, bytes, rows, bad_rows, completions, mapping, problems, source, created_at } = record;
-  const [status, warnings] = [record.status as Dataset["status"], [...record.warnings, ...troubles]];
-  return {
-    id,
-    name,
-    status,
-    error,
-    bytes,
-    rows,
-    bad_rows,
-    completions,
-    mapping,
-    problems,
-    warnings,
-    source,
-    created_at,
-  };
 }
 
 export function tooLarge(roomBytes: number): RequestError {

@@ -4,13 +4,14 @@ import { formatCount, MIB } from "../../shared/limits.ts";
 import type { Dataset, StartUploadRequest, UploadedPart } from "../../shared/schemas/datasets.ts";
 import type { AccountContext, AccountParts } from "../account/context.ts";
 import { written } from "../db/write.ts";
-import { HOUR_MS } from "../idempotency/kept-answers.ts";
+import { DAY_MS } from "../durations.ts";
 import { fileBlobs } from "../jobs/blob-names.ts";
 import { wrongStatus } from "../jobs/refusals.ts";
-import { type DatasetRecord, shownDataset, tooLarge } from "./dataset-records.ts";
+import { type DatasetRecord, tooLarge } from "./dataset-records.ts";
+import { shownDataset } from "./shown-dataset.ts";
 
 const PART_BYTES = 16 * MIB;
-const PATIENCE_MS = 7 * 24 * HOUR_MS;
+const PATIENCE_MS = 7 * DAY_MS;
 
 function fileOf({ id, name, bytes }: Pick<DatasetRecord, "id" | "name" | "bytes">): StoredFile {
   return { name, blob: `${fileBlobs(id)}upload`, bytes, part_bytes: PART_BYTES };
@@ -33,7 +34,7 @@ export async function startUpload(
   const file = fileOf({ ...record, bytes });
   transaction.add(datasets.insert(record));
   transaction.add(datasets.insertFile(record.id, file));
-  await jobs.expect();
+  await jobs.setAlarm();
   return { ...shownDataset(record), bytes, upload: { part_bytes: PART_BYTES, missing_parts: partsOf(file) } };
 }
 

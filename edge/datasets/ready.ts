@@ -21,6 +21,13 @@ export async function readyDataset(id: string, param: string, context: AccountCo
   throw wrongStatus("dataset", record.status, record.error?.message ?? "Wait until it is ready.");
 }
 
+/** The `dataset` of a request for a job. */
+export async function datasetToScore(id: string, context: AccountContext): Promise<DatasetRecord> {
+  const dataset = await readyDataset(id, "dataset", context);
+  if (dataset.completions > 0) return dataset;
+  throw new RequestError("invalid_request", "dataset: it has no rows yet.", "dataset");
+}
+
 /** Changes a dataset that no request is using, and that has no batch of the kind given. */
 export function changeUnused<Done>(
   id: string,

@@ -8,7 +8,7 @@ import { validate } from "../../shared/schemas/validate.ts";
 import { unlessStalled } from "../account/bodies.ts";
 import { hexOf } from "../db/ids.ts";
 import { written } from "../db/write.ts";
-import { HOUR_MS } from "../idempotency/kept-answers.ts";
+import { DAY_MS } from "../durations.ts";
 import { fileBlobs } from "../jobs/blob-names.ts";
 import type { Receiving } from "../routes/route.ts";
 import { type DatasetRecord, tooLarge } from "./dataset-records.ts";
@@ -34,9 +34,9 @@ export async function withUpload<Done>(
   const given_mapping = mapping === undefined ? null : mappingIn(mapping);
   const [declared, room] = [Number(request.headers.get("content-length") ?? Number.NaN), await datasets.room()];
   if (declared > room) throw tooLarge(room);
-  const record = datasets.draft({ name, given_mapping, status: "receiving", due_at: Date.now() + 24 * HOUR_MS });
+  const record = datasets.draft({ name, given_mapping, status: "receiving", due_at: Date.now() + DAY_MS });
   const file = { name, blob: `${fileBlobs(record.id)}upload`, bytes: 0, part_bytes: PART_BYTES };
-  await jobs.expect();
+  await jobs.setAlarm();
   await written(datasets.insert(record), "the dataset");
 
   const reader = request.body?.getReader({ mode: "byob" });
@@ -60,7 +60,7 @@ export async function withUpload<Done>(
   } finally {
     reader?.releaseLock();
     await datasets.update(record.id, "receiving", { status: "deleting", due_at: Date.now() }).catch(() => {});
-    await jobs.announce(record.id);
+    await jobs.enqueue(record.id);
   }
 }
 

@@ -1,4 +1,4 @@
-/** Remembers what D1 said for a few seconds, since a query costs several times what the rest of a request does. */
+/** Remembers what D1 said for a while, since a query costs several times what the rest of a request does. */
 export class Recent<Value> {
   readonly #entries = new Map<string, { value: Value; expiresAt: number }>();
   readonly #lifetimeMs: number;

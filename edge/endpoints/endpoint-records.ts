@@ -12,14 +12,12 @@ import type { Env } from "../env.ts";
 
 type Row = typeof endpoints.$inferSelect;
 
-const LIFETIME_MS = 10_000;
-
 /** An account's endpoints. Only its Durable Object writes them, so what that remembers is never stale. */
 export class EndpointRecords {
   readonly #db: DrizzleD1Database;
   readonly #account: string;
   readonly #key: string | undefined;
-  #recent = new Recent<Promise<OpenEndpoint>>(LIFETIME_MS);
+  readonly #recent = new Recent<Promise<OpenEndpoint>>(10_000);
 
   constructor(env: Env, account: string) {
     this.#db = drizzle(env.DB);
@@ -87,7 +85,7 @@ export class EndpointRecords {
 
   #changed(name: string, [row]: Row[]): Endpoint {
     if (!row) throw missing("not_found", name, "name");
-    this.#recent = new Recent(LIFETIME_MS);
+    this.#recent.forget(name);
     return shown(row);
   }
 

@@ -5,6 +5,7 @@ import { randomId } from "../db/ids.ts";
 import { keptAnswers } from "../db/money-tables.ts";
 import { type Binding, seal, unseal } from "../db/sealing.ts";
 import { written } from "../db/write.ts";
+import { DAY_MS, HOUR_MS } from "../durations.ts";
 import type { Env } from "../env.ts";
 import { eachOf, type KeptRow } from "../ledger/ledger-store.ts";
 
@@ -16,8 +17,7 @@ export interface Claim {
   isSecret: boolean;
 }
 
-export const HOUR_MS = 3_600_000;
-const LIFETIME_MS = 24 * HOUR_MS;
+const LIFETIME_MS = DAY_MS;
 /** A longer answer goes to R2. */
 const MAX_ROW_CHARACTERS = 16_000;
 const MAX_LOOKUPS = 256;

@@ -1,6 +1,7 @@
 import type { FileAnswers, FileCall, StreamCall } from "../../shared/file-protocol.ts";
 import { randomId } from "../db/ids.ts";
 import type { Env } from "../env.ts";
+import { linesHeaders } from "../http/json-lines.ts";
 import type { WorkerCalls } from "../workers/worker-calls.ts";
 import { BlobPasses, type Reach } from "./blob-passes.ts";
 
@@ -60,11 +61,4 @@ export class FileCalls {
       throw error;
     }
   }
-}
-
-export const JSON_LINES = "application/x-ndjson";
-export const ROWS_HEADER = "x-rewardline-rows";
-
-export function linesHeaders(rows: number): Record<string, string> {
-  return { "content-type": JSON_LINES, [ROWS_HEADER]: `${rows}` };
 }

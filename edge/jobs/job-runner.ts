@@ -70,21 +70,23 @@ export class JobRunner {
 
   /** The alarm is set first, so that no crash leaves a job in D1 with nothing to wake it. */
   async wakeAfter(transaction: Transaction, id: string): Promise<void> {
-    await this.expect();
+    await this.setAlarm();
     transaction.afterwards(() => void this.#send([id]));
   }
 
-  announce(id: string): Promise<void> {
+  /** Has the queue wake a job, which `wake` would run in this invocation. */
+  enqueue(id: string): Promise<void> {
     return this.#send([id]);
   }
 
-  expect(): Promise<void> {
+  /** For before a job is written to D1. The alarm then looks for whatever is due. */
+  setAlarm(): Promise<void> {
     return this.#alarm.ringWithin(REDRIVE_MS);
   }
 
   /** Stops the job's stint, and keeps another from starting while its state is changed. */
   async change<Done>(id: string, write: () => Promise<Done>): Promise<Done> {
-    await this.expect();
+    await this.setAlarm();
     for (let busy = this.#busy.get(id); busy; busy = this.#busy.get(id)) {
       busy.controller.abort(new RequestError("cancelled", "The job was stopped."));
       await busy.done;
@@ -102,7 +104,7 @@ export class JobRunner {
   async redrive(): Promise<void> {
     const asking = this.#env.DB.prepare(DUE).bind(this.#account).all<{ id: string; due_at: number }>();
     const { results } = await asking.catch(async (error: unknown) => {
-      await this.expect();
+      await this.setAlarm();
       throw error;
     });
     if (!results[0]) return;
@@ -135,7 +137,7 @@ export class JobRunner {
     const kind = this.#kindOf(id);
     const progressed = (): void => void this.#troubles.delete(id);
     try {
-      await this.expect();
+      await this.setAlarm();
       const isMoreDue = await kind.work(id, { signal, progressed });
       progressed();
       return isMoreDue;
@@ -156,7 +158,7 @@ export class JobRunner {
 
   async #send(ids: string[]): Promise<void> {
     try {
-      await this.expect();
+      await this.setAlarm();
       await this.#env.JOBS.sendBatch(ids.map((job) => ({ body: { account: this.#account, job } })));
     } catch (error) {
       // The alarm wakes them instead.

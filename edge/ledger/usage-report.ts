@@ -6,8 +6,8 @@ import { formatCount, LIMITS } from "../../shared/limits.ts";
 import { TOTALLED, type UsageQuery, type UsageReport, type UsageTotals } from "../../shared/schemas/usage.ts";
 import { usageDays } from "../db/money-tables.ts";
 import { apiKeys } from "../db/tables.ts";
+import { DAY_MS } from "../durations.ts";
 
-const DAY_MS = 86_400_000;
 const DEFAULT_DAYS = 30;
 const COLUMNS_BY = {
   day: { day: usageDays.day },

@@ -15,7 +15,7 @@ import { validate } from "../../shared/schemas/validate.ts";
 import { createBatch, estimateBatch } from "../batches/create.ts";
 import { streamResults } from "../batches/results.ts";
 import { shownBatch } from "../batches/shown-batch.ts";
-import { JSON_LINES } from "../jobs/file-calls.ts";
+import { JSON_LINES } from "../http/json-lines.ts";
 import { controlRoutes } from "./batch-controls.ts";
 import type { AccountRoute, Route } from "./route.ts";
 import { PLANNING_ERRORS } from "./score.ts";

@@ -1,4 +1,5 @@
 // The routes that bring rows in.
+
 import {
   type Appended,
   type AppendRequest,
@@ -17,8 +18,8 @@ import {
   uploadQuerySchema,
 } from "../../shared/schemas/datasets.ts";
 import { append } from "../datasets/append.ts";
-import { shownDataset } from "../datasets/dataset-records.ts";
 import { completeUpload, startUpload, storePart } from "../datasets/part-upload.ts";
+import { shownDataset } from "../datasets/shown-dataset.ts";
 import { type Received, withUpload } from "../datasets/whole-upload.ts";
 import type { AccountRoute, Route } from "./route.ts";
 

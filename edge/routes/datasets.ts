@@ -12,12 +12,12 @@ import {
 import { type Deleted, deletedSchema, nextPageAfter, pageQuerySchema } from "../../shared/schemas/jobs.ts";
 import type { Mapping } from "../../shared/schemas/mapping.ts";
 import { validate } from "../../shared/schemas/validate.ts";
-import { shownDataset } from "../datasets/dataset-records.ts";
 import { uploadOf } from "../datasets/part-upload.ts";
 import { changeUnused, readyDataset } from "../datasets/ready.ts";
+import { shownDataset } from "../datasets/shown-dataset.ts";
 import { written } from "../db/write.ts";
+import { JSON_LINES } from "../http/json-lines.ts";
 import { fileBlobs } from "../jobs/blob-names.ts";
-import { JSON_LINES } from "../jobs/file-calls.ts";
 import { wrongStatus } from "../jobs/refusals.ts";
 import type { AccountRoute, Route } from "./route.ts";
 

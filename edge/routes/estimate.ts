@@ -19,7 +19,7 @@ export const estimateRoute: AccountRoute<ScoreRequest, Estimate> = {
   answer: estimateSchema,
   errors: PLANNING_ERRORS,
   async inAccount(request, context) {
-    const { plan, work } = await prepare(request, context, true);
+    const { plan, work } = await prepare(request, context);
     const max_cost_micros = roundedUp(request.groups.reduce((sum, group) => sum + plan.mostPicos(group), 0n));
     const use = await plan.quote(request.groups, work);
     return { cost_micros: Math.min(roundedUp(use.picos), max_cost_micros), max_cost_micros, usage: countsOf(use) };

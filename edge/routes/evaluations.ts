@@ -27,7 +27,7 @@ import type { Evaluating } from "../batches/pinning.ts";
 import { streamResults } from "../batches/results.ts";
 import { calibrated, findWithScorer, rowsBehind } from "../evaluations/findings.ts";
 import { listedEvaluation, shownEvaluation } from "../evaluations/shown-evaluation.ts";
-import { JSON_LINES } from "../jobs/file-calls.ts";
+import { JSON_LINES } from "../http/json-lines.ts";
 import { controlRoutes } from "./batch-controls.ts";
 import { CREATING_ERRORS, PINNING_ERRORS } from "./batches.ts";
 import type { AccountRoute, Route } from "./route.ts";

@@ -7,7 +7,7 @@ import {
   inspectionSchema,
   inspectRequestSchema,
 } from "../../shared/schemas/inspection.ts";
-import { expandScorer } from "../scoring/planner.ts";
+import { scorerObjectOf } from "../scoring/planner.ts";
 import type { AccountRoute } from "./route.ts";
 
 export const inspectModelRoute: AccountRoute<InspectRequest, Inspection> = {
@@ -31,8 +31,9 @@ export const inspectModelRoute: AccountRoute<InspectRequest, Inspection> = {
     "worker_unavailable",
     "storage_failed",
   ],
-  async inAccount(request, { caller, models, modelBuckets, scorers, workers, signal }) {
-    const scorer = expandScorer(request.scorer) ?? (await scorers.find(request.scorer as string, "scorer")).scorer;
+  async inAccount(request, context) {
+    const { caller, models, modelBuckets, workers, signal } = context;
+    const scorer = await scorerObjectOf(request.scorer, context);
     if (scorer.type !== "model") throw new RequestError("invalid_request", `${scorer.type} is not a model.`, "scorer");
     const source = parseModelName(scorer.model, "scorer");
     const recorded = await models.recorded(source);

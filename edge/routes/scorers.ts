@@ -11,7 +11,7 @@ import {
   saveScorerSchema,
 } from "../../shared/schemas/saved-scorers.ts";
 import { isScorerType } from "../../shared/schemas/scorer.ts";
-import { planScorer } from "../scoring/planner.ts";
+import { planScorer, scorerObjectOf } from "../scoring/planner.ts";
 import { Work } from "../scoring/work.ts";
 import type { AccountRoute, Route } from "./route.ts";
 import { PLANNING_ERRORS } from "./score.ts";
@@ -32,11 +32,7 @@ export const saveScorerRoute: AccountRoute<SaveScorerRequest, SavedScorer> = {
       throw new RequestError("invalid_request", `name: ${name} is a type of scorer. Choose another.`, "name");
     const plan = await planScorer(scorer, context);
     await new Work({}, context).settingsOf(plan);
-    const { definition } = plan;
-    return context.scorers.save(
-      name,
-      typeof definition === "string" ? (await context.scorers.find(definition, "scorer")).scorer : definition,
-    );
+    return context.scorers.save(name, await scorerObjectOf(plan.definition, context));
   },
 };
 

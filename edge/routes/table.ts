@@ -3,7 +3,7 @@ import { BATCH_ROUTES } from "./batches.ts";
 import { BUCKET_ROUTES } from "./buckets.ts";
 import { DATASET_INPUT_ROUTES } from "./dataset-inputs.ts";
 import { DATASET_ROUTES } from "./datasets.ts";
-import { ENDPOINT_ROUTES } from "./endpoints/table.ts";
+import { ENDPOINT_ROUTES } from "./endpoints.ts";
 import { estimateRoute } from "./estimate.ts";
 import { EVALUATION_ROUTES } from "./evaluations.ts";
 import { healthRoute } from "./health.ts";

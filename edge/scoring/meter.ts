@@ -22,13 +22,13 @@ export async function runMetered(
   plan: Plan,
   { groups, expect_fingerprint }: Pick<ScoreRequest, "groups" | "expect_fingerprint">,
   work: Work,
-  { caller, grant, transaction, ledger, authorize, shard }: AccountContext,
+  { caller, grant, transaction, ledger, authorize, job }: AccountContext,
 ): Promise<Metered> {
   const isCharged = caller.account !== OPERATOR;
   const bounds = groups.map((group) => (isCharged ? plan.mostPicos(group) : 0n));
   const mostMicros = roundedUp(bounds.reduce((sum, bound) => sum + bound, 0n));
   const leastMicros = Math.max(0, ...bounds.map(roundedUp));
-  const allowedMicros = shard ? await shard.reserve(mostMicros) : Infinity;
+  const allowedMicros = job ? await job.reserve(mostMicros) : Infinity;
   const shortfall = (micros: number): RequestError =>
     micros > allowedMicros ? overCap(micros, allowedMicros) : ledger.shortfall(micros, grant);
   if (leastMicros > allowedMicros) throw shortfall(leastMicros);
@@ -75,11 +75,22 @@ export async function runMetered(
   if (groups.length > 0) {
     transaction.charge({
       ...{ kind: "charge", amount_micros: 0 - cost_micros, request_id: caller.requestId, note: null },
-      reference: shard?.reference ?? null,
+      reference: job?.reference ?? null,
       ...{ key_id: caller.keyId, scorer: scorer.name, completions: uses.length, ...counts },
     });
   }
   return { scorer, results, details, usage: { ...counts, cost_micros }, listPicos: total.picos };
+}
+
+/** Before a job is made. Unless all that it runs is free, the account and the key must have some credit left. */
+export async function refuseWithoutCredit(
+  plans: Plan[],
+  { caller, grant, transaction }: AccountContext,
+): Promise<void> {
+  if (caller.account === OPERATOR) return;
+  if (plans.some((plan) => plan.mostPicos({ prompt: "", completions: [""] }) > 0n)) {
+    await transaction.hold({ spender: grant, mostMicros: 1, leastMicros: 1 });
+  }
 }
 
 function overCap(micros: number, leftMicros: number): RequestError {

@@ -11,10 +11,15 @@ import { planSwitch } from "./switch.ts";
 import { planVerifier } from "./verifier.ts";
 
 /** Undefined for the name of a saved scorer. A name with no slash is never a model's, so a typing mistake starts no download. */
-export function expandScorer(scorer: Scorer): ScorerObject | undefined {
+function expandScorer(scorer: Scorer): ScorerObject | undefined {
   if (typeof scorer !== "string") return scorer;
   if (/[\\/]/.test(scorer)) return { type: "model", model: scorer };
   return isScorerType(scorer) ? validate(scorerObjectSchema, { type: scorer }) : undefined;
+}
+
+/** A scorer's outermost object, with a saved one looked up. */
+export async function scorerObjectOf(scorer: Scorer, context: AccountContext, param = "scorer"): Promise<ScorerObject> {
+  return expandScorer(scorer) ?? (await context.scorers.find(scorer as string, param)).scorer;
 }
 
 /** With the types of all its parts. */

@@ -37,7 +37,7 @@ export async function score(
 export async function prepare(
   request: ScoreRequest,
   context: AccountContext,
-  hasWholeGroups: boolean,
+  hasWholeGroups = true,
 ): Promise<{ plan: WholePlan; work: Work }> {
   const completions = countCompletions(request.groups);
   if (completions > LIMITS.requestCompletions) {

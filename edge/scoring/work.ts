@@ -28,7 +28,7 @@ export class Work {
   constructor({ params, count_cached }: Pick<ScoreRequest, "params" | "count_cached">, context: AccountContext) {
     this.params = params ?? {};
     this.countsWithinGroup = count_cached === "within_group";
-    this.isBackground = context.shard !== undefined && !context.shard.isAwaited;
+    this.isBackground = context.job !== undefined && !context.job.isAwaited;
     this.#context = context;
     this.#turns = new ByteLane(Math.max(1, Math.floor(CALLS_BYTES / (context.bodyBytes + 1))));
   }

@@ -10,8 +10,11 @@ import { DEFAULT_POLICY } from "../../shared/search/run.ts";
 import type { AccountContext } from "../account/context.ts";
 import { randomId } from "../db/ids.ts";
 import { written } from "../db/write.ts";
+import { HOUR_MS } from "../durations.ts";
 import { OPERATOR } from "../env.ts";
 import { planGenerator } from "../scoring/generator.ts";
+import { refuseWithoutCredit } from "../scoring/meter.ts";
+import type { Plan } from "../scoring/plan.ts";
 import { type Asked, readRequest } from "./asked.ts";
 import { estimateCosts } from "./costs.ts";
 import { copyDataset, promptPlaces, searchableDataset, storePrompts } from "./prompts.ts";
@@ -20,7 +23,7 @@ import type { SearchRecord } from "./search-records.ts";
 import { receiptOf } from "./shown-search.ts";
 import { type Place, SEARCH_PREFIX, type SearchPins, type SearchSettings, type Standing } from "./stored.ts";
 
-const UNFINISHED_MS = 3_600_000;
+const UNFINISHED_MS = HOUR_MS;
 const TITLE_CHARACTERS = 120;
 const MOST_CALLS_AT_ONCE = 64;
 const AT_THE_START: Standing = {
@@ -32,13 +35,13 @@ export async function createSearch(request: SearchRequest, context: AccountConte
   const { searches, jobs, transaction, caller } = context;
   const asked = readRequest(request, caller.account !== OPERATOR);
   const scorers = await pinScorers(request, asked, context);
-  await refuseUnaffordable(asked, scorers, context);
+  await refuseWithoutCredit(await plansOf(asked, scorers, context), context);
   if (request.prompt == null) await refuseTooMany(context);
   const dataset = request.dataset == null ? undefined : await searchableDataset(request.dataset, context);
   await searches.admit(dataset?.bytes ?? context.bodyBytes);
 
   const id = randomId(SEARCH_PREFIX);
-  await jobs.expect();
+  await jobs.setAlarm();
   await written(searches.begin(id, caller.keyId, Date.now() + UNFINISHED_MS), "the search");
   try {
     const { shards, warnings } = dataset
@@ -86,7 +89,7 @@ export async function createSearch(request: SearchRequest, context: AccountConte
     return receiptOf(record);
   } catch (error) {
     await searches.markDeleting(id).then(
-      () => jobs.announce(id),
+      () => jobs.enqueue(id),
       // It is due later in any case.
       () => {},
     );
@@ -129,18 +132,9 @@ async function policyInUse(
   };
 }
 
-async function refuseUnaffordable({ generator }: Asked, scorers: Scorers, context: AccountContext): Promise<void> {
-  const { caller, transaction, grant } = context;
-  const { ranker, verifier, answers } = scorers;
-  const plans = [
-    ranker?.plan,
-    verifier?.plan,
-    answers?.plan,
-    generator && (await planGenerator(generator, false, context)),
-  ];
-  if (caller.account !== OPERATOR && plans.some((plan) => plan?.mostPicos({ prompt: "", completions: [""] }))) {
-    await transaction.hold({ spender: grant, mostMicros: 1, leastMicros: 1 });
-  }
+async function plansOf({ generator }: Asked, scorers: Scorers, context: AccountContext): Promise<Plan[]> {
+  const plans = [scorers.ranker, scorers.verifier, scorers.answers].flatMap((pinned) => pinned?.plan ?? []);
+  return generator ? [...plans, await planGenerator(generator, false, context)] : plans;
 }
 
 async function refuseTooMany({ searches }: AccountContext): Promise<void> {

@@ -1,13 +1,14 @@
 // Stores the prompts that a search is given, in blobs that its steps can read one at a time.
+
 import { RequestError } from "../../shared/errors.ts";
 import { formatBytes, formatCount, LIMITS } from "../../shared/limits.ts";
 import { SEARCH_LIMITS } from "../../shared/schemas/search-policies.ts";
 import type { SearchPrompt } from "../../shared/schemas/search-requests.ts";
 import type { AccountContext } from "../account/context.ts";
 import type { DatasetRecord } from "../datasets/dataset-records.ts";
-import { readyDataset } from "../datasets/ready.ts";
-import { fileBlobs } from "../jobs/blob-names.ts";
-import { type Place, type PromptShard, type StoredPrompt, searchBlobs } from "./stored.ts";
+import { datasetToScore } from "../datasets/ready.ts";
+import { fileBlobs, searchBlobs } from "../jobs/blob-names.ts";
+import type { Place, PromptShard, StoredPrompt } from "./stored.ts";
 
 const SHARD = { completions: 4096, bytes: 256 * 1024 };
 
@@ -47,8 +48,7 @@ export async function storePrompts(
 }
 
 export async function searchableDataset(id: string, context: AccountContext): Promise<DatasetRecord> {
-  const dataset = await readyDataset(id, "dataset", context);
-  if (dataset.completions === 0) throw new RequestError("invalid_request", "dataset: it has no rows yet.", "dataset");
+  const dataset = await datasetToScore(id, context);
   if (dataset.bytes <= LIMITS.searchedDatasetBytes) return dataset;
   const message = `A search takes a dataset of up to ${formatBytes(LIMITS.searchedDatasetBytes)}. Split it.`;
   throw new RequestError("limit_exceeded", message, "dataset");

@@ -22,7 +22,7 @@ export interface Scorers extends Record<"ranker" | "verifier" | "answers", Pinne
   models: ModelPins;
 }
 
-const READING_METADATA = ["field", "recipe", "switch", "judge", "rubric", "remote"] as const;
+const READING_COMPLETION_METADATA = ["field", "recipe", "switch", "judge", "rubric", "remote"] as const;
 
 export async function pinScorers(request: SearchRequest, asked: Asked, given: AccountContext): Promise<Scorers> {
   const models: ModelPins = {};
@@ -74,6 +74,7 @@ export function verifierReads(
 ): SearchPins["verifier_reads"] {
   const definition = verifier?.plan.definition;
   if (typeof definition === "object" && definition.type === "field") return { path: definition.path };
-  const readsMetadata = isVerifiedByCaller || READING_METADATA.some((type) => verifier?.plan.types.has(type));
+  const readsMetadata =
+    isVerifiedByCaller || READING_COMPLETION_METADATA.some((type) => verifier?.plan.types.has(type));
   return readsMetadata && source !== "generator" ? "all" : "content";
 }

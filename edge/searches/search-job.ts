@@ -2,14 +2,14 @@ import { RequestError } from "../../shared/errors.ts";
 import type { AccountContext, AccountParts } from "../account/context.ts";
 import { jobContext } from "../account/job-context.ts";
 import { written } from "../db/write.ts";
-import { deleteBlobs } from "../jobs/blob-names.ts";
+import { searchBlobs } from "../jobs/blob-names.ts";
+import { deleteBlobs } from "../jobs/delete-blobs.ts";
 import type { JobKind, Stint } from "../jobs/job-runner.ts";
 import { AlreadyWritten } from "../ledger/ledger.ts";
 import type { Progress } from "./progress.ts";
 import type { SearchRecord } from "./search-records.ts";
 import { STAGES } from "./stages.ts";
 import { deadlineOf, ended, endedByBudget, nextState, progressOf, recordStep } from "./steps.ts";
-import { searchBlobs } from "./stored.ts";
 import { nextTask } from "./tasks.ts";
 
 /** These keep a stint within an invocation's 1,000 calls and 30 s of CPU time. */
@@ -33,7 +33,7 @@ export function searchJob(parts: AccountParts): JobKind {
     stopped.addEventListener("abort", stop);
     const timer = leftMs < Infinity ? setTimeout(() => controller.abort(new OutOfTime()), leftMs) : undefined;
     const leftMicros = (settings.budget.max_cost_micros ?? Infinity) - standing.cost_micros;
-    const shard = {
+    const job = {
       reference: `${id}/${steps}`,
       isAwaited: settings.prompts === null,
       reserve: async () => leftMicros,
@@ -41,7 +41,7 @@ export function searchJob(parts: AccountParts): JobKind {
     let context: AccountContext | undefined;
     try {
       return await searches.memory.withStep(bytes, controller.signal, async () => {
-        context = await jobContext(parts, key_id, id, controller, { shard, bodyBytes: bytes, modelPins: pins.models });
+        context = await jobContext(parts, key_id, id, controller, { job, bodyBytes: bytes, modelPins: pins.models });
         const after = recordStep(search, progress, await STAGES[stage](items, { search, progress, context }), context);
         await context.transaction.commit();
         return after;

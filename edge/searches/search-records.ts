@@ -6,6 +6,7 @@ import type { PageQuery } from "../../shared/schemas/jobs.ts";
 import type { PromptHistory } from "../../shared/search/curve.ts";
 import { Recent } from "../db/recent.ts";
 import { searches, searchPrompts, searchSteps } from "../db/search-tables.ts";
+import { DAY_MS } from "../durations.ts";
 import { type Env, OPERATOR } from "../env.ts";
 import { notFound } from "../jobs/refusals.ts";
 import { SearchMemory } from "./search-memory.ts";
@@ -19,7 +20,7 @@ export type PromptRecord = typeof searchPrompts.$inferSelect;
 export type SearchState = Pick<SearchRecord, "status" | "error" | "budget_reached" | "needs" | "due_at" | "ended_at">;
 
 const { pins, ...SHOWN } = getTableColumns(searches);
-const HISTORY = { prompts: 500, ms: 30 * 86_400_000 };
+const HISTORY = { prompts: 500, ms: 30 * DAY_MS };
 const MEASURED_SEARCHES = 20;
 
 /** An account's searches, in D1. Writes are returned unsent, to be awaited or to join a transaction. */

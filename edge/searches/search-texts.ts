@@ -2,7 +2,8 @@ import { RequestError } from "../../shared/errors.ts";
 import { MIB } from "../../shared/limits.ts";
 import type { Completion } from "../../shared/schemas/group.ts";
 import { written } from "../db/write.ts";
-import { type Place, type StoredPrompt, searchBlobs } from "./stored.ts";
+import { searchBlobs } from "../jobs/blob-names.ts";
+import type { Place, StoredPrompt } from "./stored.ts";
 
 const KEPT = { bytes: 8 * MIB, blobs: 1024 };
 

@@ -8,7 +8,7 @@ import type { Outcome } from "./stored.ts";
 
 type Shown = Omit<ShownRecord, "sequence">;
 
-export function listedSearch(record: Shown, passingWarnings: string[] = []): ListedSearch {
+export function listedSearch(record: Shown, troubles: string[] = []): ListedSearch {
   const { id, status, error, budget_reached, settings, standing, created_at, ended_at } = record;
   const { is_awaited, prompts: count, warnings, ...fixed } = settings;
   const { drawn, verified, verifier_errors, unranked, voteless, found, failed, cost_micros } = standing;
@@ -31,7 +31,7 @@ export function listedSearch(record: Shown, passingWarnings: string[] = []): Lis
         "Check them, and policy.answers",
       ),
       ...counted(verifier_errors, "Verifications that gave an error, and so no verdict"),
-      ...passingWarnings,
+      ...troubles,
     ],
   };
 }

@@ -64,7 +64,7 @@ async function groupsOf(role: "ranker" | "verifier", items: Item[], stepping: St
 async function scoringOf(scorer: Scorer, groups: Group[], { search, context }: Stepping, fingerprint?: string) {
   const request = { scorer, groups, params: search.pins.params, expect_fingerprint: fingerprint };
   // A charge must not depend on what the cache held, or a restart would change it.
-  const { plan, work } = await prepare({ ...request, count_cached: "within_group" }, context, true);
+  const { plan, work } = await prepare({ ...request, count_cached: "within_group" }, context);
   return { work, run: (): Promise<Metered> => runMetered(plan, request, work, context) };
 }
 

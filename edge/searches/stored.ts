@@ -11,8 +11,6 @@ import type { ModelPins } from "../scoring/model.ts";
 
 export const SEARCH_PREFIX = "search";
 
-export const searchBlobs = (search: string): string => `searches/${search}/`;
-
 /** Every blob of a search is a list of these. One of candidates that were not given has only `completions`. */
 export interface StoredPrompt extends Omit<Group, "completions"> {
   ranker_reference?: unknown;

@@ -11,8 +11,9 @@ import {
 } from "../../shared/schemas/trainers-classify.ts";
 import { validate } from "../../shared/schemas/validate.ts";
 import type { AccountContext } from "../account/context.ts";
+import { scorerObjectOf } from "../scoring/planner.ts";
 import { score } from "../scoring/score.ts";
-import { isOn, objectOf, scorerIn } from "./query.ts";
+import { isOn, scorerIn } from "./query.ts";
 import { pythonFloat, rewardOf } from "./reward.ts";
 
 export interface Output {
@@ -40,7 +41,7 @@ export async function outputsOf(
   if (!model)
     throw new RequestError("invalid_request", 'Name the model, as "model" or as ?model= in the URL.', "model");
   const named = scorerIn(model);
-  const scorer = await objectOf(named, context, "model");
+  const scorer = await scorerObjectOf(named, context, "model");
   if (scorer.type !== "model") {
     const message = `This route runs one model, and this scorer is of the type ${scorer.type}. Use POST /v1/score.`;
     throw new RequestError("invalid_request", message, "model");

@@ -1,10 +1,8 @@
 import { z } from "zod";
 import { RequestError } from "../../shared/errors.ts";
 import { parseJson } from "../../shared/json.ts";
-import { type Scorer, type ScorerObject, scorerSchema } from "../../shared/schemas/scorer.ts";
+import { type Scorer, scorerSchema } from "../../shared/schemas/scorer.ts";
 import { validate } from "../../shared/schemas/validate.ts";
-import type { AccountContext } from "../account/context.ts";
-import { expandScorer } from "../scoring/planner.ts";
 
 const PARAM_PREFIX = "params.";
 
@@ -30,11 +28,6 @@ export function readQuery<Schema extends z.ZodType>(
 export function scorerIn(text: string): Scorer {
   const scorer = text.trimStart().startsWith("{") ? parseQueryJson(text, "scorer") : text;
   return validate(z.object({ scorer: scorerSchema }), { scorer }).scorer;
-}
-
-/** A scorer's outermost object, with a saved one looked up. */
-export async function objectOf(scorer: Scorer, context: AccountContext, param = "scorer"): Promise<ScorerObject> {
-  return expandScorer(scorer) ?? (await context.scorers.find(scorer as string, param)).scorer;
 }
 
 function parseQueryJson(text: string, param: string): unknown {

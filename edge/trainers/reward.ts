@@ -1,4 +1,4 @@
-import { isTransient, RequestError, type RequestErrorCode } from "../../shared/errors.ts";
+import { isTransient, RequestError } from "../../shared/errors.ts";
 import type { Result } from "../../shared/schemas/score.ts";
 
 declare global {
@@ -6,22 +6,6 @@ declare global {
     rawJSON(text: string): unknown;
   }
 }
-
-export const TRAINER_ERRORS: RequestErrorCode[] = [
-  "insufficient_credit",
-  "spending_cap_reached",
-  "model_not_found",
-  "model_changed",
-  "model_unsupported",
-  "model_too_large",
-  "unscorable",
-  "download_failed",
-  "bucket_refused",
-  "bucket_unavailable",
-  "worker_unavailable",
-  "scoring_failed",
-  "storage_failed",
-];
 
 /** A result's score, or the number that `on_error` states. These protocols have no way to say that there is none. */
 export function rewardOf({ score, error }: Result, onError: string | undefined, param: string): number {

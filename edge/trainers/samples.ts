@@ -15,8 +15,9 @@ import type { Result } from "../../shared/schemas/score.ts";
 import type { ModelScorer, ScorerInfo, ScorerObject } from "../../shared/schemas/scorer.ts";
 import type { RewardQuery } from "../../shared/schemas/trainers.ts";
 import type { AccountContext } from "../account/context.ts";
+import { scorerObjectOf } from "../scoring/planner.ts";
 import { score } from "../scoring/score.ts";
-import { isOn, objectOf, scorerIn } from "./query.ts";
+import { isOn, scorerIn } from "./query.ts";
 
 /** A turn takes many times the memory of its header, and text escapes the limit on a body's JSON values. */
 const MAX_TURNS = 200_000;
@@ -50,7 +51,7 @@ export async function scoreSamples(
   context: AccountContext,
 ): Promise<ScoredSamples> {
   const named = scorerIn(query.scorer);
-  const scorer = await objectOf(named, context);
+  const scorer = await scorerObjectOf(named, context);
   const isRaw = scorer.type === "model" && scorer.format === "raw";
   const groups = samples.flatMap((sample) => (sample instanceof ResultError ? [] : groupOf(sample, isRaw)));
   // "rendered" joins what the prompt began to the response, and refuses markup that could not be read back.

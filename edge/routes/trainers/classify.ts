@@ -6,9 +6,8 @@ import {
   classifyResponseSchema,
 } from "../../../shared/schemas/trainers-classify.ts";
 import { isOneInput, outputsOf } from "../../trainers/logits.ts";
-import { TRAINER_ERRORS } from "../../trainers/reward.ts";
 import type { AccountRoute } from "../route.ts";
-import { FOR_TRAINERS, HOW_TO_CALL } from "./for-trainers.ts";
+import { FOR_TRAINERS, HOW_TO_CALL, TRAINER_ERRORS } from "./for-trainers.ts";
 
 export const classifyRoute: AccountRoute<ClassifyRequest, ClassifyResponse> = {
   ...FOR_TRAINERS,

@@ -12,12 +12,13 @@ import {
   rewardQuerySchema,
 } from "../../../shared/schemas/trainers.ts";
 import type { AccountContext } from "../../account/context.ts";
-import { objectOf, readQuery } from "../../trainers/query.ts";
-import { pythonFloat, rewardOf, TRAINER_ERRORS } from "../../trainers/reward.ts";
+import { scorerObjectOf } from "../../scoring/planner.ts";
+import { readQuery } from "../../trainers/query.ts";
+import { pythonFloat, rewardOf } from "../../trainers/reward.ts";
 import { refuseManyTurns, type Sample, scoreSamples } from "../../trainers/samples.ts";
 import { splitQuery } from "../../trainers/split-query.ts";
 import type { AccountRoute } from "../route.ts";
-import { FOR_TRAINERS, HOW_TO_CALL } from "./for-trainers.ts";
+import { FOR_TRAINERS, HOW_TO_CALL, TRAINER_ERRORS } from "./for-trainers.ts";
 
 /** OpenRLHF keeps scores as 32-bit floats, in which a sigmoid soon rounds to the end of its range. */
 const MARGIN = 1e-6;
@@ -79,7 +80,7 @@ async function componentNames(scorer: ScorerObject, settings: object, context: A
   if (scorer.type === "recipe") return Object.keys(parts);
   if (scorer.type !== "switch") return [];
   const names = Object.entries(scorer.cases).map(async ([name, part]) =>
-    componentNames(await objectOf(part, context), parts[name] ?? {}, context),
+    componentNames(await scorerObjectOf(part, context), parts[name] ?? {}, context),
   );
   return [...new Set((await Promise.all(names)).flat())];
 }

@@ -7,10 +7,10 @@ import {
   slimeResponseSchema,
 } from "../../../shared/schemas/trainers.ts";
 import { isOn, readQuery } from "../../trainers/query.ts";
-import { pythonFloat, rewardOf, TRAINER_ERRORS } from "../../trainers/reward.ts";
+import { pythonFloat, rewardOf } from "../../trainers/reward.ts";
 import { refuseManyTurns, scoreSamples } from "../../trainers/samples.ts";
 import type { AccountRoute } from "../route.ts";
-import { FOR_TRAINERS, HOW_TO_CALL } from "./for-trainers.ts";
+import { FOR_TRAINERS, HOW_TO_CALL, TRAINER_ERRORS } from "./for-trainers.ts";
 
 export const slimeRoute: AccountRoute<SlimeRequest, SlimeResponse> = {
   ...FOR_TRAINERS,

@@ -1,6 +1,13 @@
 import type { ErrorResponse } from "../../shared/schemas/error.ts";
 
+export const JSON_LINES = "application/x-ndjson";
+/** How many lines are to come. */
+export const ROWS_HEADER = "x-rewardline-rows";
 const READ_BYTES = 2 ** 17;
+
+export function linesHeaders(rows: number): Record<string, string> {
+  return { "content-type": JSON_LINES, [ROWS_HEADER]: `${rows}` };
+}
 
 /**
  * workerd ends an answer of unknown length as if it were whole, even when its source fails. So JSON Lines that break

@@ -5,8 +5,8 @@ import {
   type EndpointList,
   endpointListSchema,
   endpointSchema,
-} from "../../../shared/schemas/endpoints.ts";
-import type { AccountRoute, Route } from "../route.ts";
+} from "../../shared/schemas/endpoints.ts";
+import type { AccountRoute, Route } from "./route.ts";
 
 const addEndpointRoute: AccountRoute<AddEndpointRequest, Endpoint> = {
   operation: "addEndpoint",
