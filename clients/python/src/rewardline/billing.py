@@ -1,4 +1,4 @@
-"""The calls about money. Like those of `calls`, they do no I/O."""
+"""The calls about money. They do no I/O."""
 
 from __future__ import annotations
 
@@ -6,8 +6,9 @@ import datetime
 from collections.abc import Mapping, Sequence
 from typing import Any, cast
 
-from rewardline.calls import Call, Request, get, summed
+from rewardline.calls import Call, Request, get
 from rewardline.parts import Parts
+from rewardline.scoring import summed
 from rewardline.wire import Balance, Counts, Estimate, Group, PriceList, Scorer, UsageReport
 
 

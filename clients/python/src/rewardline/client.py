@@ -6,7 +6,7 @@ import datetime
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
-from rewardline import billing, calls
+from rewardline import billing, calls, scoring
 from rewardline.subjects import (
     AsyncBatches,
     AsyncBuckets,
@@ -75,7 +75,7 @@ class Rewardline(SyncTransport):
         count_cached: CountCached | None = None,
     ) -> ScoreResponse:
         """Takes any number of groups. They are sent in parts that fit the limits, all held to one fingerprint."""
-        return self.run(calls.score(scorer, groups, advantage, params, expect_fingerprint, count_cached))
+        return self.run(scoring.score(scorer, groups, advantage, params, expect_fingerprint, count_cached))
 
     def estimate(self, scorer: Scorer, groups: Sequence[Group], *, params: Mapping[str, Any] | None = None) -> Estimate:
         """Quotes what `score` would cost, for any number of groups. It is free."""
@@ -99,11 +99,11 @@ class Rewardline(SyncTransport):
 
     def save_scorer(self, name: str, scorer: Scorer) -> SavedScorer:
         """Saves the next version of a name, unless the latest is the same."""
-        return self.run(calls.save_scorer(name, scorer))
+        return self.run(scoring.save_scorer(name, scorer))
 
     def get_scorer(self, name: str) -> SavedScorer:
         """`name` may end in `@version`."""
-        return self.run(calls.get_scorer(name))
+        return self.run(scoring.get_scorer(name))
 
     def list_scorers(self) -> list[ScorerVersion]:
         return self.run(calls.list_of("scorers"))
@@ -177,7 +177,7 @@ class AsyncRewardline(AsyncTransport):
         count_cached: CountCached | None = None,
     ) -> ScoreResponse:
         """Takes any number of groups. They are sent in parts that fit the limits, all held to one fingerprint."""
-        return await self.run(calls.score(scorer, groups, advantage, params, expect_fingerprint, count_cached))
+        return await self.run(scoring.score(scorer, groups, advantage, params, expect_fingerprint, count_cached))
 
     async def estimate(
         self, scorer: Scorer, groups: Sequence[Group], *, params: Mapping[str, Any] | None = None
@@ -203,11 +203,11 @@ class AsyncRewardline(AsyncTransport):
 
     async def save_scorer(self, name: str, scorer: Scorer) -> SavedScorer:
         """Saves the next version of a name, unless the latest is the same."""
-        return await self.run(calls.save_scorer(name, scorer))
+        return await self.run(scoring.save_scorer(name, scorer))
 
     async def get_scorer(self, name: str) -> SavedScorer:
         """`name` may end in `@version`."""
-        return await self.run(calls.get_scorer(name))
+        return await self.run(scoring.get_scorer(name))
 
     async def list_scorers(self) -> list[ScorerVersion]:
         return await self.run(calls.list_of("scorers"))

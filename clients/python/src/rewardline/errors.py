@@ -9,7 +9,8 @@ from rewardline.wire import PartialScores
 class RewardlineError(Exception):
     """A call that failed as a whole. A completion that fails alone is a result with no score instead.
 
-    `code` is one of the API's, or `unreachable`, `unexpected_answer` or `generate_failed`.
+    `code` is one of the API's, or `unreachable`, `unexpected_answer`, `file_changed`, `batch_paused` or
+    `generate_failed`.
     `status` is None when there was no answer.
     `partial` is set when `score` ran out of credit after some of its parts were answered.
     `appended_rows` is set by `datasets.append`, and counts the rows that are known to be stored.

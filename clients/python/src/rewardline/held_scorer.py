@@ -6,7 +6,8 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from rewardline import calls
+from rewardline import scoring
+from rewardline.calls import Call
 from rewardline.errors import OverLimitError
 from rewardline.wire import Group, Result, Scorer
 
@@ -47,12 +48,12 @@ class HeldScorer(NamedTuple):
     needs_whole_groups: bool
     outline: Outline
 
-    def score(self, groups: Sequence[Group], params: Mapping[str, Any] | None) -> calls.Call[list[Result]]:
+    def score(self, groups: Sequence[Group], params: Mapping[str, Any] | None) -> Call[list[Result]]:
         """A result for each completion. What no request can hold fails alone, so that `on_error` covers it."""
         if not groups:
             return []
         try:
-            response = yield from calls.score(self.scorer, groups, None, params, self.fingerprint)
+            response = yield from scoring.score(self.scorer, groups, None, params, self.fingerprint)
         except OverLimitError as error:
             halves = self._halves(groups)
             if not halves:
@@ -75,9 +76,9 @@ class HeldScorer(NamedTuple):
         return [[{**groups[0], "completions": half}] for half in (completions[:middle], completions[middle:])]
 
 
-def hold(scorer: Scorer) -> calls.Call[HeldScorer]:
+def hold(scorer: Scorer) -> Call[HeldScorer]:
     """A request with no groups checks the scorer, loads its models and returns its settings."""
-    settings = (yield from calls.score(scorer, []))["scorer"]
+    settings = (yield from scoring.score(scorer, []))["scorer"]
     return HeldScorer(
         scorer=settings["name"] if SAVED_VERSION.fullmatch(settings["name"]) else scorer,
         fingerprint=settings["fingerprint"],
@@ -86,10 +87,10 @@ def hold(scorer: Scorer) -> calls.Call[HeldScorer]:
     )
 
 
-def _outline(given: Scorer | None, settings: Mapping[str, Any]) -> calls.Call[Outline]:
+def _outline(given: Scorer | None, settings: Mapping[str, Any]) -> Call[Outline]:
     """Settings list every part, even a preset's, but only a definition says what type a saved scorer has."""
     if SAVED_VERSION.fullmatch(settings["name"]):
-        given = (yield from calls.get_scorer(settings["name"]))["scorer"]
+        given = (yield from scoring.get_scorer(settings["name"]))["scorer"]
     if not isinstance(given, Mapping):
         given = {"type": "model" if "digest" in settings else "recipe" if "parts" in settings else settings["name"]}
     definitions = given.get("components") or given.get("cases") or {}

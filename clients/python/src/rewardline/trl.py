@@ -13,7 +13,7 @@ from rewardline.errors import RewardlineError
 from rewardline.held_scorer import HeldScorer, hold
 from rewardline.peers import Peers, process_count
 from rewardline.rewards import OnError, check_on_error, figures_of, rewards_of
-from rewardline.rows import Row, column, column_names, regroup, with_prefill
+from rewardline.trainer_rows import Row, column, column_names, regroup, with_prefill
 from rewardline.wire import Result, Scorer
 
 

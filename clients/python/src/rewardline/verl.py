@@ -12,8 +12,8 @@ from rewardline.client import AsyncRewardline, Rewardline
 from rewardline.encoding import encode
 from rewardline.held_scorer import HeldScorer, hold
 from rewardline.rewards import OnError, check_on_error, figures_of, rewards_of
-from rewardline.rows import Row, column_names, group_of, with_prefill
 from rewardline.settings import checked_key, checked_url
+from rewardline.trainer_rows import Row, column_names, group_of, with_prefill
 from rewardline.wire import Scorer
 
 _held: dict[tuple[str, str, bytes], HeldScorer] = {}
