@@ -2,8 +2,8 @@
 // Usage: npm run bench:batches -- [rate] [scale] [--runs N]
 import { cpus } from "node:os";
 import { parseArgs } from "node:util";
-import { measureBatchRate } from "./batch-rate.ts";
-import { measureBatchScale } from "./batch-scale.ts";
+import { measureBatchRate } from "./batches/rate.ts";
+import { measureBatchScale } from "./batches/scale.ts";
 import { markdown } from "./table.ts";
 
 const { values, positionals } = parseArgs({

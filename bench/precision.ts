@@ -5,11 +5,10 @@ import { basename, join } from "node:path";
 import { Command } from "commander";
 import { wholeNumber } from "../cli/commands/arguments.ts";
 import type { Precision } from "../shared/schemas/scorer.ts";
+import { GSM8K_MODELS } from "./public-sets.ts";
 import { serve } from "./server.ts";
 import { markdown, median } from "./table.ts";
 import type { TextGroup } from "./workloads.ts";
-
-const SOLVERS = ["6b_finetuning", "6b_verification", "175b_finetuning", "175b_verification"];
 
 const command = new Command("npm run bench:precision --")
   .argument("<data>", "the folder of data sets, which has math-gsm8k-solutions/rows.jsonl")
@@ -23,7 +22,7 @@ const groups = readFileSync(join(data, "math-gsm8k-solutions/rows.jsonl"), "utf8
   .slice(0, command.opts().groups)
   .map((line): TextGroup => {
     const row = JSON.parse(line);
-    return { prompt: row.question, completions: SOLVERS.map((solver) => row[solver].solution) };
+    return { prompt: row.question, completions: GSM8K_MODELS.map((model) => row[model].solution) };
   });
 const server = await serve(["--device", "cpu", "--threads", "1"]);
 

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { Rewardline, type ScoreRequest } from "../../cli/client/index.ts";
-import { storedDataset } from "../batch-run.ts";
+import { storedDataset } from "../batches/run.ts";
 import type { serve } from "../server.ts";
 
 /** One round of a kind of work. It throws if an answer is wrong. Its texts differ each round, so that caches turn over. */
