@@ -5,6 +5,7 @@ import { wholeNumber } from "../cli/commands/arguments.ts";
 import { measureFootprint } from "./footprint.ts";
 import { measureGate } from "./gate.ts";
 import { measureMetering } from "./metering.ts";
+import { measurePeak } from "./peak.ts";
 import { installedPython } from "./python.ts";
 import { measureSteps } from "./steps.ts";
 import { markdown } from "./table.ts";
@@ -21,6 +22,7 @@ const options = new Command("npm run bench --")
   .addOption(
     new Option("--only <part>", "measure one part only").choices([
       "throughput",
+      "peak",
       "footprint",
       "steps",
       "gate",
@@ -30,19 +32,22 @@ const options = new Command("npm run bench --")
   .option("--runs <n>", "timed runs", wholeNumber(1), 5)
   .option("--threads <n>", "threads on each side", wholeNumber(1), availableParallelism())
   .option("--python <path>", "a Python that has bench/requirements.txt (default: one is set up in .cache/)")
+  .option("--llama-cpp", "time llama.cpp too, which is compiled for this CPU on first use")
   .parse()
-  .opts<{ shape?: string; only?: string; runs: number; threads: number; python?: string }>();
+  .opts<{ shape?: string; only?: string; runs: number; threads: number; python?: string; llamaCpp?: true }>();
 const { runs, threads, python = installedPython("python", "bench/requirements.txt") } = options;
+const llamaPython = options.llamaCpp && installedPython("llama-cpp", "bench/llama-cpp/requirements.txt");
 const isWanted = (part: string): boolean => (options.only ?? part) === part;
 
 console.log(`${cpus()[0]?.model}, ${threads} threads, Node ${process.version}, median of ${runs} runs\n`);
 for (const [shape, { title, groups }] of Object.entries(SHAPES)) {
-  if ((options.shape ?? shape) !== shape || !(isWanted("throughput") || isWanted("footprint"))) continue;
+  if ((options.shape ?? shape) !== shape || !["throughput", "peak", "footprint"].some(isWanted)) continue;
   const checkpoint = checkpointOf(shape, python);
   console.log(`## The ${title} shape\n`);
   if (isWanted("throughput")) {
-    console.log(markdown(await measureThroughput({ python, checkpoint, threads, runs, groups })));
+    console.log(markdown(await measureThroughput({ python, checkpoint, threads, runs, groups }, llamaPython)));
   }
+  if (isWanted("peak")) console.log(markdown(await measurePeak(checkpoint, threads, runs)));
   if (isWanted("footprint")) console.log(markdown(await measureFootprint(checkpoint, threads, runs)));
 }
 if (isWanted("steps") && options.shape !== "0.6b") {

@@ -1,5 +1,6 @@
 import assert from "node:assert";
 import { countCompletions } from "../shared/schemas/group.ts";
+import { type Rival, startRival } from "./rival.ts";
 import { startServer } from "./server.ts";
 import { median, type Table } from "./table.ts";
 import { METHODS, type Method, startTransformers, type Transformers } from "./transformers.ts";
@@ -26,18 +27,25 @@ export type Ways = Map<string, (groups: TextGroup[]) => Promise<Timed>>;
 
 const PROBE = evenlySpaced(128, 32, 128);
 
-export async function measureThroughput(options: ThroughputOptions): Promise<Table> {
+/** `llamaPython` has llama.cpp's binding, and adds its rows. */
+export async function measureThroughput(options: ThroughputOptions, llamaPython?: string): Promise<Table> {
   const { python, checkpoint, threads, runs, groups } = options;
   const makeGroup = groupMaker(checkpoint);
   const server = await startServer(checkpoint, threads);
   const transformers = startTransformers(python, checkpoint, threads);
+  const llama = llamaPython
+    ? startRival(llamaPython, "bench/llama-cpp/score.py", [checkpoint, `${threads}`])
+    : undefined;
   try {
-    const ways = await transformersWays(transformers, ["padded", "reused"], () => [makeGroup(PROBE)]);
+    const probe = (): TextGroup[] => [makeGroup(PROBE)];
+    const ways = await transformersWays(transformers, ["padded", "reused"], probe);
+    if (llama) await addLlamaWays(ways, llama, probe);
     ways.set("Rewardline, groups in one request", (sent) => server.score([sent]));
     ways.set("Rewardline, a request a completion", (sent) => server.score(sent.flatMap(oneByOne)));
     ways.set("Rewardline, int8, groups in one request", (sent) => server.score([sent], "int8"));
     return await measureWays(ways, makeGroup, groups, runs, transformers);
   } finally {
+    llama?.stop();
     transformers.stop();
     await server.stop();
   }
@@ -68,14 +76,31 @@ export async function transformersWays(
 ): Promise<Ways> {
   const ways: Ways = new Map();
   for (const method of methods) {
-    const seconds = { bfloat16: Infinity, float32: Infinity };
-    for (const dtype of ["bfloat16", "float32", "bfloat16", "float32"] as const) {
-      seconds[dtype] = Math.min(seconds[dtype], (await transformers.score(method, dtype, probe())).seconds);
-    }
-    const dtype = seconds.bfloat16 < seconds.float32 ? "bfloat16" : "float32";
+    const dtype = await fastestOf(["bfloat16", "float32"] as const, (each) =>
+      transformers.score(method, each, probe()),
+    );
     ways.set(`transformers, ${METHODS[method]}, ${dtype}`, (groups) => transformers.score(method, dtype, groups));
   }
   return ways;
+}
+
+/** In its fastest floating-point type and in 8 bits, with whichever attention is faster. */
+async function addLlamaWays(ways: Ways, llama: Rival, probe: () => TextGroup[]): Promise<void> {
+  const flash = await fastestOf([true, false], (each) => llama.ask({ dtype: "Q8_0", flash: each, groups: probe() }));
+  const float = await fastestOf(["F32", "F16", "BF16"], (dtype) => llama.ask({ dtype, flash, groups: probe() }));
+  for (const dtype of [float, "Q8_0"]) {
+    ways.set(`llama.cpp, KV reused by hand, ${dtype}`, (groups) => llama.ask({ dtype, flash, groups }));
+  }
+}
+
+/** By the better of two tries each, since the first warms it up. */
+async function fastestOf<Choice>(
+  choices: readonly Choice[],
+  time: (choice: Choice) => Promise<Timed>,
+): Promise<Choice> {
+  const tries: { choice: Choice; seconds: number }[] = [];
+  for (const choice of [...choices, ...choices]) tries.push({ choice, seconds: (await time(choice)).seconds });
+  return tries.reduce((best, each) => (each.seconds < best.seconds ? each : best)).choice;
 }
 
 /** A row for each way: its completions a second, and its error. They take turns, each on prompts never seen before. */

@@ -1,7 +1,6 @@
-import { spawn } from "node:child_process";
 import { existsSync } from "node:fs";
-import { createInterface } from "node:readline";
-import { CACHE, env, run } from "./python.ts";
+import { CACHE, run } from "./python.ts";
+import { startRival } from "./rival.ts";
 import type { TextGroup, Timed } from "./workloads.ts";
 
 export const METHODS = { padded: "padded", alone: "one at a time", reused: "KV reused by hand" };
@@ -19,20 +18,7 @@ export interface Transformers {
   stop(): void;
 }
 
-/** transformers in a process that stays loaded. It times itself, so the pipe costs it nothing. */
 export function startTransformers(python: string, checkpoint: string, threads: number, device = "cpu"): Transformers {
-  const child = spawn(python, ["bench/baseline.py", checkpoint, `${threads}`, device], {
-    env,
-    stdio: ["pipe", "pipe", 2],
-  });
-  const answers = createInterface(child.stdout as NodeJS.ReadableStream)[Symbol.asyncIterator]();
-  return {
-    async score(method, dtype, groups) {
-      child.stdin?.write(`${JSON.stringify({ method, dtype, groups })}\n`);
-      const { done, value } = await answers.next();
-      if (done) throw new Error("The transformers baseline stopped.");
-      return JSON.parse(value);
-    },
-    stop: () => void child.stdin?.end(),
-  };
+  const { ask, stop } = startRival(python, "bench/baseline.py", [checkpoint, `${threads}`, device]);
+  return { score: (method, dtype, groups) => ask({ method, dtype, groups }), stop };
 }
