@@ -10,6 +10,7 @@ import { applyMigrations } from "./migrations.ts";
 import type { SignInBindings } from "./sign-in-link.ts";
 import { sqlWorker } from "./sql-worker.ts";
 import type { StripeBindings } from "./stripe-variables.ts";
+import { setV8Flags } from "./v8-flags.ts";
 
 export interface EdgeHostOptions {
   storageFolder: string;
@@ -33,6 +34,9 @@ const edge = {
 };
 const sql = sqlWorker(edge.d1Databases);
 
+// V8 does not count the native memory that a dead request holds in workerd, and frees it only in a full collection.
+// Left alone, it runs so few that a busy edge grows by hundreds of megabytes.
+setV8Flags(["--gc-global", "--max-semi-space-size=16"]);
 const miniflare = new Miniflare({
   workers: [sql.options, edge],
   host: "127.0.0.1",
