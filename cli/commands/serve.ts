@@ -88,9 +88,10 @@ async function listen(launchOptions: LaunchOptions, { port, example }: ServeOpti
   try {
     return await launch(launchOptions);
   } catch (error) {
-    const { code, message } = error as NodeJS.ErrnoException;
+    const { code, message, syscall } = error as NodeJS.ErrnoException;
     // The example prints its own URL, so any port will do for it.
     if (code === "EADDRINUSE" && example && port === undefined) return launch({ ...launchOptions, port: 0 });
+    if (syscall !== "listen" && syscall !== "getaddrinfo") throw error;
     throw new Error(`Cannot listen (${message}). Choose another --port or --host.`);
   }
 }

@@ -1,7 +1,7 @@
+import { lastQuestionIn } from "../../shared/conversation/turns.ts";
 import { RequestError } from "../../shared/errors.ts";
 import { fingerprintOf } from "../../shared/fingerprint.ts";
 import { formatCount, LIMITS } from "../../shared/limits.ts";
-import type { Group } from "../../shared/schemas/group.ts";
 import type { Policy } from "../../shared/schemas/search-policies.ts";
 import type { SearchRequest } from "../../shared/schemas/search-requests.ts";
 import type { Search } from "../../shared/schemas/searches.ts";
@@ -57,7 +57,7 @@ export async function createSearch(request: SearchRequest, context: AccountConte
     const { policy, fallback } = await policyInUse(asked.policy, pins.pair, context);
     const isGuessed = !request.costs && (asked.source === "caller" || asked.isVerifiedByCaller);
     const settings: SearchSettings = {
-      title: (dataset?.name ?? textOf(sample.prompt)).slice(0, TITLE_CHARACTERS).toWellFormed(),
+      title: (dataset?.name ?? lastQuestionIn(sample.prompt)).slice(0, TITLE_CHARACTERS).toWellFormed(),
       ...{ dataset: dataset?.id ?? null, prompts: request.prompt == null ? places.length : null, source: asked.source },
       ...{ policy, ranker: ranker?.info ?? null, verifier: verifier?.info ?? null, budget: request.budget ?? {} },
       costs: request.costs ?? (await estimateCosts(asked, scorers, sample, workload, context)),
@@ -142,9 +142,4 @@ async function refuseTooMany({ searches }: AccountContext): Promise<void> {
   if ((await searches.countRunningWithManyPrompts()) < most) return;
   const message = `An account can run ${most} searches of many prompts at once. Cancel one, or wait for its end.`;
   throw new RequestError("limit_exceeded", message);
-}
-
-function textOf(prompt: Group["prompt"]): string {
-  const content = typeof prompt === "string" ? prompt : prompt.findLast(({ role }) => role === "user")?.content;
-  return typeof content === "string" ? content : (content ?? []).map(({ text }) => text ?? "").join("");
 }

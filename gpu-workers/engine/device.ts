@@ -15,7 +15,8 @@ export async function chooseDevice(choice: DeviceChoice, log: (message: string) 
   if (choice === "cpu" || (choice === "auto" && !hasCudaProvider())) return "cpu";
   const problem = await cudaProblem();
   if (!problem) return "cuda";
-  if (choice === "cuda") throw new Error(`--device cuda cannot be used. ${problem} Or use --device cpu.`);
+  if (choice === "cuda")
+    throw new Error(`--device cuda cannot be used. ${problem} Or use --device cpu, or REWARDLINE_DEVICE=cpu.`);
   log(`Models run on the CPU, and --device cpu leaves this check out. ${problem}`);
   return "cpu";
 }

@@ -33,6 +33,11 @@ export function textOfContent(content: Message["content"]): string {
   return typeof content === "string" ? content : (content ?? []).map(({ text }) => text ?? "").join("");
 }
 
+/** The text of a prompt's last user message. */
+export function lastQuestionIn(prompt: string | Message[]): string {
+  return typeof prompt === "string" ? prompt : textOfContent(prompt.findLast(({ role }) => role === "user")?.content);
+}
+
 export function promptTurns(prompt: string | Message[]): Turn[] {
   if (typeof prompt !== "string") return prompt.map(toTurn);
   return prompt === "" ? [] : [{ role: "user", content: prompt }];

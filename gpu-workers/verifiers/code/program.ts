@@ -1,3 +1,4 @@
+import { lastQuestionIn } from "../../../shared/conversation/turns.ts";
 import type { Group } from "../../../shared/schemas/group.ts";
 import { fencesIn, lastTagged } from "../fences.ts";
 import type { Suite } from "./suite.ts";
@@ -24,8 +25,7 @@ function declaredIn(code: string, language: LanguageName): string[] {
 
 /** The code in a prompt that declares the entry point: a fenced block, or else all of it. */
 export function stubIn(prompt: Group["prompt"], entryPoint: string, language: LanguageName): string {
-  const content = typeof prompt === "string" ? prompt : (prompt.findLast(({ role }) => role === "user")?.content ?? "");
-  const text = typeof content === "string" ? content : content.map((part) => part.text ?? "").join("");
+  const text = lastQuestionIn(prompt);
   return (
     [text, ...fencesIn(text).map(({ code }) => code)].findLast((code) =>
       declaredIn(code, language).includes(entryPoint),

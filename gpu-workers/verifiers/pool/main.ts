@@ -4,6 +4,7 @@ import { once } from "node:events";
 import { Worker } from "node:worker_threads";
 import { RequestError, ResultError } from "../../../shared/errors.ts";
 import { MIB } from "../../../shared/limits.ts";
+import { traceOf } from "../../../shared/log.ts";
 import type { Completion } from "../../../shared/schemas/group.ts";
 import { answerOf } from "../answer.ts";
 import { type Checker, type Host, lowestScoreOf, type Prepare } from "../verifier.ts";
@@ -87,9 +88,8 @@ async function replyTo(request: Request): Promise<Reply> {
       return { failed: { code: error.code, message: error.message }, wasPreparing: !current };
     if (error instanceof RequestError)
       return { refused: { code: error.code, message: error.message, param: error.param } };
-    // Its message may quote a user's text, which stays out of logs.
-    const { name, stack = "" } = error instanceof Error ? error : new Error();
-    return { crashed: [name, ...stack.split("\n").filter((line) => /^ {4}at /.test(line))].join("\n") };
+    const { error: kind, stack = "" } = traceOf(error);
+    return { crashed: `${kind}\n${stack}` };
   } finally {
     deadline.clear();
   }
