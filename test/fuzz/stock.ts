@@ -22,6 +22,8 @@ export async function stockedAccount(url: string, mocks: Mocks) {
     input_tokens: 1,
     cached_tokens: 1,
   });
+  // An earlier round may have pulled it with a description.
+  await operator.ok("/v1/models/pull", { model: mocks.model, description: false });
   await operator.ok("/v1/offers", { model: mocks.model });
   const [customer, other] = [await newCustomer({ url }, 1e9), await newCustomer({ url })];
   const [api, searches] = [withEvaluations(url, customer.key), withSearches(url, customer.key)];
