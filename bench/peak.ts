@@ -11,11 +11,11 @@ const MULTIPLY_ADD_LOOP = `
 #include <stdio.h>
 typedef float vector __attribute__((vector_size(__BIGGEST_ALIGNMENT__)));
 enum { CHAINS = 12, ROUNDS = 500000000 };
+volatile vector unknown; // Global, or the compiler drops the sums.
 int main(void) {
   double started = omp_get_wtime();
 #pragma omp parallel
   {
-    volatile vector unknown = {0};
     vector sums[CHAINS], factor = unknown;
     for (int chain = 0; chain < CHAINS; chain++) sums[chain] = unknown;
     for (int round = 0; round < ROUNDS; round++)
