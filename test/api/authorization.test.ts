@@ -1,12 +1,11 @@
 // Every route of the table is tried here, so a new one joins by itself, and fails until it is given a fixture.
-import { readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import type { AccountRoute } from "../../edge/routes/route.ts";
 import { ROUTES } from "../../edge/routes/table.ts";
 import { checks, newCustomer, withKey } from "../support/customers.ts";
 import { withJobs } from "../support/jobs.ts";
 import { KEY, startPlatform } from "../support/platform.ts";
+import { filesWith } from "../support/scratch.ts";
 
 // What each narrow key may call, stated apart from the table that it checks.
 const SCORING = ["score", "openRlhfReward", "slimeReward", "classify", "pooling", "appendRows"];
@@ -161,11 +160,9 @@ test("no key is stored or logged, not even with an answer that is kept", async (
   const account = await operator.ok("/v1/accounts", { name: "Kept" }, { headers });
   await stranger.call(`/v1/keys/${made.key}`, undefined, { method: "DELETE" });
 
-  const files = readdirSync(platform.data, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
-  const stored = Buffer.concat(files.map(({ parentPath, name }) => readFileSync(join(parentPath, name))));
-  expect(stored.includes(made.id)).toBe(true);
+  expect(filesWith(made.id, platform.data)).not.toEqual([]);
   for (const key of [KEY, made.key, account.key, owner.key, stranger.key, revoked.key]) {
-    expect(stored.includes(key)).toBe(false);
+    expect(filesWith(key, platform.data)).toEqual([]);
     expect(platform.output.stdout + platform.output.stderr).not.toContain(key);
   }
 });

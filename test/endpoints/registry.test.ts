@@ -1,10 +1,11 @@
-import { readdirSync, readFileSync, statSync } from "node:fs";
+import { statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { Rewardline } from "../../cli/client/index.ts";
 import { account, dataFolderWith } from "../support/database.ts";
 import { failing, judging, startFakeEndpoints } from "../support/fake-endpoint.ts";
 import { KEY, startPlatform } from "../support/platform.ts";
+import { filesWith } from "../support/scratch.ts";
 
 const SECRET = "sk-a/very+private=key-0123456789";
 const fake = await startFakeEndpoints();
@@ -120,10 +121,8 @@ test("a secret that an endpoint echoes is redacted", async () => {
 
 test("no file or log holds the secret, and its key is the owner's alone", async () => {
   await fake.add(platform, agreeable, { secret: SECRET });
-  const files = readdirSync(data, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
-  const stored = Buffer.concat(files.map(({ parentPath, name }) => readFileSync(join(parentPath, name))));
-  expect(stored.includes(`127.0.0.1:${fake.port}`)).toBe(true);
-  expect(stored.includes(SECRET) || stored.includes(btoa(SECRET))).toBe(false);
+  expect(filesWith(`127.0.0.1:${fake.port}`, data)).not.toEqual([]);
+  expect([SECRET, btoa(SECRET)].flatMap((secret) => filesWith(secret, data))).toEqual([]);
   expect(platform.output.stdout + platform.output.stderr).not.toContain(SECRET);
   expect(statSync(join(data, "sealing-key")).mode & 0o777).toBe(0o600);
 });

@@ -1,5 +1,4 @@
-import { readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname } from "node:path";
 import { expect, test } from "vitest";
 import { newCustomer } from "../support/customers.ts";
 import { withEvaluations } from "../support/evaluations.ts";
@@ -7,6 +6,7 @@ import { startFakeEndpoints } from "../support/fake-endpoint.ts";
 import { sums } from "../support/jobs.ts";
 import { startPlatform } from "../support/platform.ts";
 import { descendants, stillRunning } from "../support/processes.ts";
+import { filesWith } from "../support/scratch.ts";
 
 const CREDIT = 10_000_000;
 const args = ["--allow-private-endpoints"];
@@ -109,13 +109,7 @@ test("deleting the dataset takes the rows' text, and leaves the figures", async 
   const secret = "a-word-of-this-dataset";
   const dataset = await api.dataset([{ prompt: secret, completion: "A", reference: "A" }]);
   const { id, metrics } = await api.evaluated({ dataset, scorer: "text", task: "outputs" });
-  const isStored = () =>
-    readdirSync(platform.data, { recursive: true, withFileTypes: true }).some(
-      (entry) =>
-        entry.isFile() &&
-        entry.parentPath.endsWith("blobs") &&
-        readFileSync(join(entry.parentPath, entry.name)).includes(secret),
-    );
+  const isStored = () => filesWith(secret, platform.data).some((path) => dirname(path).endsWith("blobs"));
   expect(isStored()).toBe(true);
   await api.ok(`/v1/datasets/${dataset}`, undefined, { method: "DELETE" });
   await expect.poll(isStored, { timeout: 60_000 }).toBe(false);

@@ -19,5 +19,13 @@ export function filesIn(folder: string) {
 /** The files under these folders that hold the text. */
 export function filesWith(text: string, ...folders: string[]) {
   const paths = folders.flatMap((folder) => filesIn(folder).map((path) => join(folder, path)));
-  return paths.filter((path) => readFileSync(path).includes(text));
+  return paths.filter((path) => {
+    try {
+      return readFileSync(path).includes(text);
+    } catch (error) {
+      // A running platform may delete a blob between the listing and the read.
+      if (error.code === "ENOENT") return false;
+      throw error;
+    }
+  });
 }
