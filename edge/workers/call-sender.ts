@@ -15,6 +15,8 @@ interface Pending {
 /** Fewer than there are connections for work, so that a frozen worker leaves one for the others. */
 const MAX_SENDING = 2;
 const SEND_GAP_MS = 20;
+/** Calls that each fit through a proxy must not be refused together. Cloud Run's takes 32 MiB. */
+const MAX_JOINED_CHARACTERS = 2 ** 22;
 
 /**
  * An account's calls to one worker. Those that arrive close together leave in one request, and each is answered
@@ -92,15 +94,14 @@ export class CallSender {
     clearTimeout(timer);
     if (!isAnyAwaited()) return;
     const error = this.link.failed(failure);
-    for (const id of ids) this.#take(id)?.reject(new WorkerUnavailable(error.fate));
+    for (const id of ids) this.#take(id)?.reject(new WorkerUnavailable(error.fate, error.message));
   }
 
   /** Takes the unsent calls once it has a connection. Nothing is sent if none is left by then. */
   #post(signal: AbortSignal, onSending: (ids: string[]) => void): Promise<Response | undefined> {
     this.#sending++;
     const post = async (): Promise<Response | undefined> => {
-      const [ids, body] = [[...this.#unsent.keys()], [...this.#unsent.values()].join("\n")];
-      this.#unsent.clear();
+      const [ids, body] = this.#takeUnsent();
       if (this.link.isDown) for (const id of ids) this.#take(id)?.reject(new WorkerUnavailable("unsent"));
       if (this.link.isDown || ids.length === 0) return undefined;
       onSending(ids);
@@ -112,6 +113,20 @@ export class CallSender {
       this.#sending--;
       if (this.#unsent.size > 0) this.#pacer.nudge();
     });
+  }
+
+  /** The oldest call, and those after it that fit in its request. */
+  #takeUnsent(): [ids: string[], body: string] {
+    const [ids, lines]: [string[], string[]] = [[], []];
+    let characters = 0;
+    for (const [id, line] of this.#unsent) {
+      characters += line.length;
+      if (ids.length > 0 && characters > MAX_JOINED_CHARACTERS) break;
+      this.#unsent.delete(id);
+      ids.push(id);
+      lines.push(line);
+    }
+    return [ids, lines.join("\n")];
   }
 
   #deliver(line: AnswerLine): void {

@@ -1,14 +1,17 @@
 import { RequestError } from "../../shared/errors.ts";
 
 const UNANSWERED = "The worker did not answer, and may be restarting. Retry shortly.";
-const REFUSED = "The worker refused the edge's token. The operator must give both the same one.";
+const REFUSALS: Record<number, string> = {
+  401: "The worker refused the edge's token. The operator must give both the same one.",
+  421: "A worker for models is in a pool for verifiers. The operator must move it, or change its --role.",
+};
 
 /** A call has no answer. Only one that is `lost` may have been begun. */
 export class WorkerUnavailable extends RequestError {
   readonly fate: "unsent" | "refused" | "lost";
 
-  constructor(fate: WorkerUnavailable["fate"]) {
-    super("worker_unavailable", fate === "refused" ? REFUSED : UNANSWERED);
+  constructor(fate: WorkerUnavailable["fate"], message = UNANSWERED) {
+    super("worker_unavailable", message);
     this.fate = fate;
   }
 }
@@ -18,5 +21,6 @@ export async function workerFetch(url: string, token: string, init: RequestInit)
   const response = await fetch(url, { ...init, headers, redirect: "manual" }).catch(() => undefined);
   if (response?.ok) return response;
   await response?.body?.cancel();
-  throw new WorkerUnavailable(response?.status === 401 ? "refused" : "lost");
+  const refusal = response && REFUSALS[response.status];
+  throw new WorkerUnavailable(refusal ? "refused" : "lost", refusal);
 }

@@ -50,7 +50,7 @@ export class WorkerLink {
     this.#heardAt = Date.now();
   }
 
-  /** Unless it only refused the token, a pool's worker gets no more calls until a probe succeeds. */
+  /** Unless it only refused the call, a pool's worker gets no more calls until a probe succeeds. */
   failed(error: unknown): WorkerUnavailable {
     if (error instanceof WorkerUnavailable && error.fate === "refused") return error;
     if (this.isPooled && !this.#isDown) logEvent("warning", "worker_down", { worker: this.url });

@@ -4,6 +4,8 @@ import { isolated, runCommand } from "../support/command.ts";
 import { checks, newCustomer } from "../support/customers.ts";
 import { startFakeEndpoints } from "../support/fake-endpoint.ts";
 import { gatedVerifier } from "../support/gate.ts";
+import { sums, withJobs } from "../support/jobs.ts";
+import { KEY, startPlatform } from "../support/platform.ts";
 import { descendants, stillRunning } from "../support/processes.ts";
 import { startEdge, startWorker, TOKEN } from "../support/workers.ts";
 
@@ -68,6 +70,19 @@ test("calls go to their role's pool, and are counted and logged without their te
 
 test("a worker in the wrong pool says so", async () => {
   expect(await edge.refusal(misplaced)).toMatchObject({ status: 503, message: expect.stringContaining("--role") });
+});
+
+test("a download through a worker for models says so", async () => {
+  const first = await startPlatform();
+  const dataset = await withJobs(first.url, KEY).dataset(sums(3));
+  await first.stop();
+  const env = isolated({ REWARDLINE_WORKER_TOKEN: TOKEN });
+  const other = await startPlatform({ data: first.data, env, args: ["--worker", `verifiers=${models.url}`] });
+  expect(await other.call(`/v1/datasets/${dataset}/rows`)).toMatchObject({
+    status: 503,
+    body: { error: { message: expect.stringContaining("--role") } },
+  });
+  await other.stop();
 });
 
 test("a wrong token is named at once, and a role with no pool stays with the local worker", async () => {
