@@ -35,7 +35,10 @@ export async function createBatch(
   const isRehearsed = mayBeRefused && dataset.bytes <= REHEARSED_BYTES;
   const rehearsed = isRehearsed ? await planRows(pinned, 0, REHEARSAL, context, context.signal) : undefined;
   const plans = passes.map(({ plan }) => plan);
-  await refuseWithoutCredit(plans, context);
+  await refuseWithoutCredit(
+    plans.some(({ hasPrice }) => hasPrice),
+    context,
+  );
   const record: Omit<BatchRecord, "sequence"> = {
     ...{ id: randomId(ID_PREFIXES[kindOf(pinned)]), account_id: caller.account, key_id: caller.keyId },
     ...{ status: "queued", due_at: Date.now(), created_at: new Date().toISOString() },

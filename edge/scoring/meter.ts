@@ -84,13 +84,11 @@ export async function runMetered(
 
 /** Before a job is made. Unless all that it runs is free, the account and the key must have some credit left. */
 export async function refuseWithoutCredit(
-  plans: Plan[],
+  isPriced: boolean,
   { caller, grant, transaction }: AccountContext,
 ): Promise<void> {
-  if (caller.account === OPERATOR) return;
-  if (plans.some((plan) => plan.mostPicos({ prompt: "", completions: [""] }) > 0n)) {
+  if (isPriced && caller.account !== OPERATOR)
     await transaction.hold({ spender: grant, mostMicros: 1, leastMicros: 1 });
-  }
 }
 
 function overCap(micros: number, leftMicros: number): RequestError {

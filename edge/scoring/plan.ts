@@ -49,6 +49,8 @@ export type Planner<Type extends ScorerObject["type"]> = (
   planning: Planning,
 ) => Plan | Promise<Plan>;
 
+export const hasPrice = (plan: Plan): boolean => plan.mostPicos({ prompt: "", completions: [""] }) > 0n;
+
 export function usesOf(counts: Partial<Counts>[][], price: (counts: Partial<Counts>) => Use): Use[][] {
   return counts.map((ofGroup) => ofGroup.map(price));
 }

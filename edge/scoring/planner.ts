@@ -5,7 +5,7 @@ import { validate } from "../../shared/schemas/validate.ts";
 import type { AccountContext } from "../account/context.ts";
 import { planEndpoint } from "./endpoint.ts";
 import { planModel } from "./model.ts";
-import type { Plan, Planning } from "./plan.ts";
+import { hasPrice, type Plan, type Planning } from "./plan.ts";
 import { planRecipe } from "./recipe.ts";
 import { planSwitch } from "./switch.ts";
 import { planVerifier } from "./verifier.ts";
@@ -22,13 +22,17 @@ export async function scorerObjectOf(scorer: Scorer, context: AccountContext, pa
   return expandScorer(scorer) ?? (await context.scorers.find(scorer as string, param)).scorer;
 }
 
-/** With the types of all its parts. */
-export type WholePlan = Plan & { types: Set<ScorerObject["type"]> };
+export interface WholePlan extends Plan {
+  /** Of all its parts. */
+  types: Set<ScorerObject["type"]>;
+  /** Whether any part has a price, also one that a switch gives only some groups. */
+  hasPrice: boolean;
+}
 
 export async function planScorer(root: Scorer, context: AccountContext, rootParam = "scorer"): Promise<WholePlan> {
   const types: WholePlan["types"] = new Set();
   const tariff = await context.prices.current();
-  let count = 0;
+  let [count, isPriced] = [0, false];
   async function plan(given: Scorer, param: string, levels: number): Promise<Plan> {
     const saved = expandScorer(given) ? undefined : await context.scorers.find(given as string, param);
     const scorer = saved?.scorer ?? (expandScorer(given) as ScorerObject);
@@ -44,6 +48,7 @@ export async function planScorer(root: Scorer, context: AccountContext, rootPara
       param,
       planPart: (part, place) => plan(part, `${param}.${place}`, levels + 1),
     });
+    isPriced ||= hasPrice(own);
     if (!saved) return own;
     const name = `${saved.name}@${saved.version}`;
     return {
@@ -56,7 +61,7 @@ export async function planScorer(root: Scorer, context: AccountContext, rootPara
       },
     };
   }
-  return { ...(await plan(root, rootParam, 0)), types };
+  return { ...(await plan(root, rootParam, 0)), types, hasPrice: isPriced };
 }
 
 function planObject(scorer: ScorerObject, planning: Planning): Plan | Promise<Plan> {

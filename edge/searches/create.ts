@@ -14,7 +14,7 @@ import { HOUR_MS } from "../durations.ts";
 import { OPERATOR } from "../env.ts";
 import { planGenerator } from "../scoring/generator.ts";
 import { refuseWithoutCredit } from "../scoring/meter.ts";
-import type { Plan } from "../scoring/plan.ts";
+import { hasPrice } from "../scoring/plan.ts";
 import { type Asked, readRequest } from "./asked.ts";
 import { estimateCosts } from "./costs.ts";
 import { copyDataset, promptPlaces, searchableDataset, storePrompts } from "./prompts.ts";
@@ -35,7 +35,7 @@ export async function createSearch(request: SearchRequest, context: AccountConte
   const { searches, jobs, transaction, caller } = context;
   const asked = readRequest(request, caller.account !== OPERATOR);
   const scorers = await pinScorers(request, asked, context);
-  await refuseWithoutCredit(await plansOf(asked, scorers, context), context);
+  await refuseWithoutCredit(await isPriced(asked, scorers, context), context);
   if (request.prompt == null) await refuseTooMany(context);
   const dataset = request.dataset == null ? undefined : await searchableDataset(request.dataset, context);
   await searches.admit(dataset?.bytes ?? context.bodyBytes);
@@ -132,9 +132,9 @@ async function policyInUse(
   };
 }
 
-async function plansOf({ generator }: Asked, scorers: Scorers, context: AccountContext): Promise<Plan[]> {
-  const plans = [scorers.ranker, scorers.verifier, scorers.answers].flatMap((pinned) => pinned?.plan ?? []);
-  return generator ? [...plans, await planGenerator(generator, false, context)] : plans;
+async function isPriced({ generator }: Asked, scorers: Scorers, context: AccountContext): Promise<boolean> {
+  const isGeneratorPriced = !!generator && hasPrice(await planGenerator(generator, false, context));
+  return isGeneratorPriced || [scorers.ranker, scorers.verifier, scorers.answers].some((each) => each?.plan.hasPrice);
 }
 
 async function refuseTooMany({ searches }: AccountContext): Promise<void> {

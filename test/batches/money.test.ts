@@ -56,7 +56,10 @@ test("a large dataset is estimated from a sample", async () => {
 
 test("an account with no credit is refused", async () => {
   const { api, request } = await customerWith(0);
-  expect((await api.call("/v1/batches", request)).body.error.code).toBe("insufficient_credit");
+  const switched = { type: "switch", on: "reference", cases: { 2: "math" } };
+  for (const scorer of ["math", switched, { type: "recipe", formula: "inner", components: { inner: switched } }]) {
+    expect((await api.call("/v1/batches", { ...request, scorer })).body.error?.code).toBe("insufficient_credit");
+  }
 });
 
 test("a batch pauses when credit runs out, shows what it has, and resumes", async () => {
