@@ -12,6 +12,8 @@ import { textFilesOf } from "./tokenizer-files.ts";
 import { tryText } from "./trial.ts";
 import { readVocabulary } from "./vocabulary.ts";
 
+type Files = CheckpointFiles & { revision: string | null };
+
 interface Opened {
   tokenizer: Tokenizer;
   revision: string | null;
@@ -64,7 +66,15 @@ export class TokenCounter {
   }
 
   async #read(call: CountCall): Promise<Opened> {
-    const { revision, ...all } = await this.#files(call);
+    const { source, pinned } = call;
+    const cached =
+      source.kind === "hub" && pinned?.revision && (await this.#hub.cached(source.repository, pinned.revision));
+    // A snapshot that has lost files is refused or has another digest, and the hub can fill it in.
+    const kept = cached && (await this.#readFrom(cached, call).catch(() => undefined));
+    return kept || this.#readFrom(await this.#files(call), call);
+  }
+
+  async #readFrom({ revision, ...all }: Files, call: CountCall): Promise<Opened> {
     // A chat template plays no part in a count, and need not be one that works here.
     const checkpoint = { ...all, files: all.files.includes("tokenizer.json") ? ["tokenizer.json"] : textFilesOf(all) };
     await checkpoint.fetch(checkpoint.files);
@@ -81,16 +91,9 @@ export class TokenCounter {
     return { tokenizer: new Tokenizer((await readVocabulary(checkpoint)).definition, ""), revision, digest };
   }
 
-  async #files({
-    source,
-    bucket,
-    pinned,
-    may_download,
-  }: CountCall): Promise<CheckpointFiles & { revision: string | null }> {
+  async #files({ source, bucket, pinned, may_download }: CountCall): Promise<Files> {
     if (source.kind === "folder") return { ...(await openFolder(source.name)), revision: null };
     if (source.kind === "s3") return this.#buckets.open(source, bucket);
-    const cached = pinned?.revision ? await this.#hub.cached(source.repository, pinned.revision) : undefined;
-    if (cached) return cached;
     if (may_download) return this.#hub.open(source.repository, pinned?.revision ?? source.revision);
     throw new RequestError(
       "model_not_found",

@@ -1,12 +1,12 @@
-import { writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { renameSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { afterAll, expect, test } from "vitest";
 import { checkpoint, model } from "../support/checkpoints.ts";
 import { isolated, jsonLines, runCommand } from "../support/command.ts";
 import { account, dataFolderWith } from "../support/database.ts";
 import { startFakeHub } from "../support/fake-hub.ts";
 import { KEY, startPlatform } from "../support/platform.ts";
-import { scratchFolder } from "../support/scratch.ts";
+import { filesIn, scratchFolder } from "../support/scratch.ts";
 
 const hub = await startFakeHub();
 afterAll(() => hub.close());
@@ -75,6 +75,23 @@ test("tokens are the trainer's count or the tokenizer's, whose weights are never
     score: null,
     error: { message: expect.stringContaining("token_count") },
   });
+});
+
+test("a tokenizer that the cache has lost is fetched again, for the operator only", async () => {
+  const own = { data: await dataFolderWith(...account("customer")), env: isolated({ HF_ENDPOINT: hub.url }) };
+  const request = { scorer: recipe("tokens", {}, { tokenizer: "org/policy" }), groups: [group(["Twice a day."])] };
+  const first = await startPlatform(own);
+  const { groups } = await first.score(request.scorer, request.groups);
+  await first.stop();
+  const [lost] = filesIn(own.env.HF_HOME).filter((path) => path.endsWith("tokenizer.json"));
+  renameSync(join(own.env.HF_HOME, lost), join(own.env.HF_HOME, dirname(lost), "config.json"));
+
+  const second = await startPlatform(own);
+  const asCustomer = async () => (await second.call("/v1/score", request, { key: "customer" })).body;
+  expect((await asCustomer()).error.message).toContain("no longer on the worker");
+  expect((await second.score(request.scorer, request.groups)).groups).toEqual(groups);
+  expect((await asCustomer()).groups).toEqual(groups);
+  await second.stop();
 });
 
 const nested = (levels: number) => (levels === 0 ? "text" : recipe("inner", { inner: nested(levels - 1) }));
