@@ -65,9 +65,12 @@ async function resolve(
 ): Promise<Answers["resolve"]> {
   const model = await models.latest(call);
   // A model is recorded only once it is known to work. Some faults show only in its layout, or when its graph loads.
-  if (call.purpose === "reward" || Object.keys(model.format.description).length > 0) {
-    const hasLayout = model.text.template || model.format.description.steps;
-    await readingOf({ type: "model", model: model.name, format: hasLayout ? "chat" : "raw" }, model);
+  const { description } = model.format;
+  if (call.purpose === "reward" || Object.keys(description).length > 0) {
+    const hasLayout = model.text.template || description.steps;
+    const scorer = { type: "model", model: model.name, format: hasLayout ? "chat" : "raw" } as const;
+    const reading = await readingOf(scorer, model);
+    if ((description.label ?? description.weights) != null) await settingsOf(scorer, reading, model);
   }
   const probe = { tokens: new Int32Array(1), types: new Int32Array(1), reads: [0], promptKey: "" };
   await engine.run(engineModelFor(model, call.purpose), "", [probe], signal);

@@ -1,6 +1,8 @@
+import type { RequestError } from "../../shared/errors.ts";
 import { fingerprintOf } from "../../shared/fingerprint.ts";
 import type { ModelInfo, ModelScorer } from "../../shared/schemas/scorer.ts";
 import { sha256 } from "../checkpoint/digest.ts";
+import { unsupported } from "../checkpoint/refusal.ts";
 import { engineModelFor, type OpenModel } from "./open-model.ts";
 import { optionRefusal, type Reading } from "./reading.ts";
 
@@ -62,23 +64,24 @@ function readoutOf(
   const isNormalized = own.mean != null && (scorer.normalize ?? own.normalize ?? true);
   const scaling = { activation, ...(isNormalized && { normalize: { mean: own.mean ?? 0, std: own.std ?? 1 } }) };
 
-  const outputs = `has the outputs [${labels.slice(0, 20).join(", ")}].`;
-  const { label, weights } = (scorer.label ?? scorer.weights) == null ? own : scorer;
+  const outputs = `[${labels.slice(0, 20).join(", ")}]`;
+  const chooser = (scorer.label ?? scorer.weights) == null ? own : scorer;
+  const { label, weights } = chooser;
+  const refusal = (option: string, remedy: string): RequestError =>
+    chooser === own && (label ?? weights) != null
+      ? unsupported(`its description's "${option}" does not fit its outputs ${outputs}`)
+      : optionRefusal(model, option, `has the outputs ${outputs}. ${remedy}`);
   if (weights == null) {
     const index = typeof label === "string" ? labels.indexOf(label) : (label ?? 0);
     const isUnchosen = label == null && labels.length > 1 && kind !== "verifier";
     if (labels[index] !== undefined && !isUnchosen) return { ...scaling, label: index };
-    throw optionRefusal(
-      model,
-      "label",
-      `${outputs} Set "label" in the scorer to the name or index of one, or set "weights".`,
-    );
+    throw refusal("label", 'Set "label" in the scorer to the name or index of one, or set "weights".');
   }
   const named = new Map(Object.entries(weights));
   const fits = Array.isArray(weights)
     ? weights.length === labels.length
     : named.size > 0 && [...named.keys()].every((name) => labels.includes(name));
-  if (!fits) throw optionRefusal(model, "weights", `${outputs} Give a weight for each in order, or for some by name.`);
+  if (!fits) throw refusal("weights", "Give a weight for each in order, or for some by name.");
   return {
     ...scaling,
     label: null,

@@ -116,6 +116,8 @@ describe("a description", () => {
     [{ format: "qwen-math-prm", labels: ["one"] }, "2 outputs"],
     [{ format: "qwen-math-prm", steps: { marker: "<extra_9>" } }, "<extra_9>"],
     [{ format: "qwen-math-prm", label_tokens: ["+"] }, "exclude each other"],
+    [{ format: "qwen-math-prm", label: 2 }, '"label" does not fit its outputs'],
+    [{ format: "qwen-math-prm", weights: [1, 2, 3] }, '"weights" does not fit its outputs'],
     [{ format: "qwen-math-prm", std: 2 }, '"std" with no "mean"'],
     [{ head: ["score.0", "score.2"], steps: {} }, "marker"],
     [{ head: ["score.0", "score.2"], template: "{{ answer }}" }, "answer"],
