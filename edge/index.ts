@@ -1,6 +1,7 @@
 import { Hono } from "hono";
 import { DASHBOARD_PATH, SIGN_IN_PATH } from "../shared/dashboard.ts";
 import { RequestError } from "../shared/errors.ts";
+import { Timeouts } from "../shared/timeouts.ts";
 import { forwardToAccount, idempotencyKeyOf } from "./account/forward.ts";
 import { authenticate, keyOf } from "./auth/authenticate.ts";
 import { redeemCode } from "./auth/sign-in.ts";
@@ -23,7 +24,7 @@ const app = new Hono<{ Bindings: Env; Variables: { requestId: string } }>();
 app.use(async (c, next) => {
   c.set("requestId", `req_${crypto.randomUUID().replaceAll("-", "")}`);
   await next();
-  if (!c.res.ok) await discardBody(c.req.raw);
+  if (!c.res.ok) await discardBody(c.req.raw, new Timeouts());
   // Setting a header copies the answer, so an account's object sets this one itself.
   if (!c.res.headers.has("x-request-id")) c.header("x-request-id", c.var.requestId);
 });

@@ -1,3 +1,5 @@
+import { Timeouts } from "./timeouts.ts";
+
 /**
  * Makes batches larger under load. A batch leaves at once when it has most of the work under way, as a lone request
  * does. Otherwise it leaves a short time after the one before, and what arrives meanwhile joins it.
@@ -6,8 +8,9 @@ export class Pacer {
   readonly #gapMs: number;
   readonly #isFull: () => boolean;
   readonly #send: () => void;
+  readonly #timeouts = new Timeouts();
   #sentAt = -Infinity;
-  #timer: ReturnType<typeof setTimeout> | undefined;
+  #stopWaiting: (() => void) | undefined;
 
   constructor(gapMs: number, isFull: () => boolean, send: () => void) {
     this.#gapMs = gapMs;
@@ -19,12 +22,12 @@ export class Pacer {
   nudge(): void {
     const waitMs = Math.min(this.#sentAt + this.#gapMs - Date.now(), this.#gapMs);
     if (waitMs <= 0 || this.#isFull()) this.#leave();
-    else this.#timer ??= setTimeout(() => this.#leave(), waitMs);
+    else this.#stopWaiting ??= this.#timeouts.after(waitMs, () => this.#leave());
   }
 
   #leave(): void {
-    if (this.#timer !== undefined) clearTimeout(this.#timer);
-    this.#timer = undefined;
+    this.#stopWaiting?.();
+    this.#stopWaiting = undefined;
     this.#sentAt = Date.now();
     this.#send();
   }

@@ -56,7 +56,7 @@ export class Account extends DurableObject<Env> {
       if (forwarded.idempotencyKey !== undefined) await this.#sweepLater(parts);
       return await answerRoute(route, request, { ...forwarded, grant, authorize: authorized, parts, controller });
     } catch (error) {
-      await discardBody(request);
+      await discardBody(request, parts.timeouts);
       return errorResponse(error, caller.requestId);
     } finally {
       endTurn?.();

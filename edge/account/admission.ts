@@ -1,6 +1,7 @@
 import { RequestError } from "../../shared/errors.ts";
 import { formatCount } from "../../shared/limits.ts";
 import type { AccountLimits } from "../../shared/schemas/accounts.ts";
+import { Timeouts } from "../../shared/timeouts.ts";
 import { MINUTE_MS } from "../durations.ts";
 
 const MAX_WAITING = 8192;
@@ -8,12 +9,13 @@ const MAX_WAITING = 8192;
 /** Keeps requests within a rate, of which a minute's worth may come at once, and within a number under way. */
 export class Admission {
   readonly #waiting = new Set<() => void>();
+  readonly #timeouts = new Timeouts();
   #limits: AccountLimits | undefined;
   /** The requests that still count against the rate, as of `#countedAt`. */
   #recent = 0;
   #countedAt = 0;
   #running = 0;
-  #timer: ReturnType<typeof setTimeout> | undefined;
+  #stopAwaitingRoom: (() => void) | undefined;
 
   /** Resolves with the function that ends the request's turn. One that `queues` is never refused with 429. */
   enter(limits: AccountLimits, queues: boolean, signal: AbortSignal): Promise<() => void> {
@@ -26,14 +28,15 @@ export class Admission {
         throw refusal(limits, queues, waitMs);
       }
       const leave = (error: unknown): void => {
-        clearTimeout(timeout);
+        cancelTimeout();
         if (this.#waiting.delete(begin)) reject(error);
       };
       const begin = (): void => {
-        clearTimeout(timeout);
+        cancelTimeout();
         resolve(this.#begin());
       };
-      const timeout = setTimeout(() => leave(refusal(limits, true, this.#msUntilRoomFor(1))), limits.queue_timeout_ms);
+      const giveUp = (): void => leave(refusal(limits, true, this.#msUntilRoomFor(1)));
+      const cancelTimeout = this.#timeouts.after(limits.queue_timeout_ms, giveUp);
       signal.addEventListener("abort", () => leave(signal.reason));
       this.#waiting.add(begin);
       this.#admit();
@@ -44,8 +47,8 @@ export class Admission {
     if (limits === this.#limits) return;
     this.#limits = limits;
     this.#recent = Math.min(this.#recent, limits.requests_per_minute);
-    clearTimeout(this.#timer);
-    this.#timer = undefined;
+    this.#stopAwaitingRoom?.();
+    this.#stopAwaitingRoom = undefined;
     this.#admit();
   }
 
@@ -71,10 +74,10 @@ export class Admission {
       if (this.#running >= (this.#limits?.max_concurrency ?? 0)) return;
       const waitMs = this.#msUntilRoomFor(1);
       if (waitMs > 0) {
-        this.#timer ??= setTimeout(() => {
-          this.#timer = undefined;
+        this.#stopAwaitingRoom ??= this.#timeouts.after(waitMs, () => {
+          this.#stopAwaitingRoom = undefined;
           this.#admit();
-        }, waitMs);
+        });
         return;
       }
       this.#waiting.delete(begin);

@@ -74,7 +74,7 @@ export async function answerRoute(route: AccountRoute, request: Request, admitte
   const [{ body: schema }, { signal }] = [route, controller];
   if (route.receive) return route.receive({ request, inUrl, parts, signal }, (body, hash) => once(body, 0, hash));
   if (!schema) {
-    await discardBody(request);
+    await discardBody(request, parts.timeouts);
     return once(undefined, 0, "");
   }
   const reading = {

@@ -1,6 +1,7 @@
 import { RequestError } from "../../shared/errors.ts";
 import { parseJson } from "../../shared/json.ts";
 import { formatBytes, LIMITS, MIB } from "../../shared/limits.ts";
+import type { Timeouts } from "../../shared/timeouts.ts";
 import { sha256 } from "../db/ids.ts";
 import { ByteLane } from "./byte-lane.ts";
 
@@ -34,6 +35,11 @@ export class Bodies {
   readonly #large = new ByteLane(LIMITS.requestBytes);
   readonly #fileParts = new ByteLane(12 * MIB);
   readonly #shards = new ByteLane(4 * MIB);
+  readonly #timeouts: Timeouts;
+
+  constructor(timeouts: Timeouts) {
+    this.#timeouts = timeouts;
+  }
 
   /** Counts a part of a file that is on its way to R2. */
   withFilePart<Done>(bytes: number, signal: AbortSignal, use: () => Promise<Done>): Promise<Done> {
@@ -71,7 +77,9 @@ export class Bodies {
       const isSmall = length !== null && held.lane === small;
       // Only the parsed value is kept while the request runs.
       const body = await parsed(
-        await (isSmall ? unlessStalled(request.arrayBuffer()) : readChunks(request, beforeChunk)),
+        await (isSmall
+          ? unlessStalled(request.arrayBuffer(), this.#timeouts)
+          : readChunks(request, beforeChunk, this.#timeouts)),
         reading,
       );
       const received = body.bytes;
@@ -84,12 +92,16 @@ export class Bodies {
   }
 }
 
-async function readChunks({ body }: Request, beforeChunk: (bytesSoFar: number) => Promise<void>): Promise<ArrayBuffer> {
+async function readChunks(
+  { body }: Request,
+  beforeChunk: (bytesSoFar: number) => Promise<void>,
+  timeouts: Timeouts,
+): Promise<ArrayBuffer> {
   const reader = body?.getReader();
   const chunks: Uint8Array[] = [];
   try {
     for (let bytes = 0; reader; ) {
-      const { value } = await unlessStalled(reader.read());
+      const { value } = await unlessStalled(reader.read(), timeouts);
       if (!value) break;
       bytes += value.length;
       await beforeChunk(bytes);
@@ -115,11 +127,10 @@ function decoded(bytes: ArrayBuffer): string {
 }
 
 /** A sender that stalls would otherwise keep its place in a lane for ever. */
-export function unlessStalled<Read>(reading: Promise<Read>): Promise<Read> {
+export function unlessStalled<Read>(reading: Promise<Read>, timeouts: Timeouts): Promise<Read> {
   return new Promise((resolve, reject) => {
     const fail = (): void =>
       reject(new RequestError("invalid_json", "The body stopped before its end. Send it again."));
-    const timer = setTimeout(fail, STALL_MS);
-    reading.then(resolve, fail).finally(() => clearTimeout(timer));
+    reading.then(resolve, fail).finally(timeouts.after(STALL_MS, fail));
   });
 }

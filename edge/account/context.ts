@@ -1,5 +1,6 @@
 import type { ModelScorer, ScorerInfo } from "../../shared/schemas/scorer.ts";
 import type { Prepared } from "../../shared/schemas/trainers-classify.ts";
+import { Timeouts } from "../../shared/timeouts.ts";
 import { type Grant, KeyRecords } from "../auth/key-records.ts";
 import { batchJob } from "../batches/batch-job.ts";
 import { BatchRecords } from "../batches/batch-records.ts";
@@ -58,6 +59,7 @@ export interface AccountParts {
   batches: BatchRecords;
   searches: SearchRecords;
   files: FileCalls;
+  timeouts: Timeouts;
   alarm: Alarm;
   jobs: JobRunner;
 }
@@ -94,6 +96,7 @@ export interface AccountContext extends AccountParts {
 }
 
 export function accountParts(env: Env, account: string, storage: DurableObjectStorage): AccountParts {
+  const timeouts = new Timeouts();
   const workers = new WorkerCalls(env);
   const entries = new LedgerStore(env.DB, account);
   const kept = new KeptAnswers(env, account);
@@ -105,7 +108,7 @@ export function accountParts(env: Env, account: string, storage: DurableObjectSt
     record: new AccountRecord(env.DB, account),
     keys: new KeyRecords(env.DB, account),
     admission: new Admission(),
-    bodies: new Bodies(),
+    bodies: new Bodies(timeouts),
     ledger: new Ledger(entries),
     entries,
     kept,
@@ -123,6 +126,7 @@ export function accountParts(env: Env, account: string, storage: DurableObjectSt
     batches: new BatchRecords(env.DB, account),
     searches: new SearchRecords(env, account),
     files: new FileCalls(env, account, workers),
+    timeouts,
     alarm,
     jobs: new JobRunner(env, account, alarm, (id) => jobKindOf(id)(parts)),
   };

@@ -5,6 +5,7 @@ import { MIB } from "../../shared/limits.ts";
 import { uploadQuerySchema } from "../../shared/schemas/datasets.ts";
 import { type Mapping, mappingSchema } from "../../shared/schemas/mapping.ts";
 import { validate } from "../../shared/schemas/validate.ts";
+import type { Timeouts } from "../../shared/timeouts.ts";
 import { unlessStalled } from "../account/bodies.ts";
 import { hexOf } from "../db/ids.ts";
 import { written } from "../db/write.ts";
@@ -43,7 +44,7 @@ export async function withUpload<Done>(
   const digest = new crypto.DigestStream("SHA-256");
   const hashing = digest.getWriter();
   async function storePart(): Promise<boolean> {
-    const part = await readPart(reader, Math.min(PART_BYTES, declared - file.bytes || PART_BYTES));
+    const part = await readPart(reader, Math.min(PART_BYTES, declared - file.bytes || PART_BYTES), parts.timeouts);
     if (file.bytes + part.length > room) throw tooLarge(room);
     if (part.length === 0) return false;
     await hashing.write(part);
@@ -64,12 +65,16 @@ export async function withUpload<Done>(
   }
 }
 
-async function readPart(reader: ReadableStreamBYOBReader | undefined, bytes: number): Promise<Uint8Array> {
+async function readPart(
+  reader: ReadableStreamBYOBReader | undefined,
+  bytes: number,
+  timeouts: Timeouts,
+): Promise<Uint8Array> {
   const part = new Uint8Array(bytes);
   let filled = 0;
   while (reader && filled < bytes) {
     const wanted = Math.min(READ_BYTES, bytes - filled);
-    const { value } = await unlessStalled(reader.readAtLeast(wanted, new Uint8Array(wanted)));
+    const { value } = await unlessStalled(reader.readAtLeast(wanted, new Uint8Array(wanted)), timeouts);
     if (!value?.length) break;
     part.set(value, filled);
     filled += value.length;

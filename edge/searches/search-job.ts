@@ -31,7 +31,7 @@ export function searchJob(parts: AccountParts): JobKind {
     if (leftMs <= 0) throw new OutOfTime();
     stopped.throwIfAborted();
     stopped.addEventListener("abort", stop);
-    const timer = leftMs < Infinity ? setTimeout(() => controller.abort(new OutOfTime()), leftMs) : undefined;
+    const cancelTimeout = parts.timeouts.after(leftMs, () => controller.abort(new OutOfTime()));
     const leftMicros = (settings.budget.max_cost_micros ?? Infinity) - standing.cost_micros;
     const job = {
       reference: `${id}/${steps}`,
@@ -51,7 +51,7 @@ export function searchJob(parts: AccountParts): JobKind {
       controller.abort(error);
       throw controller.signal.reason;
     } finally {
-      if (timer) clearTimeout(timer);
+      cancelTimeout();
       stopped.removeEventListener("abort", stop);
       context?.transaction.close();
     }

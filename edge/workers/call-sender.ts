@@ -64,10 +64,10 @@ export class CallSender {
     if (this.#sending >= MAX_SENDING || this.#unsent.size === 0) return;
     const silence = new AbortController();
     let ids: string[] = [];
-    let timer: ReturnType<typeof setTimeout> | undefined;
+    let stopListening: (() => void) | undefined;
     const listen = (): void => {
-      clearTimeout(timer);
-      timer = setTimeout(() => silence.abort(), this.link.silenceMs);
+      stopListening?.();
+      stopListening = this.link.abortAfterSilence(silence);
     };
     const isAnyAwaited = (): boolean => ids.some((id) => this.#pending.has(id));
     let failure: unknown;
@@ -91,7 +91,7 @@ export class CallSender {
     } catch (error) {
       failure = error;
     }
-    clearTimeout(timer);
+    stopListening?.();
     if (!isAnyAwaited()) return;
     const error = this.link.failed(failure);
     for (const id of ids) this.#take(id)?.reject(new WorkerUnavailable(error.fate, error.message));

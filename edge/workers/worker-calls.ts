@@ -1,4 +1,5 @@
 import { RequestError } from "../../shared/errors.ts";
+import { Timeouts } from "../../shared/timeouts.ts";
 import { affinityOf, isRepeatable, poolOf, ranked, roleOf } from "../../shared/worker-pools.ts";
 import { type Answers, type Call, HEARTBEAT_MS, type WorkerStatus } from "../../shared/worker-protocol.ts";
 import type { Env } from "../env.ts";
@@ -23,6 +24,7 @@ const IN_USE_MS = 60_000;
 export class WorkerCalls {
   readonly #env: Env;
   readonly #connections = new Connections();
+  readonly #timeouts = new Timeouts();
   readonly #senders = new Map<string, CallSender>();
   #parsed: WorkerSettings | undefined;
   #attempts = 0;
@@ -52,13 +54,13 @@ export class WorkerCalls {
       });
     };
     // The edge keeps the hold alive itself, through waits and silences that it bounds itself.
-    const heartbeat = onHeartbeat && setInterval(onHeartbeat, HEARTBEAT_MS);
+    const stopHeartbeat = onHeartbeat && this.#timeouts.every(HEARTBEAT_MS, onHeartbeat);
     try {
       if (call.type !== "score") return await send(call);
       const sendPart = send as unknown as Parameters<typeof scoreInParts>[2];
       return (await scoreInParts(call, workers, sendPart)) as Answers[Asked["type"]];
     } finally {
-      clearInterval(heartbeat);
+      stopHeartbeat?.();
     }
   }
 

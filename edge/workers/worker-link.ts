@@ -1,4 +1,5 @@
 import { logEvent } from "../../shared/log.ts";
+import { Timeouts } from "../../shared/timeouts.ts";
 import { ByteLane } from "../account/byte-lane.ts";
 import { WorkerUnavailable, workerFetch } from "./worker-fetch.ts";
 
@@ -20,9 +21,10 @@ export class Connections {
 export class WorkerLink {
   readonly url: string;
   readonly isPooled: boolean;
-  readonly silenceMs: number;
   /** Its device and its Python, as its answers last showed them. */
   readonly traits = new Map<string, { value: string; shownAt: number }>();
+  readonly #silenceMs: number;
+  readonly #timeouts = new Timeouts();
   readonly #token: string;
   readonly #connections: Connections;
   #isDown = false;
@@ -33,7 +35,7 @@ export class WorkerLink {
   constructor(url: string, token: string, connections: Connections, isPooled: boolean) {
     this.url = url;
     this.isPooled = isPooled;
-    this.silenceMs = isPooled ? SILENCE_MS.pooled : SILENCE_MS.alone;
+    this.#silenceMs = isPooled ? SILENCE_MS.pooled : SILENCE_MS.alone;
     this.#token = token;
     this.#connections = connections;
   }
@@ -48,6 +50,11 @@ export class WorkerLink {
 
   heard(): void {
     this.#heardAt = Date.now();
+  }
+
+  /** Returns the function to call when the worker has spoken. */
+  abortAfterSilence(controller: AbortController): () => void {
+    return this.#timeouts.after(this.#silenceMs, () => controller.abort());
   }
 
   /** Unless it only refused the call, a pool's worker gets no more calls until a probe succeeds. */
@@ -79,7 +86,7 @@ export class WorkerLink {
 
   /** For what a worker answers at once. */
   control(path: string, init: RequestInit = {}): Promise<Response> {
-    const limitMs = this.isPooled ? PROBE_MS : this.silenceMs;
+    const limitMs = this.isPooled ? PROBE_MS : this.#silenceMs;
     return this.withConnection("control", () => this.fetch(path, { ...init, signal: AbortSignal.timeout(limitMs) }));
   }
 
@@ -87,11 +94,11 @@ export class WorkerLink {
   stream(body: string): Promise<Response> {
     return this.withConnection("work", () => {
       const silence = new AbortController();
-      const timer = setTimeout(() => silence.abort(), this.silenceMs);
+      const stopListening = this.abortAfterSilence(silence);
       const init = { method: "POST", body, signal: silence.signal };
       return this.fetch("/streams", init)
         .catch((error: unknown) => Promise.reject(this.failed(error)))
-        .finally(() => clearTimeout(timer));
+        .finally(stopListening);
     });
   }
 
