@@ -29,6 +29,8 @@ const edge = {
   modules: [{ type: "ESModule", path: built("edge/index.js") }],
   modulesRoot: built("edge"),
   bindings,
+  // The edge forwards no caller's headers, and this would take each of its fetches through one more isolate.
+  stripCfConnectingIp: false,
   // This socket leads straight to the edge, past Miniflare's own routes, which take no key.
   unsafeDirectSockets: [{ host: "127.0.0.1", port: 0 }],
 };
@@ -36,7 +38,7 @@ const sql = sqlWorker(edge.d1Databases);
 
 // V8 does not count the native memory that a dead request holds in workerd, and frees it only in a full collection.
 // Left alone, it runs so few that a busy edge grows by hundreds of megabytes.
-setV8Flags(["--gc-global", "--max-semi-space-size=16"]);
+setV8Flags(["--gc-global", "--max-semi-space-size=8"]);
 const miniflare = new Miniflare({
   workers: [sql.options, edge],
   host: "127.0.0.1",
