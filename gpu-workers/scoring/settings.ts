@@ -58,6 +58,7 @@ function readoutOf(
   const own = kind === "likelihood" || scorer.verifier != null ? {} : model.format.description;
   const activation = scorer.activation ?? own.activation ?? (kind === "verifier" ? "softmax" : "none");
   if (activation === "softmax" && labels.length === 1) {
+    if (!scorer.activation && own.activation) throw unsupported("its description takes the softmax of a single output");
     throw optionRefusal(model, "activation", 'has one output, whose softmax is always 1. Use "sigmoid".');
   }
   if (scorer.normalize && own.mean == null) throw optionRefusal(model, "normalize", "has no mean to normalize by.");

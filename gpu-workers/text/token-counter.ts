@@ -13,6 +13,7 @@ import { tryText } from "./trial.ts";
 import { readVocabulary } from "./vocabulary.ts";
 
 type Files = CheckpointFiles & { revision: string | null };
+type Digested = Files & { digest: string };
 
 interface Opened {
   tokenizer: Tokenizer;
@@ -66,19 +67,7 @@ export class TokenCounter {
   }
 
   async #read(call: CountCall): Promise<Opened> {
-    const { source, pinned } = call;
-    const cached =
-      source.kind === "hub" && pinned?.revision && (await this.#hub.cached(source.repository, pinned.revision));
-    // A snapshot that has lost files is refused or has another digest, and the hub can fill it in.
-    const kept = cached && (await this.#readFrom(cached, call).catch(() => undefined));
-    return kept || this.#readFrom(await this.#files(call), call);
-  }
-
-  async #readFrom({ revision, ...all }: Files, call: CountCall): Promise<Opened> {
-    // A chat template plays no part in a count, and need not be one that works here.
-    const checkpoint = { ...all, files: all.files.includes("tokenizer.json") ? ["tokenizer.json"] : textFilesOf(all) };
-    await checkpoint.fetch(checkpoint.files);
-    const digest = await digestOf(checkpoint.folder, checkpoint.files);
+    const { revision, digest, ...checkpoint } = (await this.#cached(call)) ?? (await digested(await this.#files(call)));
     if (call.pinned && digest !== call.pinned.digest) {
       throw new RequestError(
         "model_changed",
@@ -91,6 +80,14 @@ export class TokenCounter {
     return { tokenizer: new Tokenizer((await readVocabulary(checkpoint)).definition, ""), revision, digest };
   }
 
+  /** Undefined also when the snapshot has lost files, which the hub can fill in. */
+  async #cached({ source, pinned }: CountCall): Promise<Digested | undefined> {
+    if (source.kind !== "hub" || !pinned?.revision) return undefined;
+    const snapshot = await this.#hub.cached(source.repository, pinned.revision);
+    const files = snapshot && (await digested(snapshot).catch(() => undefined));
+    return files?.digest === pinned.digest ? files : undefined;
+  }
+
   async #files({ source, bucket, pinned, may_download }: CountCall): Promise<Files> {
     if (source.kind === "folder") return { ...(await openFolder(source.name)), revision: null };
     if (source.kind === "s3") return this.#buckets.open(source, bucket);
@@ -100,4 +97,11 @@ export class TokenCounter {
       `The files of ${source.name} are no longer on the worker. The operator must use it again.`,
     );
   }
+}
+
+async function digested(all: Files): Promise<Digested> {
+  // A chat template plays no part in a count, and need not be one that works here.
+  const files = all.files.includes("tokenizer.json") ? ["tokenizer.json"] : textFilesOf(all);
+  await all.fetch(files);
+  return { ...all, files, digest: await digestOf(all.folder, files) };
 }

@@ -100,6 +100,12 @@ describe("a description", () => {
     expect(await platform.refusal(folder)).toMatchObject({ message: expect.stringContaining("same token") });
   });
 
+  test("is refused when it takes the softmax of one output", async () => {
+    const folder = renamed(checkpoint("bert"), "mine");
+    writeFileSync(join(folder, "rewardline.json"), JSON.stringify({ activation: "softmax", label: 0 }));
+    expect(await platform.refusal(folder)).toMatchObject({ status: 422, message: expect.stringContaining("softmax") });
+  });
+
   test("is part of its model, which cannot change unnoticed", async () => {
     const folder = anonymous("trl-qwen2");
     await platform.scores(folder, "Hi", ["Hello"]);
