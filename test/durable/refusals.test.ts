@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { runCommand } from "../support/command.ts";
 import { startPlatform } from "../support/platform.ts";
+import { descendants } from "../support/processes.ts";
 import { filesIn, scratchFolder } from "../support/scratch.ts";
 
 const migrations = readdirSync("migrations").filter((name) => name.endsWith(".sql"));
@@ -21,7 +22,11 @@ async function expectRefusedUntouched(command: string[], cause: RegExp) {
 }
 
 test("a folder in use is refused untouched, and its owner goes on", async () => {
-  await expectRefusedUntouched(serve, new RegExp(`in use by ${platform.url}.*--data`));
+  // Left running, the owner would itself change the files when it closes an idle database.
+  const [workerd] = descendants(platform.pid, "workerd");
+  process.kill(workerd, "SIGSTOP");
+  const inUse = new RegExp(`in use by ${platform.url}.*--data`);
+  await expectRefusedUntouched(serve, inUse).finally(() => process.kill(workerd, "SIGCONT"));
   expect((await platform.call("/v1/accounts", { name: "Acme" })).status).toBe(200);
 });
 

@@ -61,7 +61,7 @@ test("killed three times, searches give the answers and the charges of undisturb
     const isWorkerOnly = share === 2 / 3;
     killAll(isWorkerOnly ? descendants(platform.pid, "worker.js") : [platform.pid, ...descendants(platform.pid)]);
     allowed = Math.floor(share * calls);
-    if (!isWorkerOnly) platform = await startPlatform({ data: platform.data, args });
+    if (!isWorkerOnly) platform = await platform.ended.then(() => startPlatform({ data: platform.data, args }));
     api = withSearches(platform.url, key);
     if (allowed < Infinity) await api.until("/v1/balance", () => answered >= allowed);
   }
