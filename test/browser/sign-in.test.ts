@@ -41,8 +41,11 @@ test("a wrong key is refused, and a key that is revoked signs its tab out", asyn
   const { key, keyId } = await operator.newKey();
   const page = await openDashboard(url, key, "", { refusals: [401] });
   expect(await page.evaluate(() => localStorage.length)).toBe(0);
+  // A page that is still loading would meet the refusal first, and its notice would not outlast a reload.
+  await page.goto(`${url}/docs`);
+  expect(await page.evaluate(() => sessionStorage.length)).toBe(1);
   await operator.ok(`/v1/keys/${keyId}`, undefined, { method: "DELETE" });
-  await page.reload();
+  await page.goto(`${url}/dashboard`);
   await page.getByText("That sign-in no longer works").waitFor();
   expect(await page.evaluate(() => sessionStorage.length)).toBe(0);
 });
