@@ -62,6 +62,8 @@ app.get("/openapi.json", (c) => c.json(openApiDocument()));
 app.get("/docs", (c) => c.html(referencePage(openApiDocument())));
 app.post(SIGN_IN_PATH, async (c) => c.json(await redeemCode(keyOf(c.req.raw), c.env)));
 app.route("/", dashboardAssets);
+// A browser asks for this on a page that names no icon, such as the one that a payer lands on.
+app.get("/favicon.ico", (c) => c.body(null, 204));
 app.get("/", (c) => c.redirect(DASHBOARD_PATH));
 
 app.notFound((c) => {
