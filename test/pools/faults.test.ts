@@ -108,7 +108,10 @@ test("three workers, killed, frozen and restarted, give the scores, rows and cha
   const frozen = await mixedLoad(api, async () => {
     workers[2].signal("SIGSTOP");
     try {
-      await edge.printed(new RegExp(`"worker_down".*"${workers[2].url}"`), "stderr");
+      // A probe can find it down long before the calls that it has are given up.
+      for (const event of ["worker_down", "call_lost"]) {
+        await edge.printed(new RegExp(`"${event}".*"${workers[2].url}"`), "stderr");
+      }
     } finally {
       // It wakes with calls that have been given to others.
       workers[2].signal("SIGCONT");
