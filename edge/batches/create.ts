@@ -36,7 +36,7 @@ export async function createBatch(
   const rehearsed = isRehearsed ? await planRows(pinned, 0, REHEARSAL, context, context.signal) : undefined;
   const plans = passes.map(({ plan }) => plan);
   await refuseWithoutCredit(
-    plans.some(({ hasPrice }) => hasPrice),
+    plans.some((plan) => plan.hasPrice()),
     context,
   );
   const record: Omit<BatchRecord, "sequence"> = {

@@ -26,13 +26,14 @@ export interface WholePlan extends Plan {
   /** Of all its parts. */
   types: Set<ScorerObject["type"]>;
   /** Whether any part has a price, also one that a switch gives only some groups. */
-  hasPrice: boolean;
+  hasPrice(): boolean;
 }
 
 export async function planScorer(root: Scorer, context: AccountContext, rootParam = "scorer"): Promise<WholePlan> {
   const types: WholePlan["types"] = new Set();
   const tariff = await context.prices.current();
-  let [count, isPriced] = [0, false];
+  const parts: Plan[] = [];
+  let count = 0;
   async function plan(given: Scorer, param: string, levels: number): Promise<Plan> {
     const saved = expandScorer(given) ? undefined : await context.scorers.find(given as string, param);
     const scorer = saved?.scorer ?? (expandScorer(given) as ScorerObject);
@@ -48,7 +49,7 @@ export async function planScorer(root: Scorer, context: AccountContext, rootPara
       param,
       planPart: (part, place) => plan(part, `${param}.${place}`, levels + 1),
     });
-    isPriced ||= hasPrice(own);
+    parts.push(own);
     if (!saved) return own;
     const name = `${saved.name}@${saved.version}`;
     return {
@@ -61,7 +62,7 @@ export async function planScorer(root: Scorer, context: AccountContext, rootPara
       },
     };
   }
-  return { ...(await plan(root, rootParam, 0)), types, hasPrice: isPriced };
+  return { ...(await plan(root, rootParam, 0)), types, hasPrice: () => parts.some(hasPrice) };
 }
 
 function planObject(scorer: ScorerObject, planning: Planning): Plan | Promise<Plan> {

@@ -134,7 +134,7 @@ async function policyInUse(
 
 async function isPriced({ generator }: Asked, scorers: Scorers, context: AccountContext): Promise<boolean> {
   const isGeneratorPriced = !!generator && hasPrice(await planGenerator(generator, false, context));
-  return isGeneratorPriced || [scorers.ranker, scorers.verifier, scorers.answers].some((each) => each?.plan.hasPrice);
+  return isGeneratorPriced || [scorers.ranker, scorers.verifier, scorers.answers].some((each) => each?.plan.hasPrice());
 }
 
 async function refuseTooMany({ searches }: AccountContext): Promise<void> {
